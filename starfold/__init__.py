@@ -1,0 +1,26 @@
+"""Find groups in a table, and say how far to trust them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from starfold.config import Config as Config
+    from starfold.errors import InputError as InputError
+
+# Names load on first use, so that a command pays only for the libraries that it needs.
+_MODULE_OF = {
+    "Config": "starfold.config",
+    "InputError": "starfold.errors",
+}
+
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'starfold' has no attribute {name!r}")
+    return getattr(import_module(_MODULE_OF[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Recorded runs: the suite, its runner and the regression check."""

@@ -1,0 +1,1 @@
+"""Every metric, band and flag. Describes numbers and computes none."""

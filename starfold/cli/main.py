@@ -1,0 +1,22 @@
+"""The `starfold` command. Command files import their heavy libraries only when they run."""
+
+import sys
+
+import typer
+
+from starfold.errors import InputError
+
+app = typer.Typer(
+    help="Find groups in a table, and say how far to trust them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        print(f"starfold: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""One fit: neighbours, a UMAP layout and its HDBSCAN cuts."""

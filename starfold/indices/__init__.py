@@ -1,0 +1,1 @@
+"""The 24 partition indices and their file formats."""

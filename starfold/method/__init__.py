@@ -1,0 +1,1 @@
+"""The five stages, from distinct rows to evidence. Touches no file."""

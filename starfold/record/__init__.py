@@ -1,0 +1,1 @@
+"""The plain data of a run, and how it is read and written."""

@@ -1,0 +1,65 @@
+"""What the search and the calibration found, as a record stores it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Verdict = Literal["groups_supported", "not_supported", "not_tested"]
+Metrics = dict[str, int | float | None]
+
+
+@dataclass(frozen=True)
+class Setting:
+    n_neighbors: int
+    min_dist: float
+    n_components: int
+    min_cluster_size: int
+    min_samples: int
+    selection_method: Literal["eom", "leaf"]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One layout of the search, at the cut that gave its largest gap."""
+
+    number: int
+    setting: Setting
+    state: Literal["complete", "pruned", "failed"]
+    score: float
+    copy_score: float | None  # None when the search fits no copy
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A setting scored again on fresh subsets and fresh copies."""
+
+    trial: int
+    setting: Setting
+    score: float
+    score_error: float
+    agreement: float
+    coverage: float
+    modularity: float
+    copy_score: float | None
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Search:
+    trials: list[Trial]
+    candidates: list[Candidate]
+    setting: Setting  # the chosen one, with its sizes scaled to the full table
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The table's statistic beside those of one family's copies."""
+
+    family: str
+    procedure: str
+    statistic: float
+    copy_statistics: list[float]  # empty when the test was skipped
+    exceedances: int
+    p: float | None  # None when the test was skipped
+    interval: tuple[float, float] | None  # 95% Clopper-Pearson, of exceedances / copies
+    stopped_early: bool
+    at_floor: bool

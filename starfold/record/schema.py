@@ -1,0 +1,103 @@
+"""The contents of `record.json` and `arrays.npz`."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from starfold.arrays import Array
+from starfold.config import Config
+from starfold.record.findings import Calibration, Metrics, Search, Verdict
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Literal["feature", "id", "error", "known class", "covariate", "ignored"]
+    reason: str
+    rows_lost: int = 0  # rows in which this column is blank or not finite
+
+
+@dataclass(frozen=True)
+class TableSummary:
+    name: str
+    checksum: str
+    credit: str | None
+    columns: list[Column]
+    left_out: dict[str, int]  # rows, by reason
+
+
+@dataclass(frozen=True)
+class Property:
+    """One column within one group, in original units."""
+
+    column: str
+    median: float
+    band: tuple[float, float] | None  # 5th to 95th percentile over the best-matching refit groups
+    others_median: float | None
+    effect: float | None  # against all other rows
+
+
+@dataclass(frozen=True)
+class Group:
+    label: int
+    size: int  # input rows, repeats included
+    recurrence: float
+    recurrence_band: tuple[float, float]
+    own_support: float
+    properties: list[Property]  # those that set the group apart most come first
+    typical_ids: list[str]  # empty in the slim form
+
+
+@dataclass(frozen=True)
+class CrossTable:
+    """Rows counted by group (noise last) and by known class."""
+
+    classes: list[str]
+    counts: list[list[int]]
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """How strongly the groups follow a column that was not a feature."""
+
+    column: str
+    kind: Literal["numeric", "categorical"]
+    strength: float | None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    command: str  # repeats the run
+    started: str  # UTC, ISO 8601
+    seconds: dict[str, float]  # by stage, and "total"
+    jobs: int
+    versions: dict[str, str]
+    commit: str | None
+    machine: str  # system and processor, never a host name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    format: int = FORMAT
+    verdict: Verdict
+    metrics: Metrics
+    flags: list[str]
+    seed: int
+    config: Config  # resolved: its scaling and metric are never None
+    table: TableSummary
+    clusterer: str | None  # the user's own, when `validate` made the run
+    search: Search | None  # None when `validate` made the run
+    calibration: list[Calibration]  # the verdict's family first; empty when off
+    groups: list[Group]
+    cross_table: CrossTable | None = None
+    covariates: list[Covariate] = field(default_factory=list)
+    provenance: Provenance
+
+
+@dataclass(frozen=True)
+class Run:
+    """A record with its arrays. The slim form has only `labels` and the `figure.*` arrays."""
+
+    record: Record
+    arrays: dict[str, Array]

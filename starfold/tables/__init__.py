@@ -1,0 +1,1 @@
+"""The registry, the file readers and the role of each column."""

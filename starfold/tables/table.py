@@ -1,0 +1,26 @@
+"""A table that is ready for the method."""
+
+from dataclasses import dataclass
+
+from starfold.arrays import Array, Floats, Ints
+from starfold.config import Metric, Scaling
+from starfold.record.schema import TableSummary
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    summary: TableSummary
+    features: list[str]
+    # The distinct usable rows, in original units and in an order that the input's order cannot
+    # change: float64, C-contiguous, finite, with no constant column.
+    values: Floats
+    errors: Floats | None  # one sigma for each of `values`, 0 where none is given
+    scaling: Scaling  # what suits this table, unless the configuration says otherwise
+    metric: Metric
+
+    # One entry for each input row:
+    row_of: Ints  # its row of `values`, or -1 if it was left out
+    left_out: Array  # the reason, or ""
+    ids: Array  # text, as typed; row numbers when there is no id column
+    truth: Array | None  # known classes as text, "" where missing
+    covariates: dict[str, Array]  # float64 with NaN, or text with "", where missing
