@@ -97,7 +97,10 @@ def _define(symbols: tuple[Any, ...], instruction: str) -> None:
     compute = _operation(_lanes, lambda builder, x, y: getattr(builder, instruction)(x, y), 2)
 
     def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: compute(left, right)) if _lanes in (left, right) else None
+        def apply(left: Any, right: Any) -> Any:
+            return compute(left, right)
+
+        return apply if _lanes in (left, right) else None
 
     for symbol in symbols:
         overload(symbol)(choose)
