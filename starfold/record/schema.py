@@ -35,7 +35,7 @@ class Property:
     median: float
     band: tuple[float, float] | None  # 5th to 95th percentile over the best-matching refit groups
     others_median: float | None
-    effect: float | None  # against all other rows
+    effect: float | None  # Cliff's delta against all other rows: -1 all lower, 1 all higher
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Group:
     recurrence: float
     recurrence_band: tuple[float, float]
     own_support: float
-    properties: list[Property]  # those that set the group apart most come first
+    properties: list[Property]  # the columns that set the group apart most, strongest first
     typical_ids: list[str]  # empty in the slim form
 
 
@@ -63,7 +63,7 @@ class Covariate:
 
     column: str
     kind: Literal["numeric", "categorical"]
-    strength: float | None
+    strength: float | None  # the share of variation that they have in common, 0 by chance
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,7 @@ class Record:
     cross_table: CrossTable | None = None
     covariates: list[Covariate] = field(default_factory=list)
     provenance: Provenance
+    fingerprint: str = ""  # equal for two runs of the same input, configuration and seed
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,153 @@
+"""A run on disk: `record.json` and `arrays.npz`."""
+
+import io
+import os
+import re
+import shlex
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+import numpy as np
+
+from starfold.arrays import Array
+from starfold.errors import InputError
+from starfold.record.schema import FORMAT, Record, Run
+
+RECORD = "record.json"
+ARRAYS = "arrays.npz"
+
+# NumPy pickles text of varying length, so such an array is stored as the bytes of a JSON list.
+_TEXT = ".json"
+_REMEDY = "restore the file, or make the run again"
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def read_record(folder: str | Path) -> Record:
+    path = Path(folder, RECORD)
+    try:
+        content = path.read_bytes()
+        found = msgspec.json.decode(content, type=_Header).format
+        if found == FORMAT:
+            return msgspec.json.decode(content, type=Record)
+    except OSError as error:
+        raise InputError(
+            f"cannot read {path} ({error.strerror}); name the folder of a finished run"
+        ) from error
+    except ValueError as error:
+        raise InputError(f"{path} is damaged or truncated ({error}); {_REMEDY}") from error
+    remedy = "a newer starfold wrote it, so upgrade" if found > FORMAT else _REMEDY
+    raise InputError(f"{path} has format {found}, and this starfold reads {FORMAT}; {remedy}")
+
+
+def read_run(folder: str | Path) -> Run:
+    """Read a run folder, or a slim record."""
+    record = read_record(folder)
+    path = Path(folder, ARRAYS)
+    try:
+        arrays = _decode_arrays(path)
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror}); {_REMEDY}") from error
+    except (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is damaged or truncated ({error}); {_REMEDY}") from error
+    if "labels" not in arrays:
+        raise InputError(f"{path} is damaged (it holds no labels); {_REMEDY}")
+    return Run(record, arrays)
+
+
+def write_run(run: Run, folder: str | Path, companions: Mapping[str, str] | None = None) -> None:
+    """Write a run and its companion files into a new or empty folder. Nothing is overwritten."""
+    folder = Path(folder)
+    with writing_to(folder):
+        if folder.exists():
+            require_empty(folder)
+            fill_folder(run, folder, companions or {})
+            return
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+            staged = Path(scratch, "run")
+            staged.mkdir()
+            fill_folder(run, staged, companions or {})
+            staged.rename(folder)
+
+
+def fill_folder(run: Run, folder: Path, companions: Mapping[str, str]) -> None:
+    """The record comes last and in one step, so a folder that holds it is complete."""
+    pending = f".{RECORD}.pending"
+    contents = {name: text.encode() for name, text in companions.items()}
+    contents[ARRAYS] = _encode_arrays(run.arrays)
+    contents[pending] = msgspec.json.format(msgspec.json.encode(run.record), indent=1) + b"\n"
+    for name, content in contents.items():
+        with (folder / name).open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+    (folder / pending).replace(folder / RECORD)
+
+
+def require_empty(folder: Path) -> None:
+    if (folder / RECORD).exists():
+        raise InputError(f"{folder} holds another run; choose another folder, or remove that one")
+    if found := min(folder.iterdir(), default=None):
+        raise InputError(f"{folder} already holds {found.name}; choose a new or an empty folder")
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {folder} ({error.strerror}); choose another folder"
+        ) from error
+
+
+def slim(run: Run) -> Run:
+    """The form that is fit to publish: no ids, no rows of the table, and no local path."""
+    record = run.record
+    command = record.provenance.command
+    if command.startswith("starfold "):  # a command line, and not a Python call
+        command = shlex.join(map(_without_folders, shlex.split(command)))
+    record = replace(
+        record,
+        table=replace(record.table, name=_without_folders(record.table.name)),
+        clusterer=record.clusterer and re.sub(r"'(/|[A-Za-z]:\\)[^']*'", "'...'", record.clusterer),
+        groups=[replace(group, typical_ids=[]) for group in record.groups],
+        provenance=replace(record.provenance, command=command),
+    )
+    kept = [name for name in run.arrays if name == "labels" or name.startswith("figure.")]
+    return Run(record, {name: run.arrays[name] for name in kept})
+
+
+def _without_folders(word: str) -> str:
+    return Path(word).name if Path(word).is_absolute() or word.startswith(("~", "..")) else word
+
+
+def _encode_arrays(arrays: Mapping[str, Array]) -> bytes:
+    buffer = io.BytesIO()
+    # `savez_compressed` has no level, and its own is several times slower.
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            if array.dtype.kind in "OT":
+                name += _TEXT
+                array = np.frombuffer(msgspec.json.encode(array.tolist()), np.uint8)
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def _decode_arrays(path: Path) -> dict[str, Array]:
+    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        arrays = dict(archive)
+    for name in [name for name in arrays if name.endswith(_TEXT)]:
+        texts = msgspec.json.decode(arrays.pop(name).tobytes(), type=list[str])
+        arrays[name.removesuffix(_TEXT)] = np.array(texts, dtype=object)
+    return arrays
