@@ -54,6 +54,7 @@ def _operation(result: Any, emit: Callable[..., Any], arity: int) -> Any:
         lambda _, a: (result(a), generate),
         lambda _, a, b: (result(a, b), generate),
         lambda _, a, b, c: (result(a, b, c), generate),
+        lambda _, a, b, c, d: (result(a, b, c, d), generate),
     )
     return intrinsic(typers[arity - 1])
 
@@ -66,19 +67,37 @@ def _store(builder: Any, data: Any, position: Any, value: Any) -> None:
     builder.store(value, _address(builder, data, position), align=4)
 
 
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
 def _sqrt(builder: Any, value: Any) -> Any:
-    signature = ir.FunctionType(_FLOATS, [_FLOATS])
-    name = f"llvm.sqrt.v{WIDTH}f32"
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), [value])
+    return _call(builder, f"llvm.sqrt.v{WIDTH}f32", _FLOATS, value)
 
 
 def _pick(comparison: str) -> Any:
     return _operation(_lanes, lambda b, x, y: b.select(b.fcmp_ordered(comparison, x, y), x, y), 2)
 
 
-def _below(builder: Any, left: Any, right: Any) -> Any:
-    mask = builder.bitcast(builder.fcmp_ordered("<", left, right), ir.IntType(WIDTH))
-    return builder.zext(mask, ir.IntType(64))
+def _mask(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(WIDTH)), ir.IntType(64))
+
+
+def _flags(builder: Any, mask: Any) -> Any:
+    narrow = builder.trunc(mask, ir.IntType(WIDTH))
+    return builder.bitcast(narrow, ir.VectorType(ir.IntType(1), WIDTH))
+
+
+def _compare(comparison: str) -> Any:
+    """Gives a mask: an integer whose bit i is set where the comparison holds in lane i."""
+    return _operation(types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered(comparison, x, y)), 2)
+
+
+def _store_chosen(builder: Any, data: Any, position: Any, value: Any, mask: Any) -> None:
+    address = _address(builder, data, position, ir.FloatType())
+    name = f"llvm.masked.compressstore.v{WIDTH}f32"
+    _call(builder, name, ir.VoidType(), value, address, _flags(builder, mask))
 
 
 spread = _operation(_lanes, lambda _, value: value, 1)
@@ -87,7 +106,13 @@ store = _operation(types.void, _store, 3)
 sqrt = _operation(_lanes, _sqrt, 1)
 smaller = _pick("<")
 larger = _pick(">")
-below = _operation(types.int64, _below, 2)  # bit i is set where left[i] < right[i]
+below = _compare("<")
+at_most = _compare("<=")
+unequal = _compare("!=")
+where = _operation(_lanes, lambda b, mask, x, y: b.select(_flags(b, mask), x, y), 3)
+store_chosen = _operation(types.void, _store_chosen, 4)  # the lanes of a mask, side by side
+lane_count = _operation(types.int64, lambda b, mask: b.ctpop(mask), 1)
+first_lane = _operation(types.int64, lambda b, mask: b.cttz(mask, ir.IntType(1)(0)), 1)
 # A float's bit pattern read as a number, and back: nearly a scaled logarithm and its inverse.
 bits_as_number = _operation(_lanes, lambda b, x: b.sitofp(b.bitcast(x, _INTS), _FLOATS), 1)
 number_as_bits = _operation(_lanes, lambda b, x: b.bitcast(b.fptosi(x, _INTS), _FLOATS), 1)
