@@ -1,0 +1,5 @@
+"""The partition indices."""
+
+from starfold.catalogue.types import Metric
+
+METRICS: tuple[Metric, ...] = ()
