@@ -1,0 +1,170 @@
+"""Metrics of the test against structureless copies, and what each family of copies asks."""
+
+from dataclasses import dataclass, replace
+
+from starfold.catalogue import references
+from starfold.catalogue.conditions import Limit
+from starfold.catalogue.types import Band, Metric
+
+
+@dataclass(frozen=True)
+class Family:
+    title: str
+    keeps: str
+    question: str
+    blind_spot: str
+
+
+FAMILIES = {
+    "unimodal_copula": Family(
+        "single-peaked copies",
+        "the trends between the columns, with every column smoothed to a single peak",
+        "Does the table have groups, whether they show in one column or only in several together?",
+        "One population of a very unusual shape can beat these copies without holding groups.",
+    ),
+    "gaussian_copula": Family(
+        "same-value copies",
+        "the trends between the columns, and every column's exact values, peaks included",
+        "Does the table have structure beyond what each column shows alone?",
+        "This is a narrower question than whether there are groups. Groups that show as peaks "
+        "in one column survive in these copies, so a large p does not count against them.",
+    ),
+    "independent_marginals": Family(
+        "shuffled copies",
+        "every column's exact values, and no trend between columns",
+        "Does the table differ from one whose columns are unrelated?",
+        "A plain trend between columns can beat these copies, and peaks in one column survive.",
+    ),
+}
+
+_P = Metric(
+    key="calibration.p",
+    title="Calibration p-value",
+    question="How often does a copy without groups do as well as the table?",
+    range="above 0, up to 1",
+    better="lower",
+    bands=(
+        Band(
+            "strong",
+            "strong",
+            (Limit("≤", "calibration.alpha"),),
+            "The table stands out from these copies.",
+            "Report p with the family of copies.",
+        ),
+        Band(
+            "weak",
+            "weak",
+            (Limit(">", "calibration.alpha"),),
+            "These copies can do as well as the table.",
+            "Claim no structure beyond what they keep.",
+        ),
+    ),
+    bands_source="The mark is the test's level, `alpha`, which you set before the run.",
+    explanation="One statistic is computed on the table, and in just the same way on copies that "
+    "hold no groups. If the table were only another such copy, it would be as likely to take any "
+    "rank among them as any other. The p-value is its rank, as a share, with ties counted against "
+    "it. A table that is like its copies therefore gets p at or below `alpha` in at most that "
+    "share of runs.\n\nThe verdict follows the first family in `null_families` alone. The p-value "
+    "is undefined when calibration was off or skipped.",
+    formula=r"p = \frac{h + 1}{L + 1}",
+    notation="Of L copies, h have a statistic at or above the table's. The report adds a 95% "
+    "Clopper-Pearson interval for h/L, which is approximate if the test stopped early.",
+    misleads=(
+        "It is not the probability that the groups are real, and it speaks of the table as a "
+        "whole, never of one group.",
+        "It cannot fall below 1/(L + 1). At that floor a narrow win and an overwhelming one look "
+        "alike: see the distance in the figure, or raise `n_null_max`.",
+        "A large p does not show that there are no groups. Small or overlapping ones get missed.",
+        "Trying several seeds or sets of columns and keeping the best p voids its error rate.",
+    ),
+    references=(references.MONTE_CARLO, references.CLOPPER_PEARSON, references.GAP),
+    figures=("calibration",),
+)
+_STATISTIC = Metric(
+    key="calibration.statistic",
+    title="Test statistic",
+    question="How much structure does the test's procedure find in the table?",
+    range="-1 to 1",
+    better="higher",
+    explanation="This is the number that is computed alike on the table and on each copy; "
+    "`null_procedure` says how. If the table's is 0 or less, the test is skipped.",
+    misleads=("It means something only beside the copies' statistics from the same run.",),
+    references=(references.GAP,),
+    figures=("calibration",),
+)
+
+
+def _family_metrics(name: str, family: Family) -> tuple[Metric, ...]:
+    copies = f"The {family.title}, `{name}`, keep {family.keeps}."
+    return (
+        replace(
+            _P,
+            key=f"calibration.{name}.p",
+            title=f"p against {family.title}",
+            question=family.question,
+            explanation=f"{copies}\n\n{_P.explanation}",
+            misleads=(family.blind_spot, *_P.misleads),
+            figures=("calibration", "copies"),
+        ),
+        replace(
+            _STATISTIC,
+            key=f"calibration.{name}.statistic",
+            title=f"Statistic against {family.title}",
+        ),
+        *(
+            Metric(
+                key=f"calibration.{name}.{key}",
+                title=title,
+                question=question,
+                kind="count",
+                explanation=copies,
+                figures=("calibration",),
+            )
+            for key, title, question in (
+                ("copies", family.title.capitalize(), "How many copies were scored?"),
+                (
+                    "exceedances",
+                    f"{family.title.capitalize()} that reach the table",
+                    "How many copies have a statistic at or above the table's?",
+                ),
+            )
+        ),
+    )
+
+
+METRICS = (
+    _P,
+    _STATISTIC,
+    *(metric for entry in FAMILIES.items() for metric in _family_metrics(*entry)),
+    Metric(
+        key="calibration.alpha",
+        title="Level of the test",
+        question="At or below which p-value are groups called supported?",
+        range="between 0 and 1",
+        figures=(),
+    ),
+    Metric(
+        key="calibration.enabled",
+        title="Calibration on",
+        question="Was the test asked for?",
+        range="0 or 1",
+        kind="yes/no",
+        figures=(),
+    ),
+    Metric(
+        key="calibration.rows",
+        title="Rows tested",
+        question="How many rows did the table and each copy have in the test?",
+        kind="count",
+        figures=(),
+    ),
+    Metric(
+        key="calibration.sampled",
+        title="Test on a sample",
+        question="Did the test use a seeded sample of the table?",
+        range="0 or 1",
+        kind="yes/no",
+        explanation="A sample keeps the test quick, but a small group may have too few rows in it.",
+        figures=(),
+    ),
+)

@@ -1,0 +1,154 @@
+"""Every flag: a condition on a run's metrics, with its meaning and what to do about it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from starfold.catalogue.conditions import Condition, Limit, Values
+
+
+@dataclass(frozen=True)
+class Flag:
+    name: str
+    level: Literal["warning", "note"]  # a warning limits what may be claimed
+    conditions: tuple[Condition, ...]  # raised when all hold
+    meaning: str
+    advice: str
+
+    @property
+    def rule(self) -> str:
+        return " and ".join(map(str, self.conditions))
+
+
+_YES = Limit("=", 1)
+_ZERO = Limit("=", 0)
+_SOME = Limit(">", 0)
+
+_FLAGS = (
+    Flag(
+        "no_groups",
+        "warning",
+        (Condition("groups.count", _ZERO),),
+        "Every row is noise: the fit found no group.",
+        "Report that none was found. If you expected groups, check the columns and their scaling.",
+    ),
+    Flag(
+        "no_structure_supported",
+        "warning",
+        (Condition("calibration.p", Limit(">", "calibration.alpha")),),
+        "Copies of the table that hold no groups scored as well as the table too often.",
+        "Treat the groups as slices of one population, however well they recur. This does not "
+        "show that there are none: more rows or more telling columns may reveal some.",
+    ),
+    Flag(
+        "observed_statistic_zero",
+        "warning",
+        (Condition("calibration.enabled", _YES), Condition("calibration.statistic", Limit("≤", 0))),
+        "The table's own test statistic was not above zero, so the test was skipped.",
+        "Treat the table as showing no groups: it could not have beaten its copies.",
+    ),
+    Flag(
+        "null_not_run",
+        "warning",
+        (Condition("calibration.enabled", _ZERO),),
+        "Calibration was off, so nothing tested whether the table has groups at all.",
+        "Run again with calibration before you claim that the groups exist.",
+    ),
+    Flag(
+        "groups_follow_covariate",
+        "warning",
+        (Condition("covariates.strongest", Limit(">", 0.5)),),
+        "The groups closely follow a column that was not a feature.",
+        "If that column is a nuisance, such as batch or signal-to-noise, correct for it and run "
+        "again. If it is a cause that you expected, this is independent evidence for the groups.",
+    ),
+    Flag(
+        "high_unresolved_mass",
+        "warning",
+        (Condition("refits.unresolved_mass", Limit(">", 0.5)),),
+        "The refits tie most of the table to none of the groups.",
+        "Describe the groups as dense cores, not as a division of the whole table.",
+    ),
+    Flag(
+        "count_unstable",
+        "warning",
+        (Condition("refits.same_count_share", Limit("<", 0.5)),),
+        "Most refits found a different number of groups.",
+        "Quote the count with its interval, and rely on the groups whose recurrence is high.",
+    ),
+    Flag(
+        "consensus_disagrees",
+        "warning",
+        (Condition("consensus.agreement", Limit("<", 0.5)),),
+        "Grouping the rows by how often refits put them together gives a different partition.",
+        "Read the contrast first. If it is high, the groups hold and the difference lies in the "
+        "noise or the cut. If it is low, see in the heat map which groups merge or split.",
+    ),
+    Flag(
+        "refit_failures",
+        "warning",
+        (Condition("refits.failures", _SOME),),
+        "Some refits raised an error, and each of those counts as all noise.",
+        "Read recurrence and support as too low. Check that the clusterer can fit a subset.",
+    ),
+    Flag(
+        "search_trial_failures",
+        "warning",
+        (Condition("search.failures", _SOME),),
+        "Some fits in the search raised an error and scored zero.",
+        "A few do no harm. If there are many, the search saw only part of its range.",
+    ),
+    Flag(
+        "rows_rejected_nonfinite",
+        "warning",
+        (Condition("table.rows_nonfinite", _SOME),),
+        "Rows with a missing or infinite value were left out.",
+        "Check that those rows are not a population of their own. If one column costs most of "
+        "them, run again without it.",
+    ),
+    Flag(
+        "selected_is_default",
+        "note",
+        (Condition("search.chosen_trial", _ZERO),),
+        "The search chose its first trial, which has the default layout.",
+        "Nothing to do: no other layout did better on this table.",
+    ),
+    Flag(
+        "default_within_noise",
+        "note",
+        (
+            Condition("search.lead_over_default", Limit("≥", -2)),
+            Condition("search.lead_over_default", Limit("≤", 2)),
+        ),
+        "The chosen setting and the first trial score the same, within their sampling error.",
+        "Read nothing into the chosen setting: others serve as well.",
+    ),
+    Flag(
+        "search_stopped_early",
+        "note",
+        (Condition("search.stopped_early", _YES),),
+        "The search ended because further trials had stopped gaining.",
+        "Nothing to do: this is the usual end.",
+    ),
+    Flag(
+        "search_budget_exhausted",
+        "note",
+        (Condition("search.budget_exhausted", _YES),),
+        "The search used all of its trials.",
+        "If the gap is weak, see whether a larger `n_trials` finds a better setting.",
+    ),
+    Flag(
+        "consensus_subsampled",
+        "note",
+        (Condition("consensus.subsampled", _YES),),
+        "The consensus cut used a seeded subset of the rows, to fit its memory budget.",
+        "Very small groups may be missing from the cut. Raise `consensus_budget_bytes` to use "
+        "more rows.",
+    ),
+)
+
+FLAGS = {flag.name: flag for flag in _FLAGS}
+
+
+def raised_flags(metrics: Values) -> list[str]:
+    """The names of the flags that these metrics raise, the weightiest first."""
+    return [flag.name for flag in _FLAGS if all(each.holds(metrics) for each in flag.conditions)]

@@ -1,0 +1,44 @@
+"""The works that the method rests on."""
+
+from starfold.catalogue.types import Reference
+
+METHOD = Reference(
+    "Neitzel, A. W. Starfold: the design of the method. github.com/AndreasWNeitzel/Starfold."
+)
+UMAP = Reference(
+    "McInnes, L., Healy, J. and Melville, J. (2018). UMAP: Uniform Manifold Approximation and "
+    "Projection for Dimension Reduction. arXiv:1802.03426."
+)
+HDBSCAN = Reference(
+    "Campello, R. J. G. B., Moulavi, D. and Sander, J. (2013). Density-based clustering based on "
+    "hierarchical density estimates. Advances in Knowledge Discovery and Data Mining, 160-172.",
+    "10.1007/978-3-642-37456-2_14",
+)
+OPTUNA = Reference(
+    "Akiba, T., Sano, S., Yanase, T., Ohta, T. and Koyama, M. (2019). Optuna: a next-generation "
+    "hyperparameter optimization framework. Proceedings of the 25th ACM SIGKDD Conference."
+)
+GAP = Reference(
+    "Tibshirani, R., Walther, G. and Hastie, T. (2001). Estimating the number of clusters in a "
+    "data set via the gap statistic.",
+    "10.1111/1467-9868.00293",
+)
+RAND = Reference("Hubert, L. and Arabie, P. (1985). Comparing partitions.", "10.1007/BF01908075")
+CLUSTERBOOT = Reference("Hennig, C. The help page of clusterboot, in the R package fpc.")
+EVIDENCE_ACCUMULATION = Reference(
+    "Fred, A. L. N. and Jain, A. K. (2005). Combining multiple clusterings using evidence "
+    "accumulation.",
+    "10.1109/TPAMI.2005.113",
+)
+CONSENSUS = Reference(
+    "Monti, S., Tamayo, P., Mesirov, J. and Golub, T. (2003). Consensus clustering.",
+    "10.1023/A:1023949509487",
+)
+MONTE_CARLO = Reference(
+    "Phipson, B. and Smyth, G. K. (2010). Permutation p-values should never be zero. Statistical "
+    "Applications in Genetics and Molecular Biology 9(1)."
+)
+CLOPPER_PEARSON = Reference(
+    "Clopper, C. J. and Pearson, E. S. (1934). The use of confidence or fiducial limits "
+    "illustrated in the case of the binomial. Biometrika 26(4), 404-413."
+)

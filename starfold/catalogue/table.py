@@ -1,0 +1,154 @@
+"""Metrics of the table, of the emitted groups, and of columns that the method never read."""
+
+from starfold.catalogue import references
+from starfold.catalogue.types import Metric
+
+_COUNT_INTERVAL = (
+    "Each refit finds its own number of groups. The count interval runs from the 5th percentile "
+    "of those numbers, rounded down, to the 95th, rounded up. A narrow interval means that the "
+    "count does not hang on which rows happened to be in the table."
+)
+_COUNT_MISLEADS = (
+    "It is no confidence interval for the true number of groups: every refit uses the same "
+    "setting, and another setting may steadily find another count.",
+    "A refit sees fewer rows, so it can lose a group that is near the smallest size allowed.",
+)
+
+METRICS = (
+    Metric(
+        key="groups.count",
+        title="Groups",
+        question="How many groups does the emitted partition have, noise aside?",
+        kind="count",
+        explanation="The count is a result, never an input. Groups are numbered from 0, the "
+        "largest first, and noise is labelled -1.",
+        misleads=(
+            "A clusterer returns groups from a table that has none. Read the verdict first.",
+            "Groups often nest, so a coarser and a finer count can both be right.",
+        ),
+        references=(references.HDBSCAN,),
+    ),
+    Metric(
+        key="groups.count_low",
+        title="Count interval, lower end",
+        question="How few groups do the refits find?",
+        kind="count",
+        explanation=_COUNT_INTERVAL,
+        formula=r"\lfloor Q_{0.05}(K_1, \ldots, K_W) \rfloor",
+        notation="K is the number of groups in each of the W refits, and Q a quantile.",
+        misleads=_COUNT_MISLEADS,
+    ),
+    Metric(
+        key="groups.count_high",
+        title="Count interval, upper end",
+        question="How many groups do the refits find, at most?",
+        kind="count",
+        explanation=_COUNT_INTERVAL,
+        formula=r"\lceil Q_{0.95}(K_1, \ldots, K_W) \rceil",
+        notation="K is the number of groups in each of the W refits, and Q a quantile.",
+        misleads=_COUNT_MISLEADS,
+    ),
+    Metric(
+        key="groups.noise_share",
+        title="Noise",
+        question="What share of the rows used belongs to no group?",
+        range="0 to 1",
+        kind="share",
+        explanation="HDBSCAN leaves a row unassigned when it lies in no dense region. Such rows "
+        "are often those between two groups. Rows that were left out are not noise.",
+        misleads=(
+            "Noise does not mean bad data, and noise rows are not a group of their own.",
+            "Less noise is not better in itself: k-means has none, even on a smooth cloud.",
+        ),
+        references=(references.HDBSCAN,),
+    ),
+    Metric(
+        key="truth.recovery",
+        title="Recovery",
+        question="How well do the groups match the known classes, with noise counted against them?",
+        range="0 to 1",
+        better="higher",
+        explanation="Known classes are given with `--truth`, and no stage of the method reads "
+        "them. Recovery compares them with the finished partition by the adjusted Rand index on "
+        "the assigned rows, then multiplies by the share of rows assigned, so that a fit cannot "
+        "look good by calling every hard row noise. Chance gives about 0, and a perfect match 1.",
+        formula=r"\text{recovery} = \max(0, \text{ARI}) \times \text{coverage}",
+        notation="Both factors use only the rows whose class is known.",
+        misleads=(
+            "Classes need not be groups. A table can have firm groups that ignore its classes, "
+            "and classes that are slices of one cloud.",
+            "Large classes weigh most, since the index counts pairs of rows.",
+        ),
+        references=(references.RAND,),
+    ),
+    Metric(
+        key="truth.coverage",
+        title="Coverage of the known rows",
+        question="What share of the rows with a known class is in a group?",
+        range="0 to 1",
+        better="higher",
+        kind="share",
+        explanation="This is the second factor of recovery, and so its ceiling.",
+    ),
+    Metric(
+        key="covariates.strongest",
+        title="Strongest covariate",
+        question="How closely do the groups follow a column that was not a feature?",
+        range="0 to 1",
+        explanation="Columns named with `--against`, such as batch, signal-to-noise or "
+        "temperature, take no part in the fit. Each gets a strength, from 0 when the groups say "
+        "nothing about it to 1 when they go together perfectly. This metric is the largest.",
+        misleads=(
+            "A high strength does not tell an artefact from a cause. That is yours to judge.",
+            "One small group that is all from one batch barely moves the strength.",
+        ),
+    ),
+    Metric(
+        key="table.rows",
+        title="Rows used",
+        question="How many input rows were used, repeats included?",
+        kind="count",
+        figures=(),
+    ),
+    Metric(
+        key="table.distinct_rows",
+        title="Distinct rows",
+        question="How many different rows did the method fit?",
+        kind="count",
+        explanation="The method sees each distinct row once, in an order that the file's order "
+        "cannot change.",
+        figures=(),
+    ),
+    Metric(
+        key="table.repeated_rows",
+        title="Repeated rows",
+        question="How many rows repeat another row in every feature?",
+        kind="count",
+        explanation="A repeat takes the result of the row that it repeats. It adds nothing to the "
+        "density there, so repeats cannot form a group by themselves.",
+        figures=(),
+    ),
+    Metric(
+        key="table.columns",
+        title="Feature columns",
+        question="How many columns did the method read?",
+        kind="count",
+        explanation="Ids, errors, known classes, text and constant columns are not features.",
+        figures=(),
+    ),
+    Metric(
+        key="table.rows_nonfinite",
+        title="Rows with a missing value",
+        question="How many rows were left out for a blank, masked or infinite feature?",
+        kind="count",
+        explanation="Nothing is imputed. `labels.csv` gives each such row's reason and no group.",
+        figures=(),
+    ),
+    Metric(
+        key="table.rows_filtered",
+        title="Rows filtered out",
+        question="How many rows did your own cut leave out?",
+        kind="count",
+        figures=(),
+    ),
+)

@@ -1,0 +1,90 @@
+"""What the catalogue knows about a metric.
+
+In every text, `backticks` mark code and a blank line starts a paragraph.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from starfold.catalogue.conditions import Limit, Values
+from starfold.config import Config
+
+_DEFAULT_LEVEL = {"calibration.alpha": Config.alpha}
+
+
+@dataclass(frozen=True)
+class Band:
+    name: str
+    level: Literal["strong", "middling", "weak"]
+    limits: tuple[Limit, ...]  # a value in the band meets them all
+    reading: str
+    decision: str
+
+    @property
+    def rule(self) -> str:
+        return " and ".join(map(str, self.limits))
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Example:
+    """A small case. The site runs `code`, a whole script, and shows it with what it prints."""
+
+    story: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Reference:
+    citation: str
+    doi: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    """A number in a record. Reports show the first block of fields, and its page all of them."""
+
+    key: str
+    title: str
+    question: str
+    range: str = "0 or more"
+    better: Literal["higher", "lower"] | None = None
+    kind: Literal["number", "count", "share", "yes/no"] = "number"
+    bands: tuple[Band, ...] = ()
+
+    bands_source: str = "The bands are rules of thumb."
+    explanation: str = ""
+    example: Example | None = None
+    formula: str = ""  # LaTeX, one equation to a line
+    notation: str = ""  # what the formula's symbols mean, and its boundary rules
+    misleads: tuple[str, ...] = ()
+    references: tuple[Reference, ...] = ()
+    figures: tuple[str, ...] = ("map-groups",)  # the figures of a run that show it
+
+    def band(self, value: float | None, metrics: Values = _DEFAULT_LEVEL) -> Band | None:
+        """The value's band. Give the run's `metrics` to hold a p-value to the run's own alpha."""
+        for band in self.bands:
+            if all(limit.admits(value, metrics) for limit in band.limits):
+                return band
+        return None
+
+
+def three_bands(
+    low: float,
+    high: float,
+    *,
+    strong: tuple[str, str],
+    middling: tuple[str, str],
+    weak: tuple[str, str],
+    better: Literal["higher", "lower"] = "higher",
+) -> tuple[Band, ...]:
+    """Bands cut at two marks, which belong to the middle one. Each has (reading, decision)."""
+    above, below = (Limit(">", high),), (Limit("<", low),)
+    best, worst = (above, below) if better == "higher" else (below, above)
+    return (
+        Band("strong", "strong", best, *strong),
+        Band("middling", "middling", (Limit("≥", low), Limit("≤", high)), *middling),
+        Band("weak", "weak", worst, *weak),
+    )

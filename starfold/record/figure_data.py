@@ -1,0 +1,122 @@
+"""What a run's figures need, binned so that it is small and holds no row of the table."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from starfold.arrays import NOISE, Array, Floats, Ints
+
+MAP_CELLS = 100
+COLUMN_BINS = 36
+HEAT_CELLS = 120
+ASSOCIATION_BINS = 20
+
+
+def figure_arrays(
+    *,
+    values: Floats,
+    features: Sequence[str],
+    copies: Mapping[str, Floats],
+    layout: Floats,
+    labels: Ints,
+    own_support: Floats,
+    association: Floats,
+    association_labels: Ints,
+) -> dict[str, Array]:
+    """Bin a run for its figures.
+
+    `values`, `layout` (the two-dimensional map), `labels` and `own_support` describe the same
+    rows. `copies` holds one copy for each family, in original units and of any number of rows.
+    `association` is the matrix of a sample of rows, whose groups are `association_labels`.
+    """
+    arrays = {
+        **_map(layout, labels, own_support),
+        **_table_and_copies(values, features, copies, labels),
+        **_association(association, association_labels),
+    }
+    return {f"figure.{name}": array for name, array in arrays.items()}
+
+
+def _map(layout: Floats, labels: Ints, own_support: Floats) -> dict[str, Array]:
+    """One entry for each group in each cell of a grid: its rows and their mean own support."""
+    low, span = layout.min(axis=0), np.ptp(layout, axis=0)
+    cells = np.rint((layout - low) / np.where(span > 0, span, 1) * (MAP_CELLS - 1)).astype(np.int64)
+    shape = (int(labels.max()) + 2, MAP_CELLS, MAP_CELLS)
+    keys = np.ravel_multi_index((labels + 1, cells[:, 0], cells[:, 1]), shape)
+    used, entry, rows = np.unique(keys, return_inverse=True, return_counts=True)
+    group, x, y = np.unravel_index(used, shape)
+    support = _means(entry, own_support, len(used))
+    return {
+        "map.cell": np.column_stack([x, y]).astype(np.uint8),
+        "map.group": (group - 1).astype(np.int32),
+        "map.rows": rows.astype(np.int32),
+        "map.support": support.astype(np.float16),
+    }
+
+
+def _means(bins: Ints, values: Floats, count: int) -> Floats:
+    """The mean of the defined values in each bin; NaN where there is none."""
+    defined = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        sums = np.bincount(bins[defined], values[defined], count)
+        return sums / np.bincount(bins[defined], minlength=count)
+
+
+def _table_and_copies(
+    values: Floats, features: Sequence[str], copies: Mapping[str, Floats], labels: Ints
+) -> dict[str, Array]:
+    """Joint histograms of the two columns that the groups explain best."""
+    sizes = np.bincount(labels + 1)
+    explained = np.array([_explained(column, labels + 1, sizes) for column in values.T])
+    pair = np.sort(np.argsort(-explained, kind="stable")[:2])
+    edges = [_edges(values[:, column]) for column in pair]
+    tables = {"table": values, **copies}
+    counts = [np.histogramdd(table[:, pair], edges)[0] for table in tables.values()]
+    return {
+        "copies.columns": np.array([features[column] for column in pair]),
+        "copies.names": np.array(list(tables)),
+        "copies.limits": np.array([(each[0], each[-1]) for each in edges]),
+        "copies.counts": np.array(counts, dtype=np.int32),
+    }
+
+
+def _explained(column: Floats, groups: Ints, sizes: Ints) -> float:
+    """The share of the column's variance that lies between the groups."""
+    centred = column - column.mean()
+    centred /= np.abs(centred).max()
+    between = np.bincount(groups, centred) ** 2 / np.maximum(sizes, 1)
+    return round(float(between.sum() / (centred**2).sum()), 9)
+
+
+def _edges(column: Floats) -> Floats:
+    """Even bins over all but the far tails; whole numbers get bins of whole width."""
+    low, high = np.quantile(column, [0.002, 0.998], method="nearest")
+    if low == high:
+        low, high = column.min(), column.max()
+    if np.all(column == np.rint(column)):
+        width = (high - low) // COLUMN_BINS + 1
+        return np.asarray(low - 0.5 + width * np.arange((high - low) // width + 2))
+    margin = (high - low) / COLUMN_BINS
+    return np.linspace(low - margin, high + margin, COLUMN_BINS + 1)
+
+
+def _association(association: Floats, labels: Ints) -> dict[str, Array]:
+    """Histograms of the pairs within and between groups, and the matrix averaged in blocks."""
+    assigned = labels != NOISE
+    pairs = np.triu(assigned[:, None] & assigned, k=1)
+    same = labels[:, None] == labels
+    histograms = [
+        np.histogram(association[pairs & kind], ASSOCIATION_BINS, (0, 1))[0]
+        for kind in (same, ~same)
+    ]
+    # By group with noise last; within a group, the rows held most firmly come first.
+    order = np.lexsort((-(association * same).sum(axis=1), labels, ~assigned))
+    cells = min(HEAT_CELLS, len(order))
+    starts = np.arange(cells) * len(order) // cells
+    sizes = np.diff(starts, append=len(order))
+    sums = np.add.reduceat(np.add.reduceat(association[order][:, order], starts), starts, axis=1)
+    return {
+        "association.pairs": np.array(histograms, dtype=np.int32),
+        "association.percent": np.rint(100 * sums / np.outer(sizes, sizes)).astype(np.uint8),
+        "association.group": labels[order][starts].astype(np.int32),
+    }

@@ -1,0 +1,56 @@
+"""The one Jinja environment: it escapes everything and refuses undefined names."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from starfold.catalogue.flags import FLAGS
+from starfold.catalogue.metrics import lookup
+from starfold.report import text
+
+
+def render(template: str, /, **context: Any) -> str:
+    return environment().get_template(template).render(context)
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(str(files("starfold") / "_templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters.update(
+        number=text.number,
+        percent=text.percent,
+        metric_value=text.metric_value,
+        counted=text.counted,
+        label=text.label,
+        code=_code,
+        prose=_prose,
+        svg_url=_svg_url,
+    )
+    jinja.globals.update(lookup=lookup, FLAGS=FLAGS)
+    return jinja
+
+
+def _code(line: str) -> Markup:
+    """Escape the text, and set what stands in `backticks` as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(line))))
+
+
+def _prose(paragraphs: str) -> Markup:
+    parts = [part for part in paragraphs.split("\n\n") if part]
+    return Markup("\n").join(Markup("<p>{}</p>").format(_code(part)) for part in parts)
+
+
+def _svg_url(svg: str) -> str:
+    return "data:image/svg+xml;charset=utf-8," + quote(svg, safe=" =/:,")
