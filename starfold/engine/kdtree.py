@@ -1,6 +1,6 @@
 """A k-d tree whose leaves fill one vector, so that sixteen points can walk it together."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,9 +20,13 @@ class Tree(NamedTuple):
     boxes: Array  # bounds by (node, low or high, column)
     child: Array  # a node's lower child, which the upper one follows; ~leaf at a leaf
     axis: Array  # the column that parts a node's children
+    first_row: Array  # the lowest row in each node
 
 
 def build_tree(points: Array) -> Tree:
+    points = np.require(points, np.float32, "CW")
+    if not np.isfinite(points).all():
+        raise ValueError("the points are not all finite")
     size, columns = points.shape
     n_leaves = -(-size // WIDTH)
     n_nodes = 2 * n_leaves - 1
@@ -33,6 +37,7 @@ def build_tree(points: Array) -> Tree:
         boxes=np.empty((n_nodes, 2, columns), np.float32),
         child=np.empty(n_nodes, np.int32),
         axis=np.empty(n_nodes, np.int32),
+        first_row=np.full(n_nodes, size, np.int32),
     )
     spans, keys = np.empty((n_nodes, 2), np.int64), np.empty(size, np.int64)
     _grow(tree, points, points.view(np.int32), spans, keys)
@@ -40,7 +45,7 @@ def build_tree(points: Array) -> Tree:
 
 
 @inline
-def box_distance(boxes: Array, node: int, leaves: Array, leaf: int) -> Array:
+def box_distance(boxes: Array, node: int, leaves: Array, leaf: int) -> Any:
     """Squared distance from a leaf's points to a box. Rounding never lifts it above a point's."""
     columns = leaves.shape[1]
     total = spread(0.0)
@@ -49,7 +54,7 @@ def box_distance(boxes: Array, node: int, leaves: Array, leaf: int) -> Array:
         gap = larger(boxes[node, 0, column] - values, values - boxes[node, 1, column])
         gap = larger(gap, 0.0)
         total += gap * gap
-    return total  # type: ignore[no-any-return]
+    return total
 
 
 @inline
@@ -62,15 +67,15 @@ def descend(tree: Tree, node: int, leaves: Array, leaf: int, stack: Array, depth
     return depth + 2
 
 
-@inline
-def _partition(keys: Array, start: int, stop: int, middle: int) -> None:
+@kernel
+def partition(keys: Array, start: int, stop: int, middle: int) -> None:
     """Quickselect on distinct keys: the smaller ones end before `middle`."""
-    state = 1
+    state = 1  # scattered pivots, so that no order of the keys is slow
     while start < middle < stop:
         state = (state * 48271) & 0x7FFFFFFF
         chosen = start + ((state * (stop - start)) >> 31)
         pivot, keys[chosen] = keys[chosen], keys[stop - 1]
-        border = np.uint64(start)
+        border = np.uint64(start)  # unsigned positions spare numba's test for negative ones
         for at in range(np.uint64(start), np.uint64(stop - 1)):
             key = keys[at]
             keys[at], keys[border] = keys[border], key
@@ -84,8 +89,8 @@ def _partition(keys: Array, start: int, stop: int, middle: int) -> None:
 
 @kernel
 def _grow(tree: Tree, points: Array, bits: Array, spans: Array, keys: Array) -> None:
-    """Halve each node along its widest column."""
-    size, rows, leaves, boxes, child, axis = tree
+    """Halve each node along its widest column. Ties send the lower rows to the lower child."""
+    size, rows, leaves, boxes, child, axis, first_row = tree
     columns = points.shape[1]
     spans[0, 0], spans[0, 1], n_nodes = 0, size, 1
     for node in range(len(child)):
@@ -95,6 +100,7 @@ def _grow(tree: Tree, points: Array, bits: Array, spans: Array, keys: Array) -> 
             low[column], high[column] = np.inf, -np.inf
         for slot in range(start, stop):
             row = rows[slot]
+            first_row[node] = min(first_row[node], row)
             for column in range(columns):
                 value = points[row, column]
                 low[column] = value if value < low[column] else low[column]
@@ -115,7 +121,7 @@ def _grow(tree: Tree, points: Array, bits: Array, spans: Array, keys: Array) -> 
             rank = value ^ ((value >> 31) & 0x7FFFFFFF)  # orders as the float does
             keys[slot] = (rank << 32) | rows[slot]
         middle = start + (stop - start + WIDTH - 1) // (2 * WIDTH) * WIDTH
-        _partition(keys, start, stop, middle)
+        partition(keys, start, stop, middle)
         for slot in range(start, stop):
             rows[slot] = keys[slot] & 0xFFFFFFFF
         child[node], axis[node] = n_nodes, widest

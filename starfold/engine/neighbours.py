@@ -1,22 +1,21 @@
 """Nearest neighbours by Euclidean distance, nearest first, with ties going to the lower row."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from starfold.arrays import Array
-from starfold.engine.kdtree import MAX_DEPTH, Tree, box_distance, build_tree, descend
-from starfold.engine.lanes import (
-    WIDTH,
-    at_most,
-    first_lane,
-    lane_count,
-    load,
-    spread,
-    store,
-    store_chosen,
-)
-from starfold.jit import inline, kernel
+from starfold.engine.kdsearch import search
+from starfold.engine.kdtree import build_tree
+from starfold.seeds import generator
+
+EXACT_ROWS = 20_000
+EXACT_COLUMNS = 10  # so few columns let the tree stay far from quadratic at any length
+
+_RECALL = 0.96
+_PROBE_ROWS = 256
+_CENTRE_ROUNDS = 4
 
 
 class Neighbours(NamedTuple):
@@ -26,164 +25,75 @@ class Neighbours(NamedTuple):
 
 
 def nearest_neighbours(points: Array, k: int, seed: int = 0) -> Neighbours:
-    """Each row's `k` nearest other rows."""
-    tree = build_tree(points)
-    return _search(tree, tree, k)
+    """Each row's `k` nearest other rows; approximate only if the table is long and wide."""
+    exact = len(points) <= EXACT_ROWS or points.shape[1] <= EXACT_COLUMNS
+    if exact:
+        tree = build_tree(points)
+        index, squared = search(tree, tree, k, skip_self=True)
+    else:
+        index, squared = _search_by_cell(points, k, generator(seed, "neighbours"))
+    return Neighbours(index, np.sqrt(squared, out=squared), exact)
 
 
 def query_neighbours(points: Array, queries: Array, k: int) -> Neighbours:
-    """Each query's `k` nearest points."""
-    return _search(build_tree(points), build_tree(queries), k)
-
-
-def _search(tree: Tree, queries: Tree, k: int) -> Neighbours:
-    skip_self = tree is queries
-    if not 0 < k <= tree.size - skip_self:
-        raise ValueError(f"cannot find {k} neighbours among {tree.size} rows")
-    index = np.empty((queries.size, k), np.int32)
-    squared = np.empty((queries.size, k), np.float32)
-    room = 2 * k + 4 * WIDTH
-    found = np.empty((WIDTH, room), np.float32)
-    lists = _Shortlists(
-        found,
-        found.view(np.int32),
-        np.empty((WIDTH, room), np.int32),
-        np.empty(WIDTH, np.int64),
-        np.empty(WIDTH, np.float32),
-        np.empty(room, np.int64),
-    )
-    _walk(
-        tree,
-        queries,
-        skip_self,
-        lists,
-        np.empty(MAX_DEPTH, np.int64),
-        np.empty((4, WIDTH), np.float32),
-        index,
-        squared,
-    )
+    """Each query's `k` nearest points. Always exact, so that a batch changes no answer."""
+    if len(queries) == 0:
+        return Neighbours(np.empty((0, k), np.int32), np.empty((0, k), np.float32), True)
+    index, squared = _nearest(points, queries, k)
     return Neighbours(index, np.sqrt(squared, out=squared), True)
 
 
-class _Shortlists(NamedTuple):
-    squared: Array
-    bits: Array
-    rows: Array
-    length: Array
-    limit: Array
-    keys: Array
+def _nearest(points: Array, queries: Array, k: int) -> tuple[Array, Array]:
+    if points.shape[1] != queries.shape[1]:
+        raise ValueError("the queries and the points differ in their number of columns")
+    return search(build_tree(points), build_tree(queries), k)
 
 
-@inline
-def _thin(lists, lane, k):
-    squared, _, rows, length, limit, _ = lists
-    start = lane * squared.shape[1]
-    stop = start + length[lane]
-    store(squared, stop, np.nan)
-    low, high = np.float32(0), limit[lane]
-    if high == np.inf:
-        high = low
-        for at in range(length[lane]):
-            high = max(high, squared[lane, at])
-    for _ in range(8):
-        middle = (low + high) * np.float32(0.5)
-        within = 0
-        for at in range(start, stop, WIDTH):
-            within += lane_count(at_most(load(squared, at), middle))
-        low, high = (low, middle) if within >= k else (middle, high)
-    end = start
-    for at in range(start, stop, WIDTH):
-        values = load(squared, at)
-        kept = at_most(values, high)
-        store_chosen(squared, end, values, kept)
-        store_chosen(rows, end, load(rows, at), kept)
-        end += lane_count(kept)
-    length[lane], limit[lane] = end - start, high
+def _search_by_cell(points: Array, k: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Every row visits its few nearest k-means cells, and looks among its own cell's visitors."""
+    centres = _centres(points, rng)
+    visits, _ = _nearest(centres, points, _visits_needed(points, centres, k, rng))
+    index, squared = np.empty((len(points), k), np.int32), np.empty((len(points), k), np.float32)
+    cells = zip(
+        *(_rows_by_cell(part, len(centres)) for part in (visits[:, :1], visits)), strict=True
+    )
+    for residents, visitors in cells:
+        if len(residents) == 0:
+            continue
+        if len(visitors) <= k:
+            visitors = np.arange(len(points))
+        found, distances = _nearest(points[visitors], points[residents], k + 1)
+        found = visitors[found]
+        others = found != residents[:, None]
+        others[:, -1] &= ~others.all(axis=1)  # a row with many twins may not have found itself
+        index[residents] = found[others].reshape(-1, k)
+        squared[residents] = distances[others].reshape(-1, k)
+    return index, squared
 
 
-@inline
-def _sort(lists, lane, k):
-    squared, bits, rows, length, limit, keys = lists
-    count = length[lane]
-    for at in range(count):
-        keys[at] = (np.int64(bits[lane, at]) << 32) | rows[lane, at]
-    padded = (count + 31) & -32
-    for at in range(count, padded):
-        keys[at] = 2**63 - 1
-    for at in range(count):
-        key, rank = keys[at], 0
-        for other in range(padded):
-            rank += keys[other] < key
-        bits[lane, rank], rows[lane, rank] = key >> 32, key & 0xFFFFFFFF
-    length[lane], limit[lane] = k, squared[lane, k - 1]
+def _rows_by_cell(cells: Array, n_cells: int) -> list[Array]:
+    """For each cell, the rows of `cells` that name it, in order."""
+    flat = cells.ravel().astype(np.int16)
+    rows = np.argsort(flat, kind="stable") // cells.shape[1]
+    return np.split(rows, np.bincount(flat, minlength=n_cells).cumsum()[:-1])
 
 
-@kernel
-def _shorten(lists, lane, k, final):
-    _thin(lists, lane, k)
-    if final or lists.length[lane] > k + k // 2:
-        _sort(lists, lane, k)
+def _centres(points: Array, rng: np.random.Generator) -> Array:
+    n_cells = math.isqrt(len(points))
+    sample = points[rng.choice(len(points), min(32 * n_cells, len(points)), replace=False)]
+    centres = sample[:n_cells]
+    for _ in range(_CENTRE_ROUNDS):
+        cells = _rows_by_cell(_nearest(centres, sample, 1)[0], len(centres))
+        centres = np.array([sample[rows].mean(axis=0) for rows in cells if len(rows)])
+    return centres
 
 
-@kernel
-def _walk(tree, queries, skip_self, lists, stack, tile, index, squared):
-    k = index.shape[1]
-    columns = tree.leaves.shape[1]
-    room = lists.rows.shape[1]
-    for group in range(len(queries.leaves)):
-        n_lanes = min(WIDTH, queries.size - group * WIDTH)
-        for lane in range(WIDTH):
-            lists.length[lane], lists.limit[lane] = 0, np.inf if lane < n_lanes else -1
-        stack[0], depth = 0, 1
-        while depth:
-            depth -= 1
-            node = stack[depth]
-            near = at_most(
-                box_distance(tree.boxes, node, queries.leaves, group), load(lists.limit, 0)
-            )
-            if not near:
-                continue
-            if tree.child[node] >= 0:
-                depth = descend(tree, node, queries.leaves, group, stack, depth)
-                continue
-            leaf = ~tree.child[node]
-            filled = (1 << min(WIDTH, tree.size - leaf * WIDTH)) - 1
-            own = skip_self and leaf == group
-            while near:
-                second = near & (near - 1)
-                third = second & (second - 1)
-                fourth = third & (third - 1)
-                a, b, c, d = (
-                    first_lane(near) & 15,
-                    first_lane(second) & 15,
-                    first_lane(third) & 15,
-                    first_lane(fourth) & 15,
-                )
-                ta = tb = tc = td = spread(0.0)
-                for column in range(columns):
-                    values = load(tree.leaves, (leaf * columns + column) * WIDTH)
-                    ga = values - queries.leaves[group, column, a]
-                    gb = values - queries.leaves[group, column, b]
-                    gc = values - queries.leaves[group, column, c]
-                    gd = values - queries.leaves[group, column, d]
-                    ta, tb, tc, td = ta + ga * ga, tb + gb * gb, tc + gc * gc, td + gd * gd
-                store(tile, 0, ta)
-                store(tile, WIDTH, tb)
-                store(tile, 2 * WIDTH, tc)
-                store(tile, 3 * WIDTH, td)
-                for at in range(min(4, lane_count(near))):
-                    lane = first_lane(near)
-                    near &= near - 1
-                    values = load(tile, at * WIDTH)
-                    kept = at_most(values, lists.limit[lane]) & filled & ~(own << lane)
-                    end = lane * room + lists.length[lane]
-                    store_chosen(lists.squared, end, values, kept)
-                    store_chosen(lists.rows, end, load(tree.rows, leaf * WIDTH), kept)
-                    lists.length[lane] += lane_count(kept)
-                    if lists.length[lane] > room - 2 * WIDTH:
-                        _shorten(lists, lane, k, k < 0)
-        for lane in range(n_lanes):
-            _shorten(lists, lane, k, k > 0)
-            row = queries.rows[group * WIDTH + lane]
-            for at in range(k):
-                index[row, at], squared[row, at] = lists.rows[lane, at], lists.squared[lane, at]
+def _visits_needed(points: Array, centres: Array, k: int, rng: np.random.Generator) -> int:
+    """Enough to find nearly all true neighbours of some probes, within a bound on the work."""
+    probes = points[rng.choice(len(points), _PROBE_ROWS)]
+    most = math.ceil(len(centres) * EXACT_ROWS / len(points))
+    homes, _ = _nearest(centres, probes, 1)
+    neighbours, _ = _nearest(points, probes, k + 1)
+    visits, _ = _nearest(centres, points[neighbours[:, 1:].ravel()], most)
+    recall = (visits == homes.repeat(k, axis=0)).mean(axis=0).cumsum()
+    return min(int(np.searchsorted(recall, _RECALL)) + 1, most)
