@@ -6,6 +6,10 @@ from starfold.arrays import Array, Floats, Ints
 from starfold.config import Metric, Scaling
 from starfold.record.schema import TableSummary
 
+# Why a row is left out: the keys of `TableSummary.left_out`.
+FILTERED = "fails --where"
+NONFINITE = "blank or not finite"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
@@ -20,7 +24,7 @@ class Table:
 
     # One entry for each input row:
     row_of: Ints  # its row of `values`, or -1 if it was left out
-    left_out: Array  # the reason, or ""
+    left_out: Array  # FILTERED, NONFINITE followed by the column, or ""
     ids: Array  # text, as typed; row numbers when there is no id column
     truth: Array | None  # known classes as text, "" where missing
     covariates: dict[str, Array]  # float64 with NaN, or text with "", where missing

@@ -1,0 +1,190 @@
+"""One column as a reader found it, and its cells as numbers or as text."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from starfold.arrays import Array, Floats
+
+NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+BLANK = r"(?i)^(|na|n/a|#n/a|<na>|[-+]?nan|null|none|-+|\?|\.)$"
+# Fewer spellings, in exact case, since "Na" or "None" can be the name of a class.
+_BLANK_LABELS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL")
+# Meant as numbers, but not safe to read: 1,234.5, 1,5, 12%, $3 or 1D3.
+_DRESSED_NUMBER = (
+    r"^[-+($€£ ]*(\d{1,3}([,' \x{a0}\x{202f}]\d{3})+([.,]\d+)?|\d{1,3}(\.\d{3})+(,\d+)?"
+    r"|\d+([.,]\d+)?([dDeE][-+]?\d+)?)[ \x{a0}]?[%)€]?$"
+)
+
+
+class Kind(StrEnum):
+    """What a file's own types say of a column. Each value reads as a reason."""
+
+    PLAIN = "numeric"
+    EMBEDDING = "an embedding"
+    COMPONENTS = "components from obsm"
+    ROW_NAMES = "the table's index"
+    ANNOTATION = "an annotation from obs"
+    CATEGORIES = "categories"
+    DATES = "dates or times"
+    GIVEN = "passed beside the table"
+    RAGGED = "lists of unequal length"
+    OTHER = "neither numbers nor text"
+
+
+@dataclass(frozen=True, eq=False)
+class RawColumn:
+    name: str
+    cells: Any  # NumPy numbers, perhaps masked, or Arrow strings without nulls
+    kind: Kind = Kind.PLAIN
+    vector: str | None = None  # the vector-valued column of which this is one element
+    decimal_comma: bool = False
+    missing: tuple[str, ...] = ()  # the user's codes for a missing value
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """float64, with NaN for blanks, words and missing-value codes."""
+        if self._typed:
+            numbers: Floats = np.array(self.cells, dtype=np.float64)
+            if hasattr(self.cells, "mask"):
+                numbers[self.cells.mask] = np.nan
+        else:
+            numbers = self._parse()
+        numbers = _as_printed(numbers)
+        if self.missing:
+            numbers[np.isin(numbers, _numeric(self.missing))] = np.nan
+        return numbers
+
+    @cached_property
+    def finite(self) -> Floats:
+        usable = np.isfinite(self.numbers)
+        return self.numbers if usable.all() else self.numbers[usable]
+
+    @cached_property
+    def words(self) -> Array:
+        """The rows that hold neither a number nor a blank."""
+        rows = np.flatnonzero(np.isnan(self.numbers))
+        if self._typed or not rows.size:
+            return rows[:0]
+        word = ~(matches(self._plain, BLANK) | matches(self._plain, NUMBER))
+        if self.missing:
+            word &= ~np.isin(np.strings.strip(self.text()), self.missing)
+        return np.flatnonzero(word)
+
+    @cached_property
+    def is_text(self) -> bool:
+        """Whether it is a column of words, and not one of numbers with some strays."""
+        if not self.words.size:
+            return False
+        dressed = int(matches(self._trimmed, _DRESSED_NUMBER)[self.words].sum())
+        return self.words.size - dressed > self.finite.size + dressed
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return not self.words.size and self.finite.size > 0 and _whole(self.finite)
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it holds digits that a float would damage: very many, or leading zeros."""
+        if not self.is_whole:
+            return False
+        long = bool(np.abs(self.finite).max() >= 1e15)
+        if self._typed:
+            return long and self.cells.dtype.kind in "iu"
+        if matches(self._trimmed, r"\d[.,eE]").any():
+            return False
+        return long or bool(matches(self._trimmed, r"^0\d").any())
+
+    def text(self) -> Array:
+        """The cells as typed, with "" for blanks."""
+        if not self._typed:
+            return np.array(self.cells.to_pylist(), dtype=str)
+        cells = self.cells if self.cells.dtype.kind in "iu" else self.numbers
+        blank = np.isnan(self.numbers)
+        if self.is_whole and np.nanmax(np.abs(self.numbers)) < 2**53:
+            cells = np.where(blank, 0, self.numbers).astype(np.int64)
+        return np.array(np.where(blank, "", np.asarray(cells).astype(str)).tolist(), dtype=str)
+
+    def labels(self) -> Array:
+        """The cells as names of classes, with "" where missing. 1 and 1.0 are one class."""
+        if not self._typed and self.is_whole and not self.is_code:
+            return RawColumn(self.name, self.numbers).text()
+        text = np.strings.strip(self.text())
+        blank = np.isin(text, _BLANK_LABELS + self.missing) | np.isnan(self.numbers)
+        blank[self.words] = np.isin(text[self.words], _BLANK_LABELS)
+        return np.where(blank, "", text)
+
+    @property
+    def _typed(self) -> bool:
+        return isinstance(self.cells, np.ndarray)
+
+    @cached_property
+    def _trimmed(self) -> Any:
+        import pyarrow.compute as pc
+
+        return pc.utf8_trim_whitespace(self.cells)
+
+    @cached_property
+    def _plain(self) -> Any:
+        """The cells with a decimal point and an ASCII minus."""
+        import pyarrow.compute as pc
+
+        cells = pc.replace_substring(self._trimmed, "\N{MINUS SIGN}", "-")
+        if self.decimal_comma:  # a point may then group thousands, so it must not parse
+            cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
+        return cells
+
+    def _parse(self) -> Floats:
+        import pyarrow as pa
+
+        if not self.decimal_comma:
+            try:
+                return to_numpy(self.cells.cast(pa.float64())).copy()
+            except pa.ArrowInvalid:
+                pass
+        import pyarrow.compute as pc
+
+        is_number = pc.match_substring_regex(self._plain, NUMBER)
+        numbers = np.full(len(self.cells), np.nan)
+        numbers[to_numpy(is_number)] = to_numpy(self._plain.filter(is_number).cast(pa.float64()))
+        return numbers
+
+
+def matches(strings: Any, pattern: str) -> Array:
+    import pyarrow.compute as pc
+
+    return to_numpy(pc.match_substring_regex(strings, pattern))
+
+
+def to_numpy(array: Any) -> Array:
+    """From an Arrow array without nulls. Arrow's own method would import pandas."""
+    if array.type == "bool":
+        return to_numpy(array.cast("uint8")).astype(bool)
+    return np.from_dlpack(array)
+
+
+def _whole(numbers: Floats) -> bool:
+    return not np.any(np.floor(numbers) < numbers)
+
+
+def _numeric(codes: tuple[str, ...]) -> list[float]:
+    return [float(code) for code in codes if re.match(NUMBER, code)]
+
+
+def _as_printed(numbers: Floats) -> Floats:
+    """Give single-precision data the decimals that it prints as: 14.62, not 14.619999885559082.
+
+    A text file holds those decimals, so every format then gives the same values.
+    """
+    with np.errstate(over="ignore"):
+        single = numbers.astype(np.float32)
+    if np.any((single < numbers) | (single > numbers)) or _whole(numbers):
+        return numbers
+    import pyarrow as pa
+
+    array = pa.Array.from_buffers(pa.float32(), single.size, [None, pa.py_buffer(single)])
+    return to_numpy(array.cast(pa.large_string()).cast(pa.float64())).copy()

@@ -1,0 +1,72 @@
+"""Refuse cells that would give a wrong result without a word."""
+
+import numpy as np
+
+from starfold.arrays import Array, Floats
+from starfold.errors import InputError
+from starfold.tables.cells import Kind, RawColumn
+from starfold.tables.raw import RawTable
+
+# 9.9, 99, 99.9, 999.99, 9999 and the like
+_NINES = frozenset(
+    float(f"{'9' * whole}.{'9' * decimals}") for whole in range(1, 13) for decimals in range(7)
+) - {9.0}
+
+
+def check_numeric(raw: RawTable, column: RawColumn) -> None:
+    if column.kind in (Kind.DATES, Kind.RAGGED, Kind.OTHER):
+        raise InputError(f"column {column.name!r} holds {column.kind}; leave it out with --exclude")
+    if column.words.size:
+        row = int(column.words[0])
+        word = str(column.cells[row]).strip()
+        raise InputError(
+            f"column {column.name!r}, {raw.place(row)}: {word[:40]!r} is not a plain number; "
+            "correct it, name it in --missing, or leave the column out with --exclude"
+        )
+
+
+def check_no_sentinel(column: RawColumn, values: Floats) -> None:
+    """`values` are the column's in the distinct rows, so that a repeated row counts once."""
+    if "" in column.missing:
+        return
+    for extreme in (float(values.min()), float(values.max())):
+        if _is_sentinel(extreme, values):
+            code = repr(extreme).removesuffix(".0")
+            raise InputError(
+                f"column {column.name!r} holds {code}, far from its other values, which looks like "
+                f"a code for a missing value; pass --missing={code} if it is, "
+                f"or --missing={column.name}= if it is real"
+            )
+
+
+def _is_sentinel(extreme: float, values: Floats) -> bool:
+    is_extreme = values == extreme
+    repeated = np.count_nonzero(is_extreme) >= 3
+    if abs(extreme) in _NINES:
+        others = values[~np.isin(np.abs(values), list(_NINES))]
+        if not others.size:
+            return False
+        # A long tail of counts can end at 99 by chance.
+        by_chance = not repeated and 0 < extreme < 9999 and np.all(others == np.floor(others))
+        return not by_chance and _is_far(extreme, others, 0.5 if extreme < 0 else 2)
+    if not repeated or extreme == 0:  # a heap of zeros is usually real
+        return False
+    others = values[~is_extreme]
+    return others.size > 0 and _is_far(extreme, others, 20) and np.unique(others).size >= 10
+
+
+def _is_far(value: float, others: Floats, ranges: float) -> bool:
+    low, high = float(others.min()), float(others.max())
+    return max(low - value, value - high) > ranges * (high - low)
+
+
+def check_losses(features: list[RawColumn], lost: list[int], wanted: Array, used: Array) -> None:
+    """Refuse to go on with less than half of the rows."""
+    if 2 * used.sum() >= wanted.sum():
+        return
+    worst = sorted(zip(lost, (column.name for column in features), strict=True), reverse=True)
+    counts = ", ".join(f"{name!r} in {rows:,}" for rows, name in worst[:5] if rows)
+    raise InputError(
+        f"blanks would leave {used.sum():,} of {wanted.sum():,} rows ({counts}); leave such columns "
+        f"out with --exclude, or keep the filled rows with --where 'present(`{worst[0][1]}`)'"
+    )

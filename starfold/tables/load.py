@@ -1,0 +1,92 @@
+"""From a registry name, a file or an object in memory to a `Table`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from starfold.arrays import Floats
+from starfold.errors import InputError
+from starfold.record.schema import TableSummary
+from starfold.tables import registry
+from starfold.tables.cells import Kind, RawColumn
+from starfold.tables.checks import check_numeric
+from starfold.tables.memory import from_array, has_names, read_object
+from starfold.tables.options import DEFAULTS, TableOptions
+from starfold.tables.prepare import prepare
+from starfold.tables.raw import RawTable, nearest
+from starfold.tables.readers import read_file, table_name
+from starfold.tables.table import Table
+
+_TRUTH = "(truth)"
+
+
+def load_table(
+    source: str | Path, options: TableOptions = DEFAULTS, *, min_rows: int = 50
+) -> Table:
+    """A registry name wins over a file of that name; write ./NAME for the file."""
+    if entry := registry.entries().get(source) if isinstance(source, str) else None:
+        raw, options = registry.read_entry(entry), entry.with_defaults(options)
+        return prepare(raw, options, min_rows, name=entry.name, credit=entry.credit)
+    path = Path(source).expanduser()
+    if not path.exists():
+        raise InputError(
+            f"{source} is neither a file nor a table in the registry, "
+            f"whose nearest names are {nearest(str(source), registry.entries())}"
+        )
+    try:
+        return prepare(read_file(path, options), options, min_rows, name=table_name(path))
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
+
+
+def table_from_memory(
+    X: Any,
+    options: TableOptions = DEFAULTS,
+    *,
+    errors: Any = None,
+    truth: Any = None,
+    min_rows: int = 50,
+) -> Table:
+    """`errors` is one sigma: named like X's columns, or broadcast against its numeric ones.
+
+    `truth` is a column's name, or one known class for each row.
+    """
+    raw = read_object(X)
+    if isinstance(truth, str):
+        options = replace(options, truth=truth)
+    elif truth is not None:
+        raw, options = _with_truth(raw, truth), replace(options, truth=_TRUTH)
+    return prepare(raw, options, min_rows, name="table", errors=errors)
+
+
+def feature_values(X: Any, summary: TableSummary) -> Floats:
+    """The features of a fitted table, taken from new rows: float64, with NaN for blanks.
+
+    Named columns are found by name. Unnamed ones must be the fitted table's, or its features.
+    """
+    raw = read_object(X)
+    features = [column.name for column in summary.columns if column.role == "feature"]
+    if has_names(X):
+        columns = [raw.find_one(name, "the fitted table") for name in features]
+    else:
+        given = [column.name for column in summary.columns if column.name != _TRUTH]
+        names = given if len(raw.columns) == len(given) else features
+        if len(raw.columns) != len(names):
+            raise InputError(
+                f"the new rows have {len(raw.columns)} columns, but the fitted table has "
+                f"{len(given)}, of which {len(features)} are features; give either set"
+            )
+        by_name = dict(zip(names, raw.columns, strict=True))
+        columns = [by_name[name] for name in features]
+    for column in columns:
+        check_numeric(raw, column)
+    return np.stack([column.numbers for column in columns], axis=1)
+
+
+def _with_truth(raw: RawTable, truth: Any) -> RawTable:
+    columns = from_array(_TRUTH, truth)
+    if len(columns) != 1 or len(columns[0].cells) != raw.rows:
+        raise InputError(f"truth has shape {np.shape(truth)}; give one class for each of the rows")
+    return replace(raw, columns=[*raw.columns, RawColumn(_TRUTH, columns[0].cells, Kind.GIVEN)])

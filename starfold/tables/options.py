@@ -1,0 +1,34 @@
+"""What users can say about how to read a table."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """`docs/tables.md` explains each option."""
+
+    columns: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    id: str | None = None
+    truth: str | None = None
+    against: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()  # CODE for every column, or COLUMN=CODE
+    where: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    hdu: str | None = None
+    obsm: str | None = None
+
+    def __post_init__(self) -> None:
+        # Python callers pass lists, single names and numbers.
+        for name in ("columns", "exclude", "against", "missing"):
+            value = getattr(self, name)
+            several = hasattr(value, "__iter__") and not isinstance(value, str)
+            items = value if several else [] if value is None else [value]
+            object.__setattr__(self, name, tuple(str(item) for item in items))
+        for name in ("id", "truth", "sheet", "hdu"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, str(value))
+
+
+DEFAULTS = TableOptions()

@@ -1,0 +1,88 @@
+"""A table as a reader found it, before any column has a role."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from starfold.errors import InputError
+from starfold.tables.cells import RawColumn
+
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 20_000
+_NOTES_ROWS = 20  # a sheet or HDU shorter than this holds notes, not the table
+
+
+@dataclass(frozen=True)
+class RawTable:
+    columns: list[RawColumn]
+    place: Callable[[int], str] = "row {}".format  # where users find a row, for messages
+    curated: bool = False  # every column is known to be a measurement, so nothing is guessed
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].cells) if self.columns else 0
+
+    def find(self, name: str, option: str) -> list[RawColumn]:
+        """The column of this name, or the elements of this vector. Exact case goes first."""
+        if name in self._by_name:
+            return self._by_name[name]
+        alike = [known for known in self._by_name if known.casefold() == name.casefold()]
+        if len(alike) == 1:
+            return self._by_name[alike[0]]
+        raise InputError(
+            f"{option} names {name!r}, but there is no such column; "
+            f"the nearest are {nearest(name, self._by_name)}"
+        )
+
+    def find_one(self, name: str, option: str) -> RawColumn:
+        first, *others = self.find(name, option)
+        if others:
+            raise InputError(f"{option} needs one value a row, but {name!r} has {len(others) + 1}")
+        return first
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[RawColumn]]:
+        by_name = defaultdict(list)
+        for column in self.columns:
+            by_name[column.name].append(column)
+            if column.vector is not None:
+                by_name[column.vector].append(column)
+        return dict(by_name)
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    by_folded = {other.casefold(): other for other in known}
+    close = difflib.get_close_matches(name.casefold(), by_folded, cutoff=0)
+    return listed(by_folded[folded] for folded in close)
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    quoted = [repr(name) for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if quoted[most:] else "")
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"the table has more than the limit of {MAX_ROWS:,} rows; take a sample")
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"the table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}; "
+            "reduce it to principal components first"
+        )
+
+
+def choose_part(rows_of: Mapping[str, int], chosen: str | None, option: str) -> str:
+    """Pick among a file's sheets or HDUs: the one asked for, or the only one that holds a table."""
+    if not rows_of:
+        raise InputError("the file holds no table")
+    if chosen is None:
+        names = [name for name, rows in rows_of.items() if rows >= _NOTES_ROWS] or list(rows_of)
+        problem = "the file holds several tables"
+    else:
+        names = [name for name in rows_of if name.casefold() == chosen.casefold()]
+        problem = f"the file holds no table {chosen!r}"
+    if len(names) != 1:
+        raise InputError(f"{problem}; choose one of {listed(rows_of)} with {option}")
+    return names[0]

@@ -1,0 +1,178 @@
+"""Decide what each column is for, and why."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from starfold.errors import InputError
+from starfold.record.schema import Column
+from starfold.tables.cells import Kind, RawColumn
+from starfold.tables.options import TableOptions
+from starfold.tables.raw import RawTable, listed
+
+_ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|uid|uuid|objid|identifier)|id[\W_].*|.*(obj|source|target)id)|.*[a-z]I[dD]"
+)
+_LABEL_NAME = re.compile(r"(?i)(.*[\W_])?(name|barcode|designation)")
+_INDEX_NAME = re.compile(
+    r"(?i)|#|unnamed: \d+(\.\d+)?|index|idx|level_0|__index_level_\d+__|recno|row[\W_]?(no|num|number)?"
+)
+_CLASS_NAME = re.compile(r"(?i)(true_)?(class|label|cluster)|target|truth|leiden|louvain|batch")
+_ERROR_NAMES = (
+    re.compile(r"(?i)(?P<of>.+?)[\W_]?(err|error|unc|uncertainty)(?P<side>)"),
+    re.compile(r"(?i)(?P<of>.+?)[\W_](sigma|e)(?P<side>)"),
+    re.compile(r"(?i)(e|err|error)[\W_](?P<of>.+)(?P<side>)"),
+    re.compile(r"(?i)(?P<of>.+?)_?err(or)?_?(?P<side>lo|hi|low|high|lower|upper|plus|minus|1|2)"),
+)
+_LEAST_COUNTER = 30  # fewer distinct integers can be consecutive by chance
+
+_NAMED_ID = "named like an id"
+_CODE = "long integers or leading zeros"
+_COUNTER = "a row counter"
+_ID_REASONS = (_NAMED_ID, _CODE, Kind.ROW_NAMES, _COUNTER)  # the best id comes first
+
+
+@dataclass
+class Roles:
+    of: dict[RawColumn, Column] = field(default_factory=dict)
+    errors: dict[RawColumn, RawColumn] = field(default_factory=dict)  # by feature
+
+    def having(self, role: str) -> list[RawColumn]:
+        return [column for column, given in self.of.items() if given.role == role]
+
+    def ignore(self, column: RawColumn, reason: str) -> None:
+        self.of[column] = Column(column.name, "ignored", reason)
+        if error := self.errors.pop(column, None):
+            self.ignore(error, f"the error of {column.name}, which is not a feature")
+
+
+def assign_roles(raw: RawTable, options: TableOptions) -> Roles:
+    """Options come first, then error columns, then what each column looks like."""
+    stated = _stated(raw, options)
+    error_of = {} if raw.curated else _error_columns(raw)
+    free = [column for column in raw.columns if column not in stated and column not in error_of]
+    obstacles = {} if raw.curated else _obstacles(free, options)
+
+    roles = Roles()
+    for column in raw.columns:
+        if column in stated:
+            roles.of[column] = stated[column]
+        elif column in obstacles:
+            roles.ignore(column, obstacles[column])
+        elif options.columns:
+            roles.ignore(column, "not in --columns")
+        else:
+            roles.of[column] = Column(column.name, "feature", column.kind.value)
+    for error, (measured, one_sided) in error_of.items():
+        if error in stated:
+            continue
+        if roles.of[measured].role != "feature" or measured in error_of.keys() - stated.keys():
+            roles.ignore(error, f"the error of {measured.name}, which is not a feature")
+        elif one_sided or measured in roles.errors:
+            roles.ignore(error, f"a one-sided or second error of {measured.name}")
+        else:
+            roles.errors[measured] = error
+            roles.of[error] = Column(error.name, "error", f"the error of {measured.name}")
+    if options.id is None and (found := _best_id(obstacles)):
+        roles.of[found] = Column(found.name, "id", obstacles[found])
+    return roles
+
+
+def _stated(raw: RawTable, options: TableOptions) -> dict[RawColumn, Column]:
+    stated = {}
+    for name in options.columns:
+        for column in raw.find(name, "--columns"):
+            reason = "named in --columns" if column.vector is None else column.kind.value
+            stated[column] = Column(column.name, "feature", reason)
+    for name in options.exclude:
+        for column in raw.find(name, "--exclude"):
+            stated[column] = Column(column.name, "ignored", "named in --exclude")
+    requests = [Column(name, "covariate", "--against") for name in options.against]
+    if options.truth is not None:
+        requests.append(Column(options.truth, "known class", "--truth"))
+    if options.id is not None:
+        requests.append(Column(options.id, "id", "--id"))
+    for request in requests:
+        column = raw.find_one(request.name, request.reason)
+        if column in stated and stated[column].role == "feature":
+            raise InputError(
+                f"{column.name!r} is in both --columns and {request.reason}; take it out of one"
+            )
+        stated[column] = Column(column.name, request.role, f"named in {request.reason}")
+    return stated
+
+
+def _error_columns(raw: RawTable) -> dict[RawColumn, tuple[RawColumn, bool]]:
+    """For each error column: the column that it belongs to, and whether it is one-sided."""
+    by_name = {column.name.casefold(): column for column in raw.columns}
+    by_name |= {column.name: column for column in raw.columns}
+    found = {}
+    for column in raw.columns:
+        stem = column.vector or column.name
+        for match in filter(None, (pattern.fullmatch(stem) for pattern in _ERROR_NAMES)):
+            name = match["of"] + column.name.removeprefix(stem)
+            measured = by_name.get(name) or by_name.get(name.casefold())
+            if measured and not column.is_text:
+                found[column] = measured, bool(match["side"])
+    return found
+
+
+def _obstacles(columns: list[RawColumn], options: TableOptions) -> dict[RawColumn, str]:
+    """Why each column that cannot be a feature cannot."""
+    obstacles = {column: reason for column in columns if (reason := _obstacle(column))}
+    counters = [column for column in obstacles if obstacles[column] == _COUNTER]
+    if len(counters) > 1 and len(obstacles) == len(columns):  # a table of ranks
+        for column in counters:
+            if not _INDEX_NAME.fullmatch(column.name):
+                del obstacles[column]
+    if options.columns:
+        return obstacles
+    embeddings = sorted({str(column.vector) for column in columns if column.kind == Kind.EMBEDDING})
+    if len(embeddings) > 1:
+        raise InputError(f"there are several embeddings, {listed(embeddings)}; give --columns one")
+    for column in columns:
+        if embeddings and column.kind != Kind.EMBEDDING:
+            obstacles.setdefault(column, f"not part of the embedding {embeddings[0]}")
+    return obstacles
+
+
+def _obstacle(column: RawColumn) -> str | None:
+    if column.kind not in (Kind.PLAIN, Kind.EMBEDDING, Kind.COMPONENTS):
+        return column.kind.value
+    if column.vector is not None:
+        return None
+    name = column.name
+    if _ID_NAME.fullmatch(name) and (column.is_whole or column.words.size):
+        return _NAMED_ID
+    if column.words.size and _LABEL_NAME.fullmatch(name):
+        return _NAMED_ID
+    if column.words.size and _INDEX_NAME.fullmatch(name):
+        return Kind.ROW_NAMES.value
+    if column.is_text:
+        return "text or dates"
+    if not column.is_whole:
+        return None
+    if column.is_code:
+        return _CODE
+    if _CLASS_NAME.fullmatch(name):
+        return "named like a class; see --truth and --against"
+    return _COUNTER if _INDEX_NAME.fullmatch(name) or _counts_rows(column) else None
+
+
+def _counts_rows(column: RawColumn) -> bool:
+    """Nearly every integer of a range, nearly always once, in any order."""
+    rows, span = len(column.numbers), np.ptp(column.finite) + 1
+    if rows < _LEAST_COUNTER or not 0.9 * rows <= span <= rows / 0.9:
+        return False
+    return bool(np.unique(column.finite).size >= 0.9 * max(rows, span))
+
+
+def _best_id(obstacles: dict[RawColumn, str]) -> RawColumn | None:
+    """The first likely id that tells most rows apart, which a field's or a batch's id does not."""
+    for reason in _ID_REASONS:
+        for column in (column for column in obstacles if obstacles[column] == reason):
+            ids = column.text()
+            if 2 * len(set(ids.tolist())) > np.count_nonzero(ids != "") > 0:
+                return column
+    return None
