@@ -85,7 +85,6 @@ _STATISTIC = Metric(
     title="Test statistic",
     question="How much structure does the test's procedure find in the table?",
     range="-1 to 1",
-    better="higher",
     explanation="This is the number that is computed alike on the table and on each copy; "
     "`null_procedure` says how. If the table's is 0 or less, the test is skipped.",
     misleads=("It means something only beside the copies' statistics from the same run.",),

@@ -51,7 +51,7 @@ METRICS = (
     _pairs(
         key="consensus.contrast",
         title="Contrast",
-        question="Do the refits join the pairs of rows that the partition joins, and part the rest?",
+        question="Do the refits join the pairs that the partition joins, and part the rest?",
         range="-1 to 1",
         better="higher",
         bands=three_bands(
@@ -137,7 +137,7 @@ METRICS = (
         title="Groups in the consensus cut",
         question="How many groups do the refits alone suggest?",
         kind="count",
-        explanation="Fewer than the emitted count means that most refits merge or lose some groups.",
+        explanation="Fewer than were emitted means that most refits merge or lose some groups.",
         figures=("heat-map",),
     ),
     Metric(

@@ -1,6 +1,7 @@
 """Every metric, by key and in the order in which reports show them."""
 
-from collections.abc import Iterable
+from collections.abc import Container
+from dataclasses import dataclass
 
 from starfold.catalogue import calibration, consensus, indices, refits, search, table
 from starfold.catalogue.types import Metric
@@ -11,18 +12,29 @@ METRICS = {
     for metric in module.METRICS
 }
 
-# A metric belongs to the first section whose prefixes match its key.
-_SECTIONS = {
-    "The groups found": ("groups.",),
-    "Calibration: does the table have groups?": ("calibration.",),
-    "Search: how good is the setting?": ("search.", "neighbours."),
-    "Refits: do the groups come back?": ("refits.",),
-    "Consensus: do pairs of rows stay together?": ("consensus.",),
-    "Against known classes": ("truth.", "indices.external."),
-    "Against other columns": ("covariates.",),
-    "Indices of compactness and separation": ("indices.",),
-    "The table": ("table.",),
-}
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    prefixes: tuple[str, ...]  # a metric belongs to the first section that matches its key
+    figures: tuple[str, ...] = ()
+
+    @property
+    def topic(self) -> str:
+        return self.prefixes[0].removesuffix(".")
+
+
+SECTIONS = (
+    Section("What was found", ("groups.",), ("map-groups", "map-support")),
+    Section("Does the table have groups?", ("calibration.",), ("calibration", "copies")),
+    Section("How good is the fit?", ("search.", "neighbours."), ("trials",)),
+    Section("Do the groups come back?", ("refits.",), ("recurrence",)),
+    Section("Do pairs of rows stay together?", ("consensus.",), ("association", "heat-map")),
+    Section("Against known classes", ("truth.", "indices.external.")),
+    Section("Against other columns", ("covariates.",)),
+    Section("Compactness and separation", ("indices.",)),
+    Section("The table", ("table.",)),
+)
 
 
 def lookup(key: str) -> Metric:
@@ -30,12 +42,10 @@ def lookup(key: str) -> Metric:
     return METRICS[key]
 
 
-def by_section(keys: Iterable[str] = METRICS) -> dict[str, list[Metric]]:
-    """The catalogued metrics among `keys`, under their sections' titles."""
-    wanted = set(keys)
-    sections: dict[str, list[Metric]] = {title: [] for title in _SECTIONS}
+def by_section(keys: Container[str] = METRICS) -> dict[Section, list[Metric]]:
+    """The catalogued metrics among `keys`, in their sections."""
+    found: dict[Section, list[Metric]] = {section: [] for section in SECTIONS}
     for key, metric in METRICS.items():
-        if key in wanted:
-            title = next(title for title, starts in _SECTIONS.items() if key.startswith(starts))
-            sections[title].append(metric)
-    return {title: metrics for title, metrics in sections.items() if metrics}
+        if key in keys:
+            found[next(each for each in SECTIONS if key.startswith(each.prefixes))].append(metric)
+    return {section: metrics for section, metrics in found.items() if metrics}

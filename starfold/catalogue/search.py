@@ -12,7 +12,7 @@ METRICS = (
     Metric(
         key="search.gap",
         title="Fresh gap",
-        question="How much better does the setting score on the table than on structureless copies?",
+        question="How much higher does the setting score on the table than on its copies?",
         range="-1 to 1",
         better="higher",
         bands=three_bands(

@@ -23,6 +23,7 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 WIDTH = 400
 _LETTER_WIDTH = 6.4
 _SHADES = 10
+_SQUARE = "M1-6h12v12H1z"
 
 Style = dict[str, str | float]
 
@@ -54,13 +55,12 @@ class Axis:
         return cls.between(label, low - margin, high + margin)
 
     @classmethod
-    def named(cls, label: str, names: Sequence[str]) -> "Axis":
-        """An axis of items at 0, 1, 2..., with as many of their names as fit."""
+    def named(cls, label: str, names: Sequence[str], room: float = 0) -> "Axis":
+        """Items at 0, 1, 2..., with as many names as fit. `room` adds that share at the end."""
         short = [text.label(name, 12) for name in names]
-        room = 300 // (_LETTER_WIDTH * max(map(len, short)) + 8)
-        return cls(
-            label, -0.5, len(names) - 0.5, [*enumerate(short)][:: math.ceil(len(names) / room)]
-        )
+        fitting = 320 / (1 + room) // (_LETTER_WIDTH * max(map(len, short)) + 8)
+        ticks = [*enumerate(short)][:: math.ceil(len(names) / fitting)]
+        return cls(label, -0.5, len(names) * (1 + room) - 0.5, ticks)
 
     def share(self, values: ArrayLike) -> Floats:
         return (np.atleast_1d(np.asarray(values, dtype=float)) - self.low) / (self.high - self.low)
@@ -110,19 +110,27 @@ class Chart:
         path = "".join(f"M{point}{ring}" for point in self._points(xs, ys))
         self._add(path, {"stroke": colour, "stroke-width": 2}, key, f"M7 0{ring}")
 
-    def crosses(self, xs: ArrayLike, ys: ArrayLike, colour: str = GREY, key: str = "") -> None:
-        cross = "m-3-3l6 6m0-6l-6 6"
+    def crosses(
+        self, xs: ArrayLike, ys: ArrayLike, colour: str = GREY, key: str = "", size: float = 6
+    ) -> None:
+        cross = f"m-{size / 2}-{size / 2}l{size} {size}m0-{size}l-{size} {size}"
         path = "".join(f"M{point}{cross}" for point in self._points(xs, ys))
-        self._add(path, {"stroke": colour, "stroke-width": 1.5}, key, f"M7 0{cross}")
+        self._add(path, {"stroke": colour, "stroke-width": 1.5}, key, "M4-3l6 6m0-6l-6 6")
 
     def line(
-        self, xs: ArrayLike, ys: ArrayLike, colour: str = BLUE, key: str = "", dash: str = "none"
+        self,
+        xs: ArrayLike,
+        ys: ArrayLike,
+        colour: str = BLUE,
+        key: str = "",
+        dash: str = "none",
+        width: float = 1.5,
     ) -> None:
         """A line through the points, broken wherever one is undefined."""
         points = zip(self.across(xs), self.down(ys), strict=True)
         joined = " ".join(f"{x:g},{y:g}" if math.isfinite(x + y) else "|" for x, y in points)
         path = "".join(f"M{part.strip()}" for part in joined.split("|") if part.strip())
-        style: Style = {"stroke": colour, "stroke-width": 1.5, "stroke-dasharray": dash}
+        style: Style = {"stroke": colour, "stroke-width": width, "stroke-dasharray": dash}
         self._add(path, style, key, "M0 0h14")
 
     def boxes(
@@ -136,8 +144,13 @@ class Chart:
         """Rectangles, each from the first of `xs` and of `ys` to the second."""
         sides = np.broadcast_arrays(*map(self.across, xs), *map(self.down, ys))
         corners = np.column_stack(sides).tolist()
-        path = "".join(f"M{a:g} {c:g}H{b:g}V{d:g}H{a:g}z" for a, b, c, d in corners if c != d)
-        self._add(path, {"fill": colour, "fill-opacity": opacity}, key, "M1-6h12v12H1z")
+        path = "".join(
+            f"M{a:g} {c:g}H{b:g}V{d:g}H{a:g}z" for a, b, c, d in corners if a != b and c != d
+        )
+        self._add(path, {"fill": colour, "fill-opacity": opacity}, key, _SQUARE)
+
+    def swatch(self, colour: str, key: str, opacity: float) -> None:
+        self.legend.append((key, _SQUARE, {"fill": colour, "fill-opacity": opacity}))
 
     def heat(self, shares: Array, xs: Floats, ys: Floats, colour: str = BLUE) -> None:
         """Shade the cells between the edges `xs` and `ys` by `shares[x, y]`, from 0 to 1."""
@@ -149,8 +162,10 @@ class Chart:
             sides = (xs[column], xs[column + 1]), (ys[start], ys[end])
             self.boxes(*sides, colour, opacity=level / _SHADES)
 
-    def write(self, x: float, y: float, words: str, anchor: str = "middle") -> None:
-        style: Style = {"text-anchor": anchor}
+    def write(
+        self, x: float, y: float, words: str, anchor: str = "middle", bold: bool = True
+    ) -> None:
+        style: Style = {"text-anchor": anchor, "font-weight": "bold" if bold else "normal"}
         self.texts.append((self.across(x)[0], self.down(y)[0] + 4, words, style))
 
     def placed_legend(self) -> list[tuple[float, float, str, str, Style]]:

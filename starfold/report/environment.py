@@ -9,6 +9,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import lookup
 from starfold.report import text
@@ -30,6 +31,7 @@ def environment() -> Environment:
     )
     jinja.filters.update(
         number=text.number,
+        measured=text.measured,
         percent=text.percent,
         metric_value=text.metric_value,
         counted=text.counted,
@@ -38,7 +40,7 @@ def environment() -> Environment:
         prose=_prose,
         svg_url=_svg_url,
     )
-    jinja.globals.update(lookup=lookup, FLAGS=FLAGS)
+    jinja.globals.update(lookup=lookup, FLAGS=FLAGS, FAMILIES=FAMILIES)
     return jinja
 
 

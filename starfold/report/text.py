@@ -18,6 +18,13 @@ def number(value: float | None) -> str:
     return f"{value:z,.3f}" if abs(value) < 1000 else f"{value:,.0f}"
 
 
+def measured(value: float, beside: float | None) -> str:
+    """A value in a column's own units, with enough digits to tell it from the one beside it."""
+    closeness = abs(value / (value - beside)) if beside is not None and value != beside else 1
+    digits = min(3 + int(math.log10(max(closeness, 1))), 15)
+    return f"{float(f'{value:.{digits}g}'):z.{max(digits, 7)}g}"
+
+
 def percent(share: float | None) -> str:
     return UNDEFINED if share is None else f"{share:.1%}"
 

@@ -1,0 +1,96 @@
+"""A run's conclusions in plain words, for the terminal and the page alike."""
+
+from collections import Counter
+
+from starfold.catalogue.calibration import FAMILIES
+from starfold.catalogue.metrics import lookup
+from starfold.record.findings import Calibration
+from starfold.record.schema import Record
+from starfold.report.text import counted, number, percent
+
+# The numbers to read first.
+KEY_METRICS = (
+    "calibration.p",
+    "search.gap",
+    "refits.recurrence_mean",
+    "consensus.contrast",
+    "refits.unresolved_mass",
+    "truth.recovery",
+)
+LEVELS = {"groups_supported": "strong", "not_tested": "middling", "not_supported": "weak"}
+
+
+def headline(record: Record) -> str:
+    if not record.groups:
+        return "No groups were found"
+    return {
+        "groups_supported": "Groups are supported",
+        "not_supported": "No groups are supported",
+        "not_tested": "Groups were found, but not tested",
+    }[record.verdict]
+
+
+def account(record: Record) -> list[str]:
+    """What was found, what the test says, and how the groups fared in the refits."""
+    rows = counted(record.metrics["table.rows"] or 0, "row")
+    if not record.groups:
+        return [f"The fit calls all {rows} noise."]
+    share = record.metrics["groups.noise_share"]
+    noise = f"{percent(share)} left as noise" if share else "no noise"
+    found = f"The fit divides {rows} into {counted(len(record.groups), 'group')}, with {noise}."
+    return [f"{found} {_test(record)}", _recurrence(record)]
+
+
+def outcome(test: Calibration) -> str:
+    copies = FAMILIES[test.family].title
+    if test.p is None:
+        return f"The test against {copies} was skipped: the table's statistic is not above zero."
+    reached = f"{test.exceedances or 'None'} of {len(test.copy_statistics)} {copies}"
+    floor = ", the lowest that this many copies can give" if test.at_floor else ""
+    return f"{reached} scored as well as the table (p = {test.p:.3g}{floor})."
+
+
+def disclosures(record: Record) -> list[str]:
+    """Whatever a reader would wrongly assume if it went unsaid."""
+    metrics = record.metrics
+
+    def sample(key: str) -> str:
+        return f"a seeded sample of {number(metrics.get(key))} rows"
+
+    distinct = metrics.get("table.distinct_rows") or 0
+    sampled_pairs = (metrics.get("consensus.pair_rows") or distinct) < distinct
+    repeats = counted(metrics.get("table.repeated_rows") or 0, "repeated row")
+    notes = {
+        "Each refit first moved the values by their measurement errors.": "refits.perturbed",
+        f"The method saw each distinct row once; {repeats} took its result.": "table.repeated_rows",
+        f"Settings were scored on {sample('search.rows')}.": "search.sampled",
+        f"The calibration used {sample('calibration.rows')}.": "calibration.sampled",
+        "Nearest neighbours were found by a seeded, approximate search.": "neighbours.approximate",
+    }
+    said = [note for note, key in notes.items() if metrics.get(key)]
+    if sampled_pairs:
+        said.append(f"The contrast was measured on {sample('consensus.pair_rows')}.")
+    lost = record.table.left_out.items()
+    return said + [f"Left out: {counted(rows, 'row')} ({reason})." for reason, rows in lost if rows]
+
+
+def _test(record: Record) -> str:
+    if not record.calibration:
+        return "A table without groups can be cut up too, and no test has ruled that out."
+    result = outcome(record.calibration[0])
+    if record.verdict == "groups_supported":
+        return f"The table has more structure than copies of it that hold no groups. {result}"
+    return f"They may be mere slices of one population. {result}"
+
+
+def _recurrence(record: Record) -> str:
+    metric = lookup("refits.recurrence_mean")
+    found = Counter(metric.band(group.recurrence) for group in record.groups)
+    tally = ", ".join(f"{found[band]} {band.name}" for band in metric.bands if found[band])
+    low, high = (number(record.metrics[f"groups.count_{end}"]) for end in ("low", "high"))
+    count = low if low == high else f"{low} to {high}"
+    return (
+        f"The verdict is about the table, not about any one group. By how well they come back in "
+        f"{number(record.metrics['refits.count'])} refits, the groups rate: {tally}. "
+        f"The refits' own count is {count}."
+    )
