@@ -22,7 +22,7 @@ class _Nodes(NamedTuple):
     size: Array
     top: Array  # leads towards the node's root while the tree is built
     cluster: Array  # the last cluster that holds the node
-    density: Array  # at which the node leaves it
+    leaves_at: Array  # the density at which the node leaves it
 
 
 class _Clusters(NamedTuple):
@@ -47,7 +47,7 @@ def cut_with_strengths(layout: Array, min_samples: int, cut: Cut) -> tuple[Array
     (labels,), nodes, clusters = _cut_all(layout, min_samples, [cut])
     members = np.flatnonzero(labels != NOISE)
     strengths = np.zeros(len(labels))
-    strengths[members] = nodes.density[members] / clusters.peak[nodes.cluster[members]]
+    strengths[members] = nodes.leaves_at[members] / clusters.peak[nodes.cluster[members]]
     return labels, np.minimum(strengths, 1)
 
 
@@ -66,39 +66,40 @@ def _cut_all(
 
 @inline
 def _link(ends: Array, nodes: _Nodes) -> None:
-    for node in range(len(nodes.size)):
-        nodes.size[node], nodes.top[node] = 1, node
+    lefts, rights, size, top, _, _ = nodes
+    for node in range(len(size)):
+        size[node], top[node] = 1, node
     for edge in range(len(ends)):
         node = len(ends) + 1 + edge
-        left = nodes.left[node] = find_root(nodes.top, int(ends[edge, 0]))
-        right = nodes.right[node] = find_root(nodes.top, int(ends[edge, 1]))
-        nodes.top[left] = nodes.top[right] = node
-        nodes.size[node] = nodes.size[left] + nodes.size[right]
+        left = lefts[node] = find_root(top, int(ends[edge, 0]))
+        right = rights[node] = find_root(top, int(ends[edge, 1]))
+        top[left] = top[right] = node
+        size[node] = size[left] + size[right]
 
 
 @inline
 def _condense(weight: Array, least: int, nodes: _Nodes, clusters: _Clusters) -> int:
     """Walk down from the root, splitting where both sides hold `least` rows. Gives the count."""
-    size, cluster = nodes.size, nodes.cluster
-    cluster[-1], nodes.density[-1], clusters.birth[0], clusters.stability[0] = 0, 0, 0, 0
-    count = 1
+    lefts, rights, size, _, cluster, leaves_at = nodes
+    parent, _, birth, death, stability, _, _ = clusters
+    cluster[-1], leaves_at[-1], birth[0], stability[0], count = 0, 0, 0, 0, 1
     for edge in range(len(weight) - 1, -1, -1):
         node = len(weight) + 1 + edge
-        left, right = nodes.left[node], nodes.right[node]
+        left, right = lefts[node], rights[node]
         home = cluster[left] = cluster[right] = cluster[node]
         if size[node] < least:
-            nodes.density[left] = nodes.density[right] = nodes.density[node]
+            leaves_at[left] = leaves_at[right] = leaves_at[node]
             continue
         density = min(1 / weight[edge], _TOP_DENSITY)
-        nodes.density[left] = nodes.density[right] = clusters.death[home] = density
+        leaves_at[left] = leaves_at[right] = death[home] = density
         leaving = size[left] * (size[left] < least) + size[right] * (size[right] < least)
         if leaving == 0 and weight[edge] > 0:  # coincident points never part
             leaving = size[node]
             for child in (left, right):
-                cluster[child], clusters.parent[count] = count, home
-                clusters.birth[count], clusters.stability[count] = density, 0
+                cluster[child], parent[count] = count, home
+                birth[count], stability[count] = density, 0
                 count += 1
-        clusters.stability[home] += (density - clusters.birth[home]) * leaving
+        stability[home] += (density - birth[home]) * leaving
     return count
 
 
@@ -127,10 +128,10 @@ def _cut(
     ends: Array, weight: Array, plan: Array, nodes: _Nodes, clusters: _Clusters, labels: Array
 ) -> None:
     _link(ends, nodes)
-    count = 0
+    label, cluster, count = clusters.label, nodes.cluster, 0
     for cut in range(len(plan)):
         if cut == 0 or plan[cut, 0] != plan[cut - 1, 0]:
             count = _condense(weight, plan[cut, 0], nodes, clusters)
         _choose(clusters, count, plan[cut, 1])
         for row in range(labels.shape[1]):
-            labels[cut, row] = clusters.label[nodes.cluster[row]]
+            labels[cut, row] = label[cluster[row]]

@@ -1,6 +1,6 @@
 """Exact neighbours in a k-d tree, found for one leaf of queries at a time."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from starfold.engine.lanes import (
 from starfold.jit import inline, kernel
 
 _BISECTIONS = 8
+_UNSORTED: Any = np.int64(0)  # a plain 0 would make numba compile the callee twice
 
 
 class _Shortlists(NamedTuple):
@@ -96,9 +97,9 @@ def _shorten(lists: _Shortlists, lane: int, k: int, n_sorted: int) -> None:
     for at in range(count):
         keys[at] = (np.int64(bits[at]) << 32) | rows[at]
     first = k - max(n_sorted, 1)
-    partition(keys, np.int64(0), count, first)
+    partition(keys[:count], first)
     if count > k + WIDTH:
-        partition(keys, first, count, k)
+        partition(keys[first:count], k - first)
         count = k
     # Counting smaller keys is quadratic, but it vectorises and never branches.
     rest = keys[first : first + (count - first + WIDTH - 1) // WIDTH * WIDTH]
@@ -182,7 +183,7 @@ def _walk(
                 store_chosen(lists.rows, end, load(tree.rows, leaf * WIDTH), kept)
                 lists.length[lane] += lane_count(kept)
                 if lists.length[lane] > room - 2 * WIDTH:
-                    _shorten(lists, lane, k, np.int64(0))
+                    _shorten(lists, lane, k, _UNSORTED)
         for lane in range(n_lanes):
             _shorten(lists, lane, k, n_wanted)
             row = queries.rows[group * WIDTH + lane]

@@ -24,7 +24,7 @@ class Tree(NamedTuple):
 
 
 def build_tree(points: Array) -> Tree:
-    points = np.require(points, np.float32, "CW")
+    points = np.require(points, np.float32, ["C", "W"])
     if not np.isfinite(points).all():
         raise ValueError("the points are not all finite")
     size, columns = points.shape
@@ -68,11 +68,11 @@ def descend(tree: Tree, node: int, leaves: Array, leaf: int, stack: Array, depth
 
 
 @kernel
-def partition(keys: Array, start: int, stop: int, middle: int) -> None:
+def partition(keys: Array, middle: int) -> None:
     """Quickselect on distinct keys: the smaller ones end before `middle`."""
-    state = 1  # scattered pivots, so that no order of the keys is slow
+    start, stop, state = 0, len(keys), 1
     while start < middle < stop:
-        state = (state * 48271) & 0x7FFFFFFF
+        state = (state * 48271) & 0x7FFFFFFF  # scattered pivots, so that no order is slow
         chosen = start + ((state * (stop - start)) >> 31)
         pivot, keys[chosen] = keys[chosen], keys[stop - 1]
         border = np.uint64(start)  # unsigned positions spare numba's test for negative ones
@@ -81,10 +81,8 @@ def partition(keys: Array, start: int, stop: int, middle: int) -> None:
             keys[at], keys[border] = keys[border], key
             border += np.uint64(key < pivot)
         keys[stop - 1], keys[border] = keys[border], pivot
-        if np.int64(border) < middle:
-            start = np.int64(border) + 1
-        else:
-            stop = np.int64(border)
+        settled = int(np.int64(border))
+        start, stop = (settled + 1, stop) if settled < middle else (start, settled)
 
 
 @kernel
@@ -121,7 +119,7 @@ def _grow(tree: Tree, points: Array, bits: Array, spans: Array, keys: Array) -> 
             rank = value ^ ((value >> 31) & 0x7FFFFFFF)  # orders as the float does
             keys[slot] = (rank << 32) | rows[slot]
         middle = start + (stop - start + WIDTH - 1) // (2 * WIDTH) * WIDTH
-        partition(keys, start, stop, middle)
+        partition(keys[start:stop], middle - start)
         for slot in range(start, stop):
             rows[slot] = keys[slot] & 0xFFFFFFFF
         child[node], axis[node] = n_nodes, widest

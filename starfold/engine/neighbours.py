@@ -13,7 +13,8 @@ from starfold.seeds import generator
 EXACT_ROWS = 20_000
 EXACT_COLUMNS = 10  # so few columns let the tree stay far from quadratic at any length
 
-_RECALL = 0.96
+_RECALL = 0.95
+_MOST_VISITORS = 50_000  # to the average cell
 _PROBE_ROWS = 256
 _CENTRE_ROUNDS = 4
 
@@ -79,19 +80,20 @@ def _rows_by_cell(cells: Array, n_cells: int) -> list[Array]:
 
 
 def _centres(points: Array, rng: np.random.Generator) -> Array:
-    n_cells = math.isqrt(len(points))
-    sample = points[rng.choice(len(points), min(32 * n_cells, len(points)), replace=False)]
+    n_cells = math.isqrt(len(points)) // 2
+    sample = points[rng.choice(len(points), 64 * n_cells, replace=False)]
     centres = sample[:n_cells]
     for _ in range(_CENTRE_ROUNDS):
         cells = _rows_by_cell(_nearest(centres, sample, 1)[0], len(centres))
-        centres = np.array([sample[rows].mean(axis=0) for rows in cells if len(rows)])
+        # A nearly empty cell would draw as many visitors as any, for little gain.
+        centres = np.array([sample[rows].mean(axis=0) for rows in cells if len(rows) >= 8])
     return centres
 
 
 def _visits_needed(points: Array, centres: Array, k: int, rng: np.random.Generator) -> int:
     """Enough to find nearly all true neighbours of some probes, within a bound on the work."""
     probes = points[rng.choice(len(points), _PROBE_ROWS)]
-    most = math.ceil(len(centres) * EXACT_ROWS / len(points))
+    most = math.ceil(len(centres) * min(_MOST_VISITORS / len(points), 1))
     homes, _ = _nearest(centres, probes, 1)
     neighbours, _ = _nearest(points, probes, k + 1)
     visits, _ = _nearest(centres, points[neighbours[:, 1:].ravel()], most)
