@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from starfold.cli.interrupt import exit_promptly_on_interrupt
 from starfold.errors import InputError
 
 app = typer.Typer(
@@ -15,6 +16,7 @@ app = typer.Typer(
 
 
 def main() -> None:
+    exit_promptly_on_interrupt()
     try:
         app()
     except InputError as error:

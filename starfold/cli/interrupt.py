@@ -1,0 +1,29 @@
+"""Ctrl-C that works while a kernel runs, which Python itself would wait for."""
+
+import os
+import signal
+import socket
+import threading
+import time
+
+_GRACE_SECONDS = 1.0
+
+
+def exit_promptly_on_interrupt() -> None:
+    """After Ctrl-C, give the command a moment to tidy up, then end the process regardless."""
+    receiver, sender = socket.socketpair()
+    sender.setblocking(False)
+    signal.set_wakeup_fd(sender.fileno(), warn_on_full_buffer=False)
+
+    def watch() -> None:
+        with receiver, sender:
+            while signal.SIGINT not in receiver.recv(1):
+                pass
+            time.sleep(_GRACE_SECONDS)
+            from multiprocessing import active_children
+
+            for worker in active_children():
+                worker.terminate()
+            os._exit(128 + signal.SIGINT)
+
+    threading.Thread(target=watch, name="starfold-interrupt", daemon=True).start()
