@@ -84,6 +84,11 @@ class Config:
             )
 
     @property
+    def search_family(self) -> Family | None:
+        """The family that gaps are taken over; None when settings are ranked by score alone."""
+        return self.gap_family if self.n_null_rescore else None
+
+    @property
     def consensus_max_rows(self) -> int:
         """The most rows whose dense consensus cut fits the memory budget."""
         return math.isqrt(self.consensus_budget_bytes // BYTES_PER_PAIR)

@@ -55,6 +55,7 @@ def _operation(result: Any, emit: Callable[..., Any], arity: int) -> Any:
         lambda _, a, b: (result(a, b), generate),
         lambda _, a, b, c: (result(a, b, c), generate),
         lambda _, a, b, c, d: (result(a, b, c, d), generate),
+        lambda _, a, b, c, d: (result(a, b, c, d), generate),
     )
     return intrinsic(typers[arity - 1])
 
@@ -70,6 +71,14 @@ def _store(builder: Any, data: Any, position: Any, value: Any) -> None:
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
+
+
+def _gather(builder: Any, data: Any, start: Any, index: Any, position: Any) -> Any:
+    data, result = builder.gep(data, [start]), _FLOATS(None)
+    for lane in range(WIDTH):
+        row = builder.load(builder.gep(builder.gep(index, [position]), [_INT(lane)]))
+        result = builder.insert_element(result, builder.load(builder.gep(data, [row])), _INT(lane))
+    return result
 
 
 def _sqrt(builder: Any, value: Any) -> Any:
@@ -103,6 +112,7 @@ def _store_chosen(builder: Any, data: Any, position: Any, value: Any, mask: Any)
 spread = _operation(_lanes, lambda _, value: value, 1)
 load = _operation(_lanes, lambda b, data, at: b.load(_address(b, data, at), align=4), 2)
 store = _operation(types.void, _store, 3)
+gather = _operation(_lanes, _gather, 4)  # lane i holds data[start + index[position + i]]
 sqrt = _operation(_lanes, _sqrt, 1)
 smaller = _pick("<")
 larger = _pick(">")

@@ -1,0 +1,107 @@
+"""The two engines, behind one interface."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from starfold import seeds
+from starfold.arrays import NOISE, Floats, Ints
+from starfold.engine import hierarchy
+from starfold.engine.cloud import Cloud
+from starfold.engine.graph import attractions
+from starfold.engine.layout import optimise
+from starfold.errors import import_extra
+
+Cut = tuple[int, Literal["eom", "leaf"]]  # min_cluster_size and selection_method
+
+_START_JITTER = 0.1
+
+
+class Engine(Protocol):
+    def layout(
+        self, cloud: Cloud, n_neighbors: int, min_dist: float, n_components: int, seed: int
+    ) -> Floats:
+        """UMAP positions, rows x n_components. As in UMAP, n_neighbors counts the row itself."""
+
+    def cuts(self, layout: Floats, min_samples: int, cuts: Sequence[Cut]) -> Ints:
+        """HDBSCAN labels, cuts x rows."""
+
+    def strengths(self, layout: Floats, min_samples: int, cut: Cut) -> tuple[Ints, Floats]:
+        """HDBSCAN labels and membership strengths."""
+
+
+def _graph(cloud: Cloud, n_neighbors: int) -> tuple[Ints, Floats]:
+    index, distance, _ = cloud.neighbours
+    others = slice(n_neighbors - 1)
+    return np.ascontiguousarray(index[:, others]), np.ascontiguousarray(distance[:, others])
+
+
+class FastEngine:
+    def layout(
+        self, cloud: Cloud, n_neighbors: int, min_dist: float, n_components: int, seed: int
+    ) -> Floats:
+        noise = seeds.generator(seed, "start").random((n_components, len(cloud)), np.float32)
+        start = (noise - np.float32(0.5)) * np.float32(_START_JITTER)
+        start[: len(cloud.components)] += cloud.components[:n_components]
+        return optimise(start, attractions(*_graph(cloud, n_neighbors), seed), min_dist, seed)
+
+    def cuts(self, layout: Floats, min_samples: int, cuts: Sequence[Cut]) -> Ints:
+        return hierarchy.cut_layout(layout, min_samples, cuts)
+
+    def strengths(self, layout: Floats, min_samples: int, cut: Cut) -> tuple[Ints, Floats]:
+        return hierarchy.cut_with_strengths(layout, min_samples, cut)
+
+
+class ReferenceEngine:
+    """umap-learn's classic optimiser and the hdbscan package."""
+
+    def __init__(self) -> None:
+        for module in ("umap", "hdbscan"):
+            import_extra(module, "reference", "the umap-learn engine")
+
+    def layout(
+        self, cloud: Cloud, n_neighbors: int, min_dist: float, n_components: int, seed: int
+    ) -> Floats:
+        from umap import UMAP
+
+        index, distance = _graph(cloud, n_neighbors)
+        index = np.c_[np.arange(len(index), dtype=np.int32), index]
+        model = UMAP(
+            n_neighbors=index.shape[1],
+            min_dist=min_dist,
+            n_components=n_components,
+            precomputed_knn=(index, np.pad(distance, ((0, 0), (1, 0)))),
+            compatibility_layout=True,
+            random_state=seed,
+            n_jobs=1,
+        )
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return np.asarray(model.fit_transform(cloud.points))
+
+    def cuts(self, layout: Floats, min_samples: int, cuts: Sequence[Cut]) -> Ints:
+        from hdbscan.hdbscan_ import _tree_to_labels
+
+        tree = self._fit(layout, min_samples, cuts[0]).single_linkage_tree_.to_numpy()
+        labels = np.full((len(cuts), len(layout)), NOISE, np.int32)
+        for row, (size, method) in zip(labels, cuts, strict=True):
+            row[:] = _tree_to_labels(layout, tree, size, method)[0]
+        return labels
+
+    def strengths(self, layout: Floats, min_samples: int, cut: Cut) -> tuple[Ints, Floats]:
+        model = self._fit(layout, min_samples, cut)
+        return model.labels_.astype(np.int32), model.probabilities_
+
+    def _fit(self, layout: Floats, min_samples: int, cut: Cut) -> Any:
+        from hdbscan import HDBSCAN
+
+        size, method = cut
+        model = HDBSCAN(size, min_samples, cluster_selection_method=method, core_dist_n_jobs=1)
+        return model.fit(layout)
+
+
+ENGINES: dict[str, type[FastEngine | ReferenceEngine]] = {
+    "fast": FastEngine,
+    "umap-learn": ReferenceEngine,
+}

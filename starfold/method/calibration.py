@@ -1,0 +1,111 @@
+"""Stage 5: would a table without groups score as well?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from starfold import seeds
+from starfold.arrays import Floats
+from starfold.config import Family
+from starfold.method import space
+from starfold.method.score import combine
+from starfold.method.search import ScoredProbe, search
+from starfold.method.space import Probe
+from starfold.method.workspace import Copy, Workspace
+from starfold.parallel import Dispatcher, Outcome
+from starfold.record.findings import Calibration
+
+STAGE = "calibration"
+PANEL = ((15, 0.0, 2, 10), (30, 0.0, 3, 15))
+_STOP_AT = 3
+_BATCH = 4
+
+
+def calibrate(
+    workspace: Workspace, dispatcher: Dispatcher, trials: list[ScoredProbe]
+) -> list[Calibration]:
+    config = workspace.config
+    families = dict.fromkeys(config.null_families)
+    # A user's clusterer has no search to replay.
+    if config.null_procedure == "panel" or not trials:
+        table = dispatcher.map(STAGE, _score_panel, [None], workspace)[0]["scores"]
+        return [_panel_test(workspace, dispatcher, family, table) for family in families]
+    return [_replay_test(workspace, dispatcher, family, trials) for family in families]
+
+
+def _copies(workspace: Workspace, family: Family) -> list[Copy]:
+    return [Copy(family, f"{STAGE} {index}") for index in range(workspace.config.n_null_max)]
+
+
+def _panel_test(
+    workspace: Workspace, dispatcher: Dispatcher, family: Family, table: Floats
+) -> Calibration:
+    """Each table's statistic is its largest lead over the mean of all the others, at any cut."""
+    if table.max() <= 0:
+        return summarise(family, "panel", 0.0, [], workspace.config.n_null_max)
+    outcomes = dispatcher.map(STAGE, _score_panel, _copies(workspace, family), workspace)
+    scores = np.array([table, *(outcome["scores"] for outcome in outcomes)])
+    leads = scores - (scores.sum(axis=0) - scores) / (len(scores) - 1)
+    statistic, *of_copies = leads.max(axis=1).tolist()
+    return summarise(family, "panel", statistic, of_copies if statistic > 0 else [], len(outcomes))
+
+
+def _score_panel(workspace: Workspace, copy: Copy | None) -> Outcome:
+    if workspace.clusterer is None:
+        probes = [Probe(*shape, space.ladder(len(workspace.sample))) for shape in PANEL]
+    else:
+        probes = [Probe.of(space.DEFAULT)]
+    subsets = workspace.subsets(copy, STAGE, max(probe.n_neighbors for probe in probes))
+    scores = [combine(list(workspace.fits(subsets, probe, STAGE))).score for probe in probes]
+    return {"scores": np.mean(scores, axis=0)}
+
+
+def _replayed_trials(workspace: Workspace) -> int:
+    config = workspace.config
+    whole = config.null_procedure == "full_search"
+    return config.n_trials if whole else min(config.n_trials, space.N_DESIGN_TRIALS)
+
+
+def _replay_test(
+    workspace: Workspace, dispatcher: Dispatcher, family: Family, trials: list[ScoredProbe]
+) -> Calibration:
+    """The published test: the largest search gap on the table, and on one copy after another."""
+    statistic = max(each.gap for each in trials[: _replayed_trials(workspace)])
+    copies = _copies(workspace, family)
+    of_copies: list[float] = []
+    for start in range(0, len(copies) if statistic > 0 else 0, _BATCH):
+        for outcome in dispatcher.map(STAGE, _replay, copies[start : start + _BATCH], workspace):
+            if sum(value >= statistic for value in of_copies) < _STOP_AT:
+                of_copies.append(float(outcome["statistic"]))
+        if sum(value >= statistic for value in of_copies) >= _STOP_AT:
+            break
+    return summarise(family, workspace.config.null_procedure, statistic, of_copies, len(copies))
+
+
+def _replay(workspace: Workspace, copy: Copy) -> Outcome:
+    """Search a copy as if it were the table, against a copy of its own."""
+    own = replace(workspace, values=workspace.rows_of(copy))
+    own = replace(own, seed=seeds.derive(workspace.seed, *copy))
+    trials = search(own, Dispatcher(n_jobs=1), _replayed_trials(workspace))
+    return {"statistic": np.array(max(each.gap for each in trials))}
+
+
+def summarise(
+    family: str, procedure: str, statistic: float, of_copies: list[float], most_copies: int
+) -> Calibration:
+    from scipy.special import betaincinv
+
+    tried, reached = len(of_copies), sum(value >= statistic for value in of_copies)
+    low = betaincinv(reached, tried - reached + 1, 0.025) if reached else 0
+    high = betaincinv(reached + 1, tried - reached, 0.975) if reached < tried else 1
+    return Calibration(
+        family=family,
+        procedure=procedure,
+        statistic=statistic,
+        copy_statistics=of_copies,
+        exceedances=reached,
+        p=(reached + 1) / (tried + 1) if tried else None,
+        interval=(round(float(low), 6), round(float(high), 6)) if tried else None,
+        stopped_early=0 < tried < most_copies,
+        at_floor=tried > 0 and reached == 0,
+    )

@@ -1,0 +1,47 @@
+"""What a run will cost, for the progress display and for a dry run."""
+
+from starfold.config import Config
+from starfold.method import calibration, choice, partition, refits, search, space
+from starfold.method.workspace import N_SUBSETS
+
+# Rough seconds on one core of a recent desktop CPU.
+_FIT_PER_ROW = {"fast": 2.5e-6, "umap-learn": 8e-4}
+_START_UP = 1.5
+
+
+def _graph_seconds(rows: int, columns: int) -> float:
+    return rows * (3e-6 + 1e-11 * min(rows, 30_000) * columns)
+
+
+def stage_plan(rows: int, columns: int, config: Config) -> dict[str, tuple[int, float]]:
+    """For each stage, its number of tasks and the seconds that one takes."""
+    sample = min(rows, config.sample_rows)
+    fit, graph = _FIT_PER_ROW[config.engine], _graph_seconds(sample, columns)
+    score = N_SUBSETS * sample * fit
+    trial = score * (2 if config.search_family else 1)
+    n_copies = config.n_null_max * len(config.null_families) if config.calibrate else 0
+    per_copy = {
+        "panel": len(calibration.PANEL) * score,
+        "design": min(config.n_trials, space.N_DESIGN_TRIALS) * trial,
+        "full_search": config.n_trials * trial,
+    }[config.null_procedure]
+    n_full = partition.N_FITS + 1
+    return {
+        search.STAGE: (config.n_trials, trial),
+        choice.STAGE: (
+            1 + (config.n_null_rescore if config.search_family else 0),
+            graph + (choice.N_BEST + 1) * score,
+        ),
+        partition.STAGE: (n_full, rows * fit + _graph_seconds(rows, columns) / n_full),
+        refits.STAGE: (config.n_refits, rows * fit),
+        calibration.STAGE: (n_copies + config.calibrate, graph + per_copy),
+    }
+
+
+def estimate_cost(rows: int, columns: int, config: Config, jobs: int) -> tuple[float, int]:
+    """Seconds and peak bytes, each good to a factor of two or so."""
+    work = sum(count * each for count, each in stage_plan(rows, columns, config).values())
+    sample_cells = min(rows, config.sample_rows) * columns
+    shared = 300e6 + rows * (2000 + 40 * columns) + 60 * columns * min(columns, rows)
+    per_job = rows * 1200 + 50 * sample_cells
+    return _START_UP + work / jobs, int(shared + jobs * per_job)

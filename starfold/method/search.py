@@ -1,0 +1,136 @@
+"""Stage 1: Optuna looks for the layout with the largest gap."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from starfold import seeds
+from starfold.arrays import Floats
+from starfold.method import space
+from starfold.method.score import combine
+from starfold.method.space import Probe
+from starfold.method.workspace import N_SUBSETS, Copy, Workspace
+from starfold.parallel import Dispatcher, Outcome
+from starfold.record.findings import Trial
+
+STAGE = "search"
+_BATCH = 8  # fixed, so that the number of workers cannot change what is proposed
+_PATIENCE = 16
+_LEAST_GAIN = 0.01
+
+
+@dataclass(frozen=True)
+class ScoredProbe:
+    """A trial with its scores at every cut."""
+
+    number: int
+    probe: Probe
+    state: Literal["complete", "pruned", "failed"]
+    scores: Floats
+    copy_scores: Floats | None
+    early_gap: float  # after two subsets
+
+    @property
+    def gaps(self) -> Floats:
+        return self.scores if self.copy_scores is None else self.scores - self.copy_scores
+
+    @property
+    def gap(self) -> float:
+        return float(self.gaps.max())
+
+    @property
+    def trial(self) -> Trial:
+        cut = int(self.gaps.argmax())
+        copy_score = None if self.copy_scores is None else float(self.copy_scores[cut])
+        setting = self.probe.setting(cut)
+        return Trial(self.number, setting, self.state, float(self.scores[cut]), copy_score)
+
+
+class _Task(NamedTuple):
+    number: int
+    probe: Probe
+    prune_below: float
+
+
+def search(workspace: Workspace, dispatcher: Dispatcher, n_trials: int) -> list[ScoredProbe]:
+    import optuna
+
+    rows, seed = len(workspace.sample), workspace.seed
+    axes: dict[str, optuna.distributions.BaseDistribution] = {
+        name: optuna.distributions.IntDistribution(0, len(grid) - 1)
+        for name, grid in space.GRIDS.items()
+    }
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    sampler = optuna.samplers.TPESampler(
+        n_startup_trials=0, multivariate=True, constant_liar=True, seed=seeds.derive(seed, "tpe")
+    )
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+
+    def run(probes: list[Probe], prune_below: float) -> list[ScoredProbe]:
+        tasks = [_Task(len(done) + at, probe, prune_below) for at, probe in enumerate(probes)]
+        outcomes = dispatcher.map(STAGE, _run_trial, tasks, workspace)
+        return [_scored(task, outcome) for task, outcome in zip(tasks, outcomes, strict=True)]
+
+    done: list[ScoredProbe] = []
+    shifts = seeds.generator(seed, "design").integers(16, size=len(axes)).tolist()
+    design = space.sobol_design(shifts)[: n_trials - 1]
+    done += run([Probe.of(space.DEFAULT), *(Probe.at(at, rows) for at in design)], -np.inf)
+    for position, scored in zip(design, done[1:], strict=True):
+        study.add_trial(optuna.create_trial(params=position, distributions=axes, value=scored.gap))
+
+    while len(done) < n_trials and not _has_stalled(done):
+        asked = [study.ask(axes) for _ in range(min(_BATCH, n_trials - len(done)))]
+        median = np.median([each.early_gap for each in done if each.state != "pruned"])
+        batch = run([Probe.at(trial.params, rows) for trial in asked], float(median))
+        for trial, scored in zip(asked, batch, strict=True):
+            study.tell(trial, scored.gap)
+        done += batch
+    return done
+
+
+def _has_stalled(done: list[ScoredProbe]) -> bool:
+    if len(done) < space.N_DESIGN_TRIALS + _PATIENCE:
+        return False
+    gaps = [each.gap for each in done]
+    return max(gaps) - max(gaps[:-_PATIENCE]) < _LEAST_GAIN
+
+
+def _scored(task: _Task, outcome: Outcome) -> ScoredProbe:
+    scores, *copy_scores = outcome["scores"]
+    return ScoredProbe(
+        task.number,
+        task.probe,
+        "failed" if outcome["failed"] else "pruned" if outcome["pruned"] else "complete",
+        scores,
+        copy_scores[0] if copy_scores else None,
+        float(outcome["early_gap"]),
+    )
+
+
+def _run_trial(workspace: Workspace, task: _Task) -> Outcome:
+    family = workspace.config.search_family
+    sources = [None] if family is None else [None, Copy(family, STAGE)]
+    pending = [
+        workspace.fits(
+            workspace.kept_subsets(source, STAGE, space.MOST_NEIGHBOURS),
+            task.probe,
+            STAGE,
+            task.number,
+        )
+        for source in sources
+    ]
+    fits = [[next(each) for _ in range(N_SUBSETS - 1)] for each in pending]
+    scores = np.array([combine(each).score for each in fits])
+    early_gap = (scores[0] - scores[1:].sum(axis=0)).max()
+    pruned = early_gap < task.prune_below
+    if not pruned:
+        fits = [[*first, *rest] for first, rest in zip(fits, pending, strict=True)]
+        scores = np.array([combine(each).score for each in fits])
+    failed = any(fit.failed for each in fits for fit in each)
+    return {
+        "scores": scores * (not failed),
+        "early_gap": np.array(early_gap),
+        "pruned": np.array(pruned),
+        "failed": np.array(failed),
+    }
