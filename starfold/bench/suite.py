@@ -2,16 +2,22 @@
 
 import difflib
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Table
 
+from starfold.bench.nested import flatten
+from starfold.config import Config
 from starfold.errors import InputError
+from starfold.record.store import RECORD, writing_to
+from starfold.tables.options import TableOptions
 
 SUITE_FILE = Path("bench/suite.toml")
 STUDIES = "studies"  # the one folder under bench/results that is not a case
@@ -38,6 +44,13 @@ class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     tolerances: Tolerances = Tolerances()
     baseline: str | None = None  # the name of one of its runs
 
+    def table_options(self) -> TableOptions:
+        # Building them turns a lone name or a number into what the field holds; then check types.
+        return msgspec.convert(vars(TableOptions(**self.options)), TableOptions)
+
+    def configuration(self) -> Config:
+        return Config.from_mapping(self.config)
+
 
 class _Sections(msgspec.Struct, forbid_unknown_fields=True):
     cases: dict[str, dict[str, Any]] = {}
@@ -48,7 +61,7 @@ class _Sections(msgspec.Struct, forbid_unknown_fields=True):
 class Suite:
     path: Path
     cases: dict[str, Case]
-    suites: dict[str, list[str]] = field(default_factory=dict)  # named lists of cases
+    suites: dict[str, list[str]]  # named lists of cases
 
     @property
     def results(self) -> Path:
@@ -56,7 +69,7 @@ class Suite:
 
     def runs(self, case: Case) -> list[Path]:
         """The folders of a case's recorded runs, oldest first."""
-        return sorted(path.parent for path in (self.results / case.name).glob("[!.]*/record.json"))
+        return sorted(path.parent for path in (self.results / case.name).glob(f"[!.]*/{RECORD}"))
 
     def baseline(self, case: Case) -> Path | None:
         """The folder that the case names as its baseline, which may be missing."""
@@ -69,13 +82,30 @@ class Suite:
         chosen = [case for name in names or self.cases for case in self.suites.get(name, [name])]
         return [self.cases[name] for name in dict.fromkeys(chosen)]
 
-    def amend(self, case: Case, key: str, value: object) -> None:
-        """Set one key of a case, and keep the rest of the file as its author wrote it."""
+    def set_baseline(self, case: Case, run: str) -> None:
+        """Add or change one line."""
+        with self._editing(case) as section:
+            if "baseline" in section or not _has_header(section):
+                section["baseline"] = run
+            else:  # tomlkit would put it last, below any comment that heads the next section
+                trivia = section.item("table").trivia
+                newline = trivia.trail or "\n"
+                trivia.trail = f'{newline}{trivia.indent}baseline = "{run}"{newline}'
+
+    def set_tolerances(self, case: Case, tolerances: Tolerances) -> None:
+        with self._editing(case) as section:
+            section["tolerances"] = msgspec.to_builtins(tolerances)
+
+    @contextmanager
+    def _editing(self, case: Case) -> Iterator[Any]:
+        """The case's section. The rest of the file stays as its author wrote it."""
         document: Any = _parse(self.path)
-        document["cases"][case.name][key] = value
-        draft = self.path.with_name(f".{self.path.name}.new")
-        draft.write_bytes(tomlkit.dumps(document).encode())
-        draft.replace(self.path.resolve())
+        yield document["cases"][case.name]
+        target = self.path.resolve()
+        draft = target.with_name(f".{target.name}.new")
+        with writing_to(self.path):
+            draft.write_bytes(tomlkit.dumps(document).encode())
+            draft.replace(target)
 
 
 def read_suite(root: Path = Path()) -> Suite:
@@ -103,6 +133,10 @@ def _parse(path: Path) -> tomlkit.TOMLDocument:
         raise InputError(f"{path} cannot be read as UTF-8 TOML: {error}") from error
 
 
+def _has_header(section: object) -> bool:
+    return isinstance(section, Table) and not section.is_super_table()
+
+
 def _cases(sections: dict[str, dict[str, Any]]) -> dict[str, Case]:
     if not sections:
         raise InputError('there is no case; add a line [cases.NAME] and below it table = "FILE"')
@@ -119,9 +153,18 @@ def _case(name: str, stated: dict[str, Any]) -> Case:
     keys = [key for key in Case.__struct_fields__ if key != "name"]
     for key in stated:
         _require_known(key, keys, f"case {name!r} can have no key")
+    match stated:
+        case {"tolerances": {"metrics": dict(metrics)}}:  # TOML nests an unquoted search.score
+            stated["tolerances"]["metrics"] = flatten(metrics)
     try:
         case = msgspec.convert({**stated, "name": name}, Case)
-    except msgspec.ValidationError as error:
+        for key in case.options:
+            _require_known(
+                key, [each.name for each in fields(TableOptions)], "there is no table option"
+            )
+        case.table_options()
+        case.configuration()
+    except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"case {name!r}: {error}") from error
     for folder in (name, case.baseline):
         if folder is not None and not _FOLDER_NAME.fullmatch(folder):

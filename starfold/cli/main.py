@@ -4,7 +4,11 @@ import sys
 
 import typer
 
+from starfold.cli.bench import bench
+from starfold.cli.check import check
+from starfold.cli.compare import compare
 from starfold.cli.interrupt import exit_promptly_on_interrupt
+from starfold.cli.tolerances import tolerances
 from starfold.errors import InputError
 
 app = typer.Typer(
@@ -13,6 +17,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(bench)
+app.command()(check)
+app.command()(tolerances)
+app.command()(compare)
 
 
 def main() -> None:

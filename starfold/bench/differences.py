@@ -1,0 +1,125 @@
+"""What differs between two runs of one table."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from starfold.arrays import ABSENT, Ints
+from starfold.bench.nested import flatten
+from starfold.bench.suite import Tolerances
+from starfold.catalogue.metrics import lookup
+from starfold.indices.external import adjusted_rand
+from starfold.record.findings import Metrics
+from starfold.record.schema import Record, Run
+
+MISSING = "absent"
+
+# The rest of a record may pass through the system's mathematics library, whose last bits vary.
+_DETAILS = ("search", "calibration", "groups", "cross_table", "covariates")
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Difference:
+    name: str
+    before: object
+    after: object
+    change: str = ""
+    band: str = ""
+    tolerated: bool = False
+
+
+def differences(before: Run, after: Run, tolerances: Tolerances) -> list[Difference]:
+    """Everything that moved, the weightiest first."""
+    old, new = before.record, after.record
+    found = [
+        *changed_values({"verdict": old.verdict}, {"verdict": new.verdict}),
+        *changed_values({"config": old.config}, {"config": new.config}),
+        *_changed_labels(before.arrays["labels"], after.arrays["labels"], tolerances),
+        *_changed_flags(old.flags, new.flags, tolerances),
+        *_changed_metrics(old.metrics, new.metrics, tolerances),
+    ]
+    # Trials and groups pair up only between runs that are meant to be equal.
+    return [*found, *_changed_details(old, new)] if tolerances == Tolerances() else found
+
+
+def changed_values(before: object, after: object) -> list[Difference]:
+    """The leaves that differ between two nested structures, by dotted name."""
+    old, new = flatten(before), flatten(after)
+    pairs = {name: (old.get(name, MISSING), new.get(name, MISSING)) for name in old | new}
+    return [Difference(name, a, b, step(a, b)) for name, (a, b) in pairs.items() if a != b]
+
+
+def _changed_metrics(before: Metrics, after: Metrics, tolerances: Tolerances) -> list[Difference]:
+    found = []
+    for moved in changed_values(before, after):
+        key, a, b = moved.name, moved.before, moved.after
+        if isinstance(a, int | float) and isinstance(b, int | float):
+            bands = band_name(key, before), band_name(key, after)
+            crossed = bands[0] != bands[1]
+            margin = tolerances.metrics.get(key, 0)
+            moved = Difference(
+                key,
+                a,
+                b,
+                moved.change + (f" (tolerance {margin:g})" if margin else ""),
+                band=" -> ".join(bands) if crossed else bands[0],
+                tolerated=abs(b - a) <= margin and (not crossed or key in tolerances.bands),
+            )
+        found.append(moved)
+    return found
+
+
+def band_name(key: str, metrics: Metrics) -> str:
+    try:
+        band = lookup(key).band(metrics.get(key), metrics)
+    except KeyError:  # a metric from another version of starfold
+        return ""
+    return "" if band is None else band.name
+
+
+def label_distance(before: Ints, after: Ints) -> float:
+    """1 - ARI, with noise and left-out rows as two more groups."""
+    return 1 - adjusted_rand(before - ABSENT, after - ABSENT)
+
+
+def _changed_labels(before: Ints, after: Ints, tolerances: Tolerances) -> Iterator[Difference]:
+    if before.shape != after.shape:
+        yield Difference("labels", f"{len(before)} rows", f"{len(after)} rows")
+    elif rows := np.count_nonzero(before != after):
+        distance, margin = label_distance(before, after), tolerances.labels
+        change = f"{rows} of {len(before)} rows, 1 - ARI = {distance:.3g}"
+        change += f" (tolerance {margin:g})" if margin else ""
+        yield Difference("labels", "", "", change, tolerated=margin > 0 and distance <= margin)
+
+
+def _changed_flags(
+    before: list[str], after: list[str], tolerances: Tolerances
+) -> Iterator[Difference]:
+    for flag in sorted({*before} ^ {*after}):
+        a, b = ("raised" if flag in flags else "not raised" for flags in (before, after))
+        yield Difference(f"flag {flag}", a, b, tolerated=flag in tolerances.flags)
+
+
+def _changed_details(before: Record, after: Record) -> Iterator[Difference]:
+    """One line for each section, however many of its numbers moved."""
+    for section in _DETAILS:
+        sides = ({section: getattr(record, section)} for record in (before, after))
+        moved = [each for each in changed_values(*sides) if not _is_rounding(each)]
+        if moved:
+            first = moved[0]
+            more = f" (and {len(moved) - 1} more in {section})" if moved[1:] else ""
+            yield Difference(first.name, first.before, first.after, (first.change + more).strip())
+
+
+def _is_rounding(moved: Difference) -> bool:
+    a, b = moved.before, moved.after
+    return isinstance(a, float) and isinstance(b, float) and math.isclose(a, b, rel_tol=_ROUNDING)
+
+
+def step(before: object, after: object) -> str:
+    if isinstance(before, int | float) and isinstance(after, int | float):
+        return "" if isinstance(before, bool) else f"{after - before:+.3g}"
+    return ""

@@ -1,0 +1,108 @@
+"""The outcomes of a check as plain text, Markdown and JUnit XML."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from xml.etree import ElementTree
+
+from starfold.bench.check import Outcome
+from starfold.bench.differences import Difference
+from starfold.report.text import label
+
+_HEADER = ["what", "baseline", "now", "change", "band", "result"]
+_WIDEST = 1000
+_MARKUP = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)")
+
+
+def as_text(outcome: Outcome) -> str:
+    lines = [f"{outcome.case}: {outcome.status}: {label(outcome.summary, _WIDEST)}"]
+    if outcome.differences:
+        lines += grid([_HEADER, *map(_row, outcome.differences)])
+    if outcome.versions:
+        lines.append(f"  {versions_line(outcome.versions)}")
+    return "\n".join(lines)
+
+
+def as_markdown(outcomes: Sequence[Outcome]) -> str:
+    overview = [[each.case, each.status, each.summary] for each in outcomes]
+    blocks = [
+        f"## starfold check: {tally(outcomes)}",
+        _markdown_table(["case", "result", "detail"], overview),
+    ]
+    for outcome in outcomes:
+        if outcome.differences or outcome.versions:
+            blocks.append(f"### {_escaped(outcome.case)}")
+        if outcome.differences:
+            blocks.append(_markdown_table(_HEADER, [_row(each) for each in outcome.differences]))
+        if outcome.versions:
+            blocks.append(_escaped(versions_line(outcome.versions)))
+    return "\n\n".join(blocks) + "\n"
+
+
+def as_junit(outcomes: Sequence[Outcome]) -> str:
+    """A case that is not comparable is an error: CI services show a skipped test as a pass."""
+    counts = Counter(outcome.status for outcome in outcomes)
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(
+        root,
+        "testsuite",
+        name="starfold check",
+        tests=str(len(outcomes)),
+        failures=str(counts["changed"]),
+        errors=str(counts["not comparable"]),
+        time=f"{sum(outcome.seconds for outcome in outcomes):.3f}",
+    )
+    for outcome in outcomes:
+        test = ElementTree.SubElement(
+            suite,
+            "testcase",
+            classname="starfold",
+            name=outcome.case,
+            time=f"{outcome.seconds:.3f}",
+        )
+        if outcome.status == "passed":
+            detail = ElementTree.SubElement(test, "system-out")
+        else:
+            tag = "failure" if outcome.status == "changed" else "error"
+            message = label(outcome.summary, _WIDEST)
+            detail = ElementTree.SubElement(test, tag, type=outcome.status, message=message)
+        detail.text = as_text(outcome)
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
+
+
+def tally(outcomes: Sequence[Outcome]) -> str:
+    counts = Counter(outcome.status for outcome in outcomes)
+    return ", ".join(f"{count} {status}" for status, count in counts.items())
+
+
+def versions_line(versions: Sequence[Difference]) -> str:
+    changes = ", ".join(f"{each.name} {each.before} -> {each.after}" for each in versions)
+    return label(f"Versions differ: {changes}", _WIDEST)
+
+
+def grid(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Indented lines whose columns align. Nothing wraps, so a CI log keeps every digit."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def cell(value: object) -> str:
+    if value is None:
+        return "undefined"
+    return f"{value:.6g}" if isinstance(value, float) else label(str(value))
+
+
+def _row(moved: Difference) -> list[str]:
+    result = "tolerated" if moved.tolerated else "FAILS"
+    values = cell(moved.before), cell(moved.after)
+    return [label(moved.name, _WIDEST), *values, moved.change, moved.band, result]
+
+
+def _markdown_table(header: list[str], rows: list[list[str]]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join(f"| {' | '.join(map(_escaped, line))} |" for line in lines)
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", label(text, _WIDEST))

@@ -1,0 +1,30 @@
+"""What `bench`, `check` and `tolerances` have in common."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Annotated
+
+import typer
+
+from starfold.cli.progress import ProgressLine
+from starfold.errors import InputError
+
+Names = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[CASE or SUITE]...", help="From bench/suite.toml; all if none."),
+]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Parallel fits.", show_default="all cores")
+]
+
+
+@contextmanager
+def working_on(name: str, note: str = "") -> Iterator[ProgressLine]:
+    """Announce a case, show its progress, and name it in an error."""
+    print(f"Running {name}{note}", file=sys.stderr, flush=True)
+    try:
+        with closing(ProgressLine()) as progress:
+            yield progress
+    except InputError as error:
+        raise InputError(f"case {name!r}: {error}") from error
