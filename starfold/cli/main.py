@@ -7,6 +7,7 @@ import typer
 from starfold.cli.bench import bench
 from starfold.cli.check import check
 from starfold.cli.compare import compare
+from starfold.cli.datasets import datasets
 from starfold.cli.interrupt import exit_promptly_on_interrupt
 from starfold.cli.tolerances import tolerances
 from starfold.errors import InputError
@@ -17,6 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(datasets)
 app.command()(bench)
 app.command()(check)
 app.command()(tolerances)

@@ -67,6 +67,6 @@ def check_losses(features: list[RawColumn], lost: list[int], wanted: Array, used
     worst = sorted(zip(lost, (column.name for column in features), strict=True), reverse=True)
     counts = ", ".join(f"{name!r} in {rows:,}" for rows, name in worst[:5] if rows)
     raise InputError(
-        f"blanks would leave {used.sum():,} of {wanted.sum():,} rows ({counts}); leave such columns "
-        f"out with --exclude, or keep the filled rows with --where 'present(`{worst[0][1]}`)'"
+        f"blanks would leave {used.sum():,} of {wanted.sum():,} rows ({counts}); leave such "
+        f"columns out with --exclude, or keep rows by --where 'present(`{worst[0][1]}`)'"
     )

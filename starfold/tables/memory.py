@@ -44,7 +44,7 @@ def default_names(count: int) -> list[str]:
 
 def from_matrix(data: Any) -> list[RawColumn]:
     if hasattr(data, "toarray"):
-        check_sparse(data.shape)
+        check_sparse(data.shape, "reduce it to principal components first")
         data = data.toarray()
     try:
         matrix = (
@@ -63,11 +63,11 @@ def from_matrix(data: Any) -> list[RawColumn]:
     return from_named(dict(zip(default_names(matrix.shape[1]), matrix.T, strict=True)))
 
 
-def check_sparse(shape: Sequence[int]) -> None:
+def check_sparse(shape: Sequence[int], remedy: str) -> None:
     if math.prod(shape) > MAX_SPARSE_CELLS:
         raise InputError(
             f"a sparse matrix of {shape[0]:,} x {shape[1]:,} is past the limit of "
-            f"{MAX_SPARSE_CELLS:,} cells; reduce it to principal components first"
+            f"{MAX_SPARSE_CELLS:,} cells; {remedy}"
         )
 
 

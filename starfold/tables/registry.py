@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -63,8 +64,10 @@ def read_entry(entry: Entry) -> RawTable:
         case "parquet":
             return replace(read_file(paths[0], DEFAULTS), curated=True)
         case "text":  # CSV or ARFF, with the class last
-            cells = np.loadtxt(paths[0], str, delimiter=",", comments=("%", "@"), encoding="utf-8")
-            values, classes = cells[:, :-1].astype(np.float64), np.strings.strip(cells[:, -1])
+            cells = np.loadtxt(paths[0], object, delimiter=",", comments=("%", "@"))
+            values, classes = cells[:, :-1].astype(np.float64), cells[:, -1].astype(str)
+            with suppress(ValueError):  # numbers need no Arrow, which is slow to import
+                classes = classes.astype(np.int64)
         case "mat":
             from scipy.io import loadmat
 
@@ -72,8 +75,6 @@ def read_entry(entry: Entry) -> RawTable:
             values, classes = variables["X"], variables["Y"].ravel()
         case "npy":
             values, classes = (np.load(path) for path in paths)
-    if classes.dtype.kind == "U" and np.strings.isdigit(classes).all():
-        classes = classes.astype(np.int64)  # numbers need no Arrow, which is slow to import
     return RawTable(from_matrix(values) + from_array(CLASS_COLUMN, classes), curated=True)
 
 

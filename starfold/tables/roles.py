@@ -16,7 +16,8 @@ _ID_NAME = re.compile(
 )
 _LABEL_NAME = re.compile(r"(?i)(.*[\W_])?(name|barcode|designation)")
 _INDEX_NAME = re.compile(
-    r"(?i)|#|unnamed: \d+(\.\d+)?|index|idx|level_0|__index_level_\d+__|recno|row[\W_]?(no|num|number)?"
+    r"(?i)|#|unnamed: \d+(\.\d+)?|index|idx|level_0|__index_level_\d+__"
+    r"|recno|row[\W_]?(no|num|number)?"
 )
 _CLASS_NAME = re.compile(r"(?i)(true_)?(class|label|cluster)|target|truth|leiden|louvain|batch")
 _ERROR_NAMES = (

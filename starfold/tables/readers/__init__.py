@@ -1,17 +1,68 @@
 """One reader for each file format, chosen by the file's suffix."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from starfold.tables.memory import from_arrow_table
+from starfold.errors import InputError
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable
+from starfold.tables.readers.arrays import read_npy, read_parquet
+from starfold.tables.readers.astro import is_ecsv, read_ecsv, read_fits, read_votable
+from starfold.tables.readers.delimited import read_delimited
+from starfold.tables.readers.excel import read_xlsx
+from starfold.tables.readers.h5ad import read_h5ad
+
+_COMPRESSED = (".gz", ".bz2")
+_READERS: dict[str, Callable[[Path, TableOptions], RawTable]] = {
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ""], read_delimited),
+    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".xlsx", ".xlsm"], read_xlsx),
+    **dict.fromkeys([".fits", ".fit", ".fts"], read_fits),
+    **dict.fromkeys([".vot", ".votable", ".xml"], read_votable),
+    ".ecsv": read_ecsv,
+    ".h5ad": read_h5ad,
+    ".npy": read_npy,
+}
+_OPTION_SERVES = {
+    "header": (read_delimited, read_xlsx),
+    "sheet": (read_xlsx,),
+    "hdu": (read_fits, read_votable),
+    "obsm": (read_h5ad,),
+}
 
 
 def table_name(path: Path) -> str:
-    return path.stem
+    return _uncompressed(path).stem
 
 
 def read_file(path: Path, options: TableOptions) -> RawTable:
-    import pyarrow.parquet as pq
+    if not path.is_file():
+        raise InputError("this is not a regular file; save the table as one file")
+    suffix = _uncompressed(path).suffix.lower()
+    if suffix not in _READERS:
+        raise InputError(
+            f"{suffix} files cannot be read; save the table as .csv, .tsv, .parquet, .xlsx, "
+            ".fits, .ecsv, .vot, .h5ad or .npy"
+        )
+    reader = _READERS[suffix]
+    for option, readers in _OPTION_SERVES.items():
+        if getattr(options, option) is not None and reader not in readers:
+            raise InputError(f"--{option} does not apply to a {suffix} file; leave it out")
+    try:
+        if reader is read_delimited and is_ecsv(path):  # Gaia names its ECSV files .csv.gz
+            reader = read_ecsv
+        return reader(path, options)
+    except InputError:
+        raise
+    except UnicodeDecodeError as error:
+        raise InputError("the file is not UTF-8 text; save it again as UTF-8") from error
+    except Exception as error:  # each library has its own errors for a damaged file
+        cause = "".join(filter(str.isprintable, str(error).partition("\n")[0]))[:200]
+        raise InputError(
+            f"cannot be read as a {suffix} file ({cause or type(error).__name__}); "
+            "check that it is complete and has the right suffix"
+        ) from error
 
-    return RawTable(from_arrow_table(pq.ParquetFile(path).read()))
+
+def _uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path

@@ -1,0 +1,48 @@
+"""`starfold datasets`: the tables that `run` knows by name."""
+
+import textwrap
+from collections import defaultdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from starfold.errors import InputError
+
+if TYPE_CHECKING:
+    from starfold.tables.registry import Entry
+
+
+def datasets(
+    name: Annotated[str | None, typer.Argument(help="Show this table and its files.")] = None,
+) -> None:
+    """List the public tables that can be run by name, with their credit."""
+    from starfold.tables.raw import nearest
+    from starfold.tables.registry import entries, local_copy
+
+    if name is None:
+        by_credit = defaultdict(list)
+        print(f"{'name':<14}{'rows':>7}{'columns':>9}{'classes':>9}  {'suite':<11}contents")
+        for entry in entries().values():
+            print(_line(entry))
+            by_credit[entry.credit].append(entry.name)
+        print("\nCredit")
+        for credit, names in by_credit.items():
+            print(textwrap.fill(f"{', '.join(names)}: {credit}", 100, subsequent_indent="  "))
+        return
+    if name not in entries():
+        raise InputError(f"there is no table {name!r}; the nearest are {nearest(name, entries())}")
+    entry = entries()[name]
+    classes = f"{entry.classes} known classes" if entry.classes else "no known classes"
+    print(f"{name}: {entry.title}")
+    print(f"{entry.rows:,} rows, {entry.columns:,} columns, {classes}; suite {entry.suite}")
+    print(f"Credit: {entry.credit}")
+    for file in entry.files:
+        print(f"\n{file.path}")
+        print(f"  from     {file.url or f'the installed package {entry.package}'}")
+        print(f"  SHA-256  {file.sha256}")
+        print(f"  here     {local_copy(entry, file) or 'not yet; the first run downloads it'}")
+
+
+def _line(entry: "Entry") -> str:
+    shape = f"{entry.rows:>7,}{entry.columns:>9,}{entry.classes or '-':>9}"
+    return f"{entry.name:<14}{shape}  {entry.suite:<11}{entry.title}"

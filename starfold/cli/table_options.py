@@ -1,0 +1,99 @@
+"""The options that say how to read a table, and the account of how it was read."""
+
+import csv
+from collections import defaultdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from starfold.tables.options import TableOptions
+
+if TYPE_CHECKING:
+    from starfold.tables.table import Table
+
+_MOST_NAMES = 12
+_MOST_LINES = 8  # for each role
+
+
+def _option(flag: str, metavar: str, text: str) -> Any:
+    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Table")
+
+
+Columns = Annotated[
+    list[str] | None, _option("--columns", "A,B", "The features. Default: every measurement.")
+]
+Exclude = Annotated[list[str] | None, _option("--exclude", "A,B", "Columns to leave out.")]
+Id = Annotated[str | None, _option("--id", "COLUMN", "The column that names each row.")]
+Truth = Annotated[
+    str | None, _option("--truth", "COLUMN", "Known classes, to compare with the groups.")
+]
+Against = Annotated[
+    list[str] | None,
+    _option("--against", "A,B", "Columns that the groups should not follow, such as a batch."),
+]
+Missing = Annotated[
+    list[str] | None,
+    _option("--missing", "CODES", "Codes for a missing value: -9999, or teff=0 for one column."),
+]
+Where = Annotated[
+    str | None, _option("--where", "CUT", 'The rows to keep, such as "snr > 50 and flag == 0".')
+]
+Header = Annotated[
+    bool | None,
+    _option("--header/--no-header", "", "Whether the first row holds names. Default: find out."),
+]
+Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of a workbook.")]
+Hdu = Annotated[
+    str | None, _option("--hdu", "NAME", "The table of a FITS file or VOTable, by name or number.")
+]
+Obsm = Annotated[
+    str | None, _option("--obsm", "KEY", "The matrix of an h5ad file, or X. Default: X_pca.")
+]
+
+
+def table_options(**given: Any) -> TableOptions:
+    """From the values of the options above, under the names of `TableOptions`' fields.
+
+    A list option may be repeated or hold commas; a name with a comma goes in double quotes.
+    """
+    for name in ("columns", "exclude", "against", "missing"):
+        rows = csv.reader(given.get(name) or [], skipinitialspace=True)
+        given[name] = [item.strip() for row in rows for item in row if item.strip()]
+    return TableOptions(**given)
+
+
+def describe_table(table: "Table") -> str:
+    """Each column's role and why, and the rows left out and why. Plain text, never markup."""
+    summary = table.summary
+    rows, used = len(table.row_of), int((table.row_of >= 0).sum())
+    lines = [f"{summary.name}: {used:,} of {rows:,} rows, {len(table.features):,} features"]
+    for role in ("feature", "error", "id", "known class", "covariate", "ignored"):
+        by_reason = defaultdict(list)
+        for column in summary.columns:
+            if column.role == role:
+                by_reason[column.reason].append(column.name)
+        parts = [f"{_some(names)} ({reason})" for reason, names in by_reason.items()]
+        if rest := [name for names in list(by_reason.values())[_MOST_LINES:] for name in names]:
+            parts[_MOST_LINES:] = [f"also {_some(rest)}"]
+        lines += [f"  {role:<12} {part}" for part in parts]
+    lines += [f"  {'left out':<12} {_rows(n)}: {why}" for why, n in summary.left_out.items()]
+    losses = sorted((c for c in summary.columns if c.rows_lost), key=lambda c: -c.rows_lost)
+    if losses:
+        lines.append(f"  {'blanks':<12} {_some([f'{c.name} {c.rows_lost:,}' for c in losses])}")
+    if repeats := used - len(table.values):
+        lines.append(f"  {'repeats':<12} {_rows(repeats)}: labelled like the same row elsewhere")
+    if table.scaling == "none":
+        lines.append(f"  {'by default':<12} no column scaling, {table.metric} distance")
+    # A name from a file must not steer the terminal.
+    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
+
+
+def _some(names: list[str]) -> str:
+    if len(names) <= _MOST_NAMES:
+        return ", ".join(names)
+    shown = _MOST_NAMES // 2
+    return f"{', '.join(names[:shown])} and {len(names) - shown:,} more"

@@ -1,0 +1,30 @@
+"""Parquet and npy files."""
+
+from pathlib import Path
+
+import numpy as np
+
+from starfold.errors import InputError
+from starfold.tables.memory import from_arrow_table, read_object
+from starfold.tables.options import TableOptions
+from starfold.tables.raw import RawTable, check_size
+
+
+def read_parquet(path: Path, options: TableOptions) -> RawTable:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(path) as file:
+        check_size(file.metadata.num_rows, len(file.schema_arrow))
+        return RawTable(from_arrow_table(file.read()))
+
+
+def read_npy(path: Path, options: TableOptions) -> RawTable:
+    try:
+        array = np.lib.format.open_memmap(path, mode="r")  # mapped, so the limits come first
+    except ValueError as error:
+        if "Python objects" not in str(error):
+            raise
+        raise InputError(
+            "the file holds pickled objects, which could run code; save an array of numbers"
+        ) from error
+    return read_object(array)
