@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from starfold.config import Config as Config
     from starfold.errors import InputError as InputError
+    from starfold.indices.evaluate import evaluate as evaluate
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _MODULE_OF = {
     "Config": "starfold.config",
     "InputError": "starfold.errors",
+    "evaluate": "starfold.indices.evaluate",
 }
 
 __all__ = sorted(_MODULE_OF)

@@ -8,6 +8,7 @@ from starfold.cli.bench import bench
 from starfold.cli.check import check
 from starfold.cli.compare import compare
 from starfold.cli.datasets import datasets
+from starfold.cli import evaluate
 from starfold.cli.interrupt import exit_promptly_on_interrupt
 from starfold.cli.tolerances import tolerances
 from starfold.errors import InputError
@@ -23,6 +24,7 @@ app.command()(bench)
 app.command()(check)
 app.command()(tolerances)
 app.command()(compare)
+app.add_typer(evaluate.app, name="eval")
 
 
 def main() -> None:

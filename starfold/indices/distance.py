@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from starfold.arrays import Floats, Ints
+from starfold.errors import InputError
 from starfold.indices.clusters import is_degenerate, ratio, worst_overlap
 from starfold.indices.external import pairs_within
 
 MAX_SAMPLES = 25_000  # all pairs are held in memory
-SUM_TOLERANCE = 1e-12  # relative; sums this close differ only in how they were rounded
+ROUNDING = 1e-12  # relative; sums this close differ only in how they were rounded
 BLOCK = 1 << 18  # distances handled at a time
 RANKED_AT_ONCE = 1 << 23  # ranks are found faster in long sorted runs, which cost memory
 
@@ -120,11 +121,19 @@ class _Scan:
 
     def davies_bouldin(self) -> float:
         least = np.minimum.reduceat(self._own_sum, self._starts)
-        central = np.flatnonzero(self._own_sum <= least[self._labels] * (1 + SUM_TOLERANCE))
+        central = np.flatnonzero(self._own_sum <= least[self._labels] * (1 + ROUNDING))
         medoids = self._order[central[central.searchsorted(self._starts)]]
         scatter = least / self.sizes
         gaps = (self._distances.rows(medoid)[0, medoids] for medoid in medoids[:, None])
         return float(np.mean([worst_overlap(i, scatter, row) for i, row in enumerate(gaps)]))
+
+
+def refuse_too_many(count: int, source: str) -> None:
+    if count > MAX_SAMPLES:
+        raise InputError(
+            f"{source}: the distance indices take at most {MAX_SAMPLES:,} samples; "
+            "score a random subset, or use coordinates"
+        )
 
 
 def row_blocks(count: int) -> list[Ints]:

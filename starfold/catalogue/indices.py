@@ -1,5 +1,0 @@
-"""The partition indices."""
-
-from starfold.catalogue.types import Metric
-
-METRICS: tuple[Metric, ...] = ()

@@ -1,0 +1,143 @@
+"""`starfold eval partition`."""
+
+import os
+import sys
+from collections.abc import Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from starfold.errors import InputError
+
+if TYPE_CHECKING:
+    from starfold.indices.scoring import Target
+
+app = typer.Typer(help="Score clusterings that any tool made.", no_args_is_help=True)
+
+
+class InputFormat(StrEnum):
+    cluster = "cluster"
+    pair = "pair"
+    long = "long"
+
+
+class OtherFormat(StrEnum):
+    cluster = "cluster"
+    pair = "pair"
+
+
+class NoisePolicy(StrEnum):
+    exclude = "exclude"
+    singletons = "singletons"
+    cluster = "cluster"
+
+
+def _file(help: str, *flags: str) -> object:
+    return Option(*flags, metavar="FILE", help=help, show_default=False)
+
+
+@app.command("partition")
+def partition(
+    partition: Annotated[
+        str, Argument(help="The partition, or a run's labels.csv. Any one input may be stdin.")
+    ],
+    other: Annotated[
+        str | None, _file("A reference partition: 12 external indices.", "--other", "--truth")
+    ] = None,
+    matrix: Annotated[str | None, _file("A PHYLIP matrix: 6 distance indices.")] = None,
+    tree: Annotated[str | None, _file("A Newick tree: 6 distance indices.")] = None,
+    coords: Annotated[str | None, _file("Names and coordinates: 6 coordinate indices.")] = None,
+    input_format: Annotated[
+        InputFormat, Option(help="The partition's format; long scores a batch of them.")
+    ] = InputFormat.pair,
+    other_format: Annotated[
+        OtherFormat | None,
+        Option(help="The reference's format: by default the partition's, or cluster in a batch."),
+    ] = None,
+    no_singletons: Annotated[
+        bool,
+        Option("--no-singletons", help="Leave out the samples that are alone in the reference."),
+    ] = False,
+    noise: Annotated[
+        NoisePolicy | None, Option(help="What the label -1 means. Without this, it is refused.")
+    ] = None,
+    outfile: Annotated[
+        str, _file("Write the table here, and not to stdout.", "--outfile", "-o")
+    ] = "stdout",
+    report: Annotated[
+        str | None, _file("Also write an HTML page that explains the indices.")
+    ] = None,
+) -> None:
+    """Score a partition against a reference, distances, a tree or coordinates. Prints TSV."""
+    from starfold.indices.formats.partitions import read_partitions
+    from starfold.indices.formats.scores import degeneracy_note, scores_tsv
+    from starfold.indices.scoring import score_partitions
+
+    targets = {"--other": other, "--matrix": matrix, "--tree": tree, "--coords": coords}
+    given = {flag: path for flag, path in targets.items() if path is not None}
+    if no_singletons and other is None:
+        raise InputError("--no-singletons removes samples from a reference, so it needs --other")
+    if len(given) != 1:
+        found = " and ".join(given) or "none"
+        raise InputError(f"give exactly one target of {', '.join(targets)}; found {found}")
+    [(flag, path)] = given.items()
+    if partition == path == "stdin":
+        raise InputError("stdin is named twice; put one of the inputs in a file")
+    if outfile == report:
+        raise InputError(f"--outfile and --report are both {outfile}; give each its own file")
+    for output in filter(None, (outfile, report)):
+        _check_output(output, inputs=[partition, path])
+
+    partitions = read_partitions(partition, input_format)
+    inherited = InputFormat.cluster if input_format == InputFormat.long else input_format
+    target = _read_target(flag, path, other_format or inherited)
+    policy = noise.value if noise else None
+    evaluation = score_partitions(partitions, target, policy, no_singletons)
+
+    outputs = {}
+    if report is not None:
+        from starfold.report.evaluation import render_evaluation
+
+        outputs[report] = render_evaluation(evaluation, partition, path, policy, no_singletons)
+    _write(outputs | {outfile: scores_tsv(evaluation)})
+    if note := degeneracy_note(evaluation):
+        _warn(note)
+
+
+def _read_target(flag: str, path: str, other_format: str) -> "Target":
+    from starfold.indices.formats import coordinates, newick, partitions, phylip
+
+    if flag == "--other":
+        return partitions.read_partitions(path, other_format)[0]
+    if flag == "--matrix":
+        return phylip.read_phylip(path, _warn)
+    return newick.read_newick(path) if flag == "--tree" else coordinates.read_coordinates(path)
+
+
+def _check_output(output: str, inputs: list[str]) -> None:
+    """Before any work, so that one output is never written when the other cannot be."""
+    if output == "stdout":
+        return
+    path = Path(output)
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"cannot write to {output}; name a file in a folder that you can write to")
+    if any(name != "stdin" and Path(name).resolve() == path.resolve() for name in inputs):
+        raise InputError(f"{output} is also an input; write to another file")
+
+
+def _write(outputs: Mapping[str, str]) -> None:
+    for output, text in outputs.items():
+        if output == "stdout":
+            typer.echo(text.encode(), nl=False)
+            continue
+        try:
+            Path(output).write_bytes(text.encode())
+        except OSError as error:
+            raise InputError(f"cannot write to {output} ({error.strerror})") from None
+
+
+def _warn(message: str) -> None:
+    print(f"starfold: {message}", file=sys.stderr)

@@ -1,0 +1,120 @@
+"""Newick trees. Nothing recurses, because a ladder is as deep as it has leaves."""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from starfold.errors import InputError
+from starfold.indices.formats.text import bad_line, is_number, read_lines
+from starfold.indices.samples import quote
+from starfold.indices.tree import Tree
+
+Token = tuple[str, str, int]  # kind, text, line; punctuation is its own kind
+
+_TOKEN = re.compile(
+    r"""\s*(?:
+        (?P<quoted>'(?:[^']|'')*+'|"(?:[^"]|"")*+")
+      | (?P<bare>[^\s():;,\[\]'"][^():;,\[\]]*)
+      | (?P<mark>\S)
+    )""",
+    re.VERBOSE,
+)
+_IN_COMMENT = re.compile(r"\\.|[\[\]]", re.DOTALL)
+
+
+def read_newick(path: str) -> Tree:
+    return parse_newick("\n".join(line for _, line in read_lines(path)), path)
+
+
+def parse_newick(newick: str, source: str) -> Tree:
+    tokens = _tokens(newick, source)
+    parents: list[int] = []
+    lengths: dict[int, float] = {}
+    leaves, names, lines = [], [], []
+    unclosed = [-1]
+
+    kind, text, line = next(tokens)
+    if kind == "end":
+        raise InputError(f"{source}: there is no tree in it")
+    while True:  # each turn starts a node
+        node = leaf = len(parents)
+        parents.append(unclosed[-1])
+        if kind == "(":
+            unclosed.append(node)
+            kind, text, line = next(tokens)
+            continue
+        while True:  # each turn ends one
+            if kind == "label":
+                if node == leaf and text:
+                    leaves.append(node)
+                    names.append(text)
+                    lines.append(line)
+                kind, text, line = next(tokens)
+            if kind == ":":
+                kind, text, line = next(tokens)
+                if kind == "label":
+                    lengths[node] = _length(text, source, line)
+                    kind, text, line = next(tokens)
+            if kind != ")" or node == 0:
+                break
+            node = unclosed.pop()
+            kind, text, line = next(tokens)
+        if kind != "," or node == 0:
+            break
+        kind, text, line = next(tokens)
+
+    if kind != ";" or node != 0:
+        expected = "',' or ')'" if node else "';'"
+        found = "the end of the file" if kind == "end" else quote(text)
+        raise bad_line(source, line, f"not a Newick tree: expected {expected}, but found {found}")
+    kind, text, line = next(tokens)
+    if kind != "end":
+        raise bad_line(source, line, "more follows the tree's ';'; give exactly one tree")
+
+    lengths.pop(0, None)  # no path runs above the root
+    default = 0.0 if lengths else 1.0  # a tree without lengths counts edges
+    return Tree(
+        source=source,
+        names=names,
+        lines=lines,
+        parents=parents,
+        lengths=[lengths.get(node, default) for node in range(len(parents))],
+        leaves=np.array(leaves, dtype=np.int64),
+    )
+
+
+def _length(text: str, source: str, line: int) -> float:
+    if not is_number(text):
+        raise bad_line(source, line, f"the branch length {quote(text)} is not a number")
+    return float(text) if 0 < float(text) < math.inf else 0.0
+
+
+def _tokens(newick: str, source: str) -> Iterator[Token]:
+    """Labels and punctuation without the comments, then an `end`."""
+    line, counted, position = 1, 0, 0
+    while match := _TOKEN.match(newick, position):
+        kind = str(match.lastgroup)
+        line += newick.count("\n", counted, match.start(kind))
+        text, counted, position = match[kind], match.start(kind), match.end()
+        if kind == "quoted":
+            yield "label", text[1:-1].replace(text[0] * 2, text[0]), line
+        elif kind == "bare":
+            yield "label", text.rstrip(), line
+        elif text == "[":
+            position = _comment_end(newick, position, source, line)
+        elif text in "'\"":
+            raise bad_line(source, line, f"the quotation mark {text} is never closed")
+        else:
+            yield text, text, line
+    yield "end", "", line
+
+
+def _comment_end(newick: str, position: int, source: str, line: int) -> int:
+    depth = 1
+    for match in _IN_COMMENT.finditer(newick, position):
+        depth += {"[": 1, "]": -1}.get(match[0], 0)
+        if not depth:
+            return match.end()
+    raise bad_line(source, line, "the comment's '[' is never closed")

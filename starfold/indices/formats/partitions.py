@@ -1,0 +1,103 @@
+"""Partition files: the pair, cluster and long formats, and a run's `labels.csv`."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+
+from starfold.arrays import ABSENT, NOISE
+from starfold.errors import InputError
+from starfold.indices.formats.text import Lines, bad_line, content, read_lines
+from starfold.indices.samples import Partition
+
+Entries = Iterator[tuple[int, str | None, str, str]]  # line, group, cluster label, sample
+
+SPECIAL_LABELS = {"-1": NOISE, "-1.0": NOISE}
+LONG_HEADER = "Group\tClusterID\tSampleID"
+PAIR_HEADER = re.compile(r"\s*cluster(id)?\s+sample(id)?(\s|$)", re.IGNORECASE)
+RUN_HEADER = re.compile(r'"?id"?,"?group"?(,|$)')
+SPREADSHEET_GUARD = re.compile(r"^'(?=[-+=@\t\r])")  # put before an id that looks like a formula
+
+
+def read_partitions(path: str, file_format: str) -> list[Partition]:
+    """One partition, or in the long format one for each group."""
+    lines = read_lines(path)
+    first = list(islice(lines, 1))
+    from_run = file_format != "long" and any(RUN_HEADER.match(line) for _, line in first)
+    if from_run:
+        entries = _run_entries(path, lines)
+    else:
+        entries = _READERS[file_format](path, content(chain(first, lines)))
+
+    groups: dict[str | None, tuple[list[int], list[str], list[str]]]
+    groups = defaultdict(lambda: ([], [], []))
+    for number, group, label, sample in entries:
+        numbers, labels, samples = groups[group]
+        numbers.append(number)
+        labels.append(label)
+        samples.append(sample)
+    if not groups:
+        raise InputError(f"{path}: there are no samples in it")
+
+    special = SPECIAL_LABELS | ({"": ABSENT} if from_run else {})
+    partitions = []
+    for group, (numbers, labels, samples) in groups.items():
+        codes = {label: code for code, label in enumerate(dict.fromkeys(labels))} | special
+        partitions.append(
+            Partition(
+                source=path,
+                names=samples,
+                lines=numbers,
+                labels=np.fromiter(map(codes.__getitem__, labels), np.int64),
+                group=group,
+                default_noise="exclude" if from_run else None,
+            )
+        )
+    return partitions
+
+
+def _pair_entries(path: str, lines: Lines) -> Entries:
+    for count, (number, line) in enumerate(lines):
+        fields = line.split(None, 2)
+        if len(fields) < 2:
+            cause = "too few fields; a pair line is a cluster label, a tab or space, and a sample"
+            raise bad_line(path, number, cause)
+        if count or not PAIR_HEADER.match(line):
+            yield number, None, fields[0], fields[1]
+
+
+def _cluster_entries(path: str, lines: Lines) -> Entries:
+    for number, line in lines:
+        label = str(number)
+        for sample in line.split():
+            yield number, None, label, sample
+
+
+def _long_entries(path: str, lines: Lines) -> Entries:
+    for number, line in lines:
+        fields = line.split("\t", 3)
+        if len(fields) < 3:
+            cause = (
+                "too few fields; a long line is a group, a cluster label and a sample, with tabs"
+            )
+            raise bad_line(path, number, cause)
+        if line != LONG_HEADER:
+            yield number, fields[0], fields[1], fields[2]
+
+
+def _run_entries(path: str, lines: Lines) -> Entries:
+    rows = csv.reader(line + "\n" for _, line in lines)
+    try:
+        for fields in rows:
+            if len(fields) == 1:
+                raise csv.Error("too few fields; a line starts with an id, a comma and a group")
+            if any(fields):
+                yield rows.line_num + 1, None, fields[1], SPREADSHEET_GUARD.sub("", fields[0])
+    except csv.Error as error:
+        raise bad_line(path, rows.line_num + 1, str(error)) from None
+
+
+_READERS = {"pair": _pair_entries, "cluster": _cluster_entries, "long": _long_entries}
