@@ -10,6 +10,7 @@ from starfold.cli.compare import compare
 from starfold.cli.datasets import datasets
 from starfold.cli import evaluate
 from starfold.cli.interrupt import exit_promptly_on_interrupt
+from starfold.cli.run import run
 from starfold.cli.tolerances import tolerances
 from starfold.errors import InputError
 
@@ -19,6 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(run)
 app.command()(datasets)
 app.command()(bench)
 app.command()(check)

@@ -29,8 +29,12 @@ def categories(column: Array) -> tuple[list[str], Ints]:
         return distinct.tolist(), codes
     # Hashing text is many times faster than sorting it.
     texts = column.tolist()
-    place = {text: code for code, text in enumerate(sorted(set(texts)))}
+    place = {text: code for code, text in enumerate(sorted(set(texts), key=_two_before_ten))}
     return list(place), np.fromiter(map(place.__getitem__, texts), np.int64, len(texts))
+
+
+def _two_before_ten(text: str) -> tuple[float, str]:
+    return len(text) if text.isdigit() else math.inf, text
 
 
 def _explained_ranks(codes: Ints, groups: Ints) -> float:

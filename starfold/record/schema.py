@@ -93,6 +93,7 @@ class Record:
     cross_table: CrossTable | None = None
     covariates: list[Covariate] = field(default_factory=list)
     provenance: Provenance
+    consensus_bytes: int = 0  # the memory that the consensus cut used
     fingerprint: str = ""  # equal for two runs of the same input, configuration and seed
 
 

@@ -1,0 +1,171 @@
+"""`starfold run`: the whole method on one table, into a run folder."""
+
+import shlex
+import sys
+import tomllib
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from starfold.cli import table_options as table_flags
+from starfold.cli.progress import ProgressLine, duration, noting_compilation
+from starfold.errors import InputError
+from starfold.tables.options import TableOptions
+
+if TYPE_CHECKING:
+    from starfold.config import Config
+    from starfold.tables.table import Table
+
+
+def _method(metavar: str | None, text: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel="Method")
+
+
+def run(
+    source: Annotated[
+        str, typer.Argument(metavar="TABLE", help="A file, or a name from `starfold datasets`.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The run folder. Default: starfold-runs/NAME-seedN."),
+    ] = None,
+    jobs: Annotated[int, typer.Option(metavar="N", help="Fits at once; -1 is all cores.")] = -1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Send the fits to a Dask cluster.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show roles, rows left out, time and memory; stop.")
+    ] = False,
+    seed: Annotated[int, _method("N", "The same seed gives the same result.")] = 0,
+    no_calibration: Annotated[
+        bool, _method(None, "Skip the test of whether there are groups.", "--no-calibration")
+    ] = False,
+    engine: Annotated[
+        Literal["fast", "umap-learn"] | None, _method(None, "What does the fits. Default: fast.")
+    ] = None,
+    scaling: Annotated[
+        Literal["standard", "robust", "none"] | None,
+        _method(None, "Of the columns. Default: standard, but none for embeddings."),
+    ] = None,
+    metric: Annotated[
+        Literal["euclidean", "cosine"] | None,
+        _method(None, "Between rows. Default: euclidean, but cosine for embeddings."),
+    ] = None,
+    config: Annotated[
+        Path | None, _method("FILE.toml", "Config fields by name. Flags take precedence.")
+    ] = None,
+    columns: table_flags.Columns = None,
+    exclude: table_flags.Exclude = None,
+    id: table_flags.Id = None,
+    truth: table_flags.Truth = None,
+    against: table_flags.Against = None,
+    missing: table_flags.Missing = None,
+    where: table_flags.Where = None,
+    header: table_flags.Header = None,
+    sheet: table_flags.Sheet = None,
+    hdu: table_flags.Hdu = None,
+    obsm: table_flags.Obsm = None,
+) -> None:
+    """Find groups in a table, and write a report on how far to trust them."""
+    given = dict(locals())
+    from starfold.tables.load import load_table
+
+    flags = {"engine": engine, "scaling": scaling, "metric": metric}
+    settings = _read_config(config, flags | {"calibrate": False if no_calibration else None})
+    reading = {name: given[name] for name in TableOptions.__dataclass_fields__}
+    table = load_table(source, table_flags.table_options(**reading), min_rows=settings.min_rows)
+    folder = out or Path("starfold-runs", f"{table.summary.name}-seed{seed}")
+    if dry_run:
+        print(table_flags.describe_table(table))
+        print(_forecast(table, settings, jobs, folder))
+        return
+    _note(table_flags.describe_table(table))
+    repeated = {"seed": seed, "config": config, **flags, **reading}
+    command = _command(source, repeated | {"calibration": False if no_calibration else None})
+    _run_into(folder, table, settings, seed, jobs, scheduler, command)
+
+
+def _run_into(
+    folder: Path,
+    table: "Table",
+    config: "Config",
+    seed: int,
+    jobs: int,
+    scheduler: str | None,
+    command: str,
+) -> None:
+    from starfold import plan
+    from starfold.api import run_table
+    from starfold.parallel import use_scheduler
+    from starfold.record.folder import claim
+    from starfold.record.provenance import versions
+    from starfold.record.store import fill_folder, read_run, writing_to
+    from starfold.report.terminal import summary
+    from starfold.result import LABELS, REPORT
+
+    plan.affordable_cost(table, config, 1 if scheduler else jobs)
+    with claim(folder, plan.fingerprint(table, config, seed), versions(config)) as journal:
+        if journal is None:
+            record = read_run(folder).record
+            _note(f"{folder} already holds this run, finished.")
+        else:
+            if journal:
+                _note(f"Resuming the unfinished run in {folder}.")
+            with (
+                use_scheduler(scheduler),
+                noting_compilation(),
+                closing(ProgressLine()) as progress,
+            ):
+                result = run_table(
+                    table, config, seed, jobs, command=command, journal=journal, progress=progress
+                )
+            companions, record = result.companions(), result.record
+            with writing_to(folder):
+                fill_folder(result.run, folder, companions)
+    print(f"{summary(record)}\n\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
+
+
+def _read_config(path: Path | None, flags: dict[str, Any]) -> "Config":
+    from starfold.config import Config
+
+    chosen = {name: value for name, value in flags.items() if value is not None}
+    if path is None:
+        return Config(**chosen)
+    try:
+        return Config.from_mapping(tomllib.loads(path.read_text("utf-8-sig")) | chosen)
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror}); check --config") from error
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8 ({error}); correct it") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _forecast(table: "Table", config: "Config", jobs: int, folder: Path) -> str:
+    from starfold import plan
+
+    seconds, needed = plan.affordable_cost(table, config, jobs)
+    config = plan.resolved(config, table)
+    return (
+        f"Scaling: {config.scaling}. Metric: {config.metric}. Jobs: {plan.count_jobs(jobs)}.\n"
+        f"Estimated time: {duration(seconds)}. Estimated memory: {needed / 1e9:.1f} GB.\n"
+        f"Nothing was fitted or written; the run would go to {folder}."
+    )
+
+
+def _command(source: str, options: dict[str, Any]) -> str:
+    """What repeats the result. The folder, the jobs and the cluster cannot change it."""
+    words = ["starfold", "run", source]
+    for name, value in options.items():
+        if isinstance(value, bool):
+            words.append(f"--{name}" if value else f"--no-{name}")
+        elif value is not None:
+            for item in value if isinstance(value, list | tuple) else [value]:
+                words += [f"--{name}", str(item)]
+    return shlex.join(words)
+
+
+def _note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

@@ -1,0 +1,58 @@
+"""What is settled before any fit: the run's configuration, identity and cost."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import replace
+from importlib.metadata import version
+from numbers import Integral
+from pathlib import Path
+
+import joblib
+import msgspec
+import psutil
+
+from starfold.config import Config
+from starfold.errors import InputError
+from starfold.method.pipeline import estimate_cost
+from starfold.tables.table import Table
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def resolved(config: Config, table: Table) -> Config:
+    """The table decides the scaling and the metric, unless the configuration has."""
+    return replace(
+        config, scaling=config.scaling or table.scaling, metric=config.metric or table.metric
+    )
+
+
+def fingerprint(table: Table, config: Config, seed: int) -> str:
+    names = table.features, list(table.covariates)
+    parts = table.summary.checksum, names, resolved(config, table), seed, version("starfold")
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+
+def count_jobs(n_jobs: int) -> int:
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise InputError(f"{n_jobs!r} is not a number of jobs; give 1 or more, or -1 for all cores")
+    return int(joblib.effective_n_jobs(n_jobs))
+
+
+def affordable_cost(table: Table, config: Config, n_jobs: int) -> tuple[float, float]:
+    """Estimated seconds and bytes. A run that would not fit in memory is refused."""
+    rows, columns = table.values.shape
+    seconds, needed = estimate_cost(rows, columns, config, count_jobs(n_jobs))
+    if needed > (limit := memory_limit()):
+        raise InputError(
+            f"{rows:,} rows x {columns:,} columns need about {needed / 1e9:.1f} GB of memory, and "
+            f"the limit here is {limit / 1e9:.1f} GB; use fewer jobs, rows or columns"
+        )
+    return seconds, needed
+
+
+def memory_limit() -> int:
+    limits = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # no container, or no limit
+            limits.append(int(Path(path).read_text()))
+    return int(min(limits))
