@@ -3,9 +3,8 @@
 import os
 import sys
 from collections.abc import Mapping
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -16,23 +15,6 @@ if TYPE_CHECKING:
     from starfold.indices.scoring import Target
 
 app = typer.Typer(help="Score clusterings that any tool made.", no_args_is_help=True)
-
-
-class InputFormat(StrEnum):
-    cluster = "cluster"
-    pair = "pair"
-    long = "long"
-
-
-class OtherFormat(StrEnum):
-    cluster = "cluster"
-    pair = "pair"
-
-
-class NoisePolicy(StrEnum):
-    exclude = "exclude"
-    singletons = "singletons"
-    cluster = "cluster"
 
 
 def _file(help: str, *flags: str) -> object:
@@ -51,10 +33,11 @@ def partition(
     tree: Annotated[str | None, _file("A Newick tree: 6 distance indices.")] = None,
     coords: Annotated[str | None, _file("Names and coordinates: 6 coordinate indices.")] = None,
     input_format: Annotated[
-        InputFormat, Option(help="The partition's format; long scores a batch of them.")
-    ] = InputFormat.pair,
+        Literal["cluster", "pair", "long"],
+        Option(help="The partition's format; long scores a batch of them."),
+    ] = "pair",
     other_format: Annotated[
-        OtherFormat | None,
+        Literal["cluster", "pair"] | None,
         Option(help="The reference's format: by default the partition's, or cluster in a batch."),
     ] = None,
     no_singletons: Annotated[
@@ -62,7 +45,8 @@ def partition(
         Option("--no-singletons", help="Leave out the samples that are alone in the reference."),
     ] = False,
     noise: Annotated[
-        NoisePolicy | None, Option(help="What the label -1 means. Without this, it is refused.")
+        Literal["exclude", "singletons", "cluster"] | None,
+        Option(help="What the label -1 means. Without this, it is refused."),
     ] = None,
     outfile: Annotated[
         str, _file("Write the table here, and not to stdout.", "--outfile", "-o")
@@ -92,16 +76,15 @@ def partition(
         _check_output(output, inputs=[partition, path])
 
     partitions = read_partitions(partition, input_format)
-    inherited = InputFormat.cluster if input_format == InputFormat.long else input_format
+    inherited = "cluster" if input_format == "long" else input_format
     target = _read_target(flag, path, other_format or inherited)
-    policy = noise.value if noise else None
-    evaluation = score_partitions(partitions, target, policy, no_singletons)
+    evaluation = score_partitions(partitions, target, noise, no_singletons)
 
     outputs = {}
     if report is not None:
         from starfold.report.evaluation import render_evaluation
 
-        outputs[report] = render_evaluation(evaluation, partition, path, policy, no_singletons)
+        outputs[report] = render_evaluation(evaluation, partition, path, noise, no_singletons)
     _write(outputs | {outfile: scores_tsv(evaluation)})
     if note := degeneracy_note(evaluation):
         _warn(note)

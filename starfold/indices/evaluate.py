@@ -94,7 +94,7 @@ def _partition(labels: Labels, source: str, special: Mapping[Hashable, int]) -> 
         distinct = unique.tolist()
     if any(map(_is_missing, distinct)):
         raise InputError(f"{source} has missing values; label them -1 and pass noise='exclude'")
-    meaning: dict[Hashable, int] = {NOISE: NOISE, **SPECIAL_LABELS, **special}
+    meaning: dict[Any, int] = {NOISE: NOISE, **SPECIAL_LABELS, **special}
     codes = np.array([meaning.get(value, code) for code, value in enumerate(distinct)])
     return Partition(source=source, names=range(len(values)), labels=codes[which])
 

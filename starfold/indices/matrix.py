@@ -44,7 +44,7 @@ class Matrix(Samples):
                 exact = False
                 rounding = np.finfo(lower.dtype).eps
                 close = np.isclose(lower, upper, rounding, ASYMMETRY, equal_nan=True)
-                for i, j in np.argwhere(~close)[-1:] + (rows.start, columns.start):
+                for i, j in np.argwhere(~close)[-1:] + np.array([rows.start, columns.start]):
                     raise InputError(
                         f"{self._describe(i, j)} one way and {self.values[j, i]!s} the other; "
                         f"the matrix must be symmetric within {ASYMMETRY:g}"

@@ -129,7 +129,7 @@ def _match(
 
 
 def _by_coordinates(matches: list[_Match], target: Coordinates) -> list[dict[str, float]]:
-    finite = np.isfinite(target.points).all(axis=1)
+    finite = np.asarray(np.isfinite(target.points).all(axis=1))
     for match in matches:
         if match.labels.max() >= MAX_CLUSTERS:
             raise InputError(
@@ -147,7 +147,7 @@ def _by_distances(matches: list[_Match], target: Matrix | Tree) -> list[dict[str
     for number, match in enumerate(matches):
         refuse_too_many(len(match.labels), match.partition.title)
         sharing[match.positions.tobytes()].append(number)
-    found = {}
+    found: dict[int, dict[str, float]] = {}
     for numbers in sharing.values():
         positions = matches[numbers[0]].positions
         indices = DistanceIndices(target.among(positions))
