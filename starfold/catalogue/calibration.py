@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from starfold.catalogue import references
+from starfold.catalogue import examples, references
 from starfold.catalogue.conditions import Limit
 from starfold.catalogue.types import Band, Metric
 
@@ -39,7 +39,7 @@ FAMILIES = {
 
 _P = Metric(
     key="calibration.p",
-    title="Calibration p-value",
+    title="Calibration p",
     question="How often does a copy without groups do as well as the table?",
     range="above 0, up to 1",
     better="lower",
@@ -66,6 +66,7 @@ _P = Metric(
     "it. A table that is like its copies therefore gets p at or below `alpha` in at most that "
     "share of runs.\n\nThe verdict follows the first family in `null_families` alone. The p-value "
     "is undefined when calibration was off or skipped.",
+    example=examples.P_VALUE,
     formula=r"p = \frac{h + 1}{L + 1}",
     notation="Of L copies, h have a statistic at or above the table's. The report adds a 95% "
     "Clopper-Pearson interval for h/L, which is approximate if the test stopped early.",
@@ -86,7 +87,13 @@ _STATISTIC = Metric(
     question="How much structure does the test's procedure find in the table?",
     range="-1 to 1",
     explanation="This is the number that is computed alike on the table and on each copy; "
-    "`null_procedure` says how. If the table's is 0 or less, the test is skipped.",
+    "`null_procedure` says how. By default a small fixed panel of layouts is scored at every cut, "
+    "and a table's statistic is its largest lead, at any cut, over the mean of all the other "
+    "tables. With `design` or `full_search` it is the largest gap that the search finds. If the "
+    "real table's statistic is 0 or less, the test is skipped.",
+    formula=r"T_i = \max_{c} \left( S_{ic} - \frac{1}{L} \sum_{j \ne i} S_{jc} \right)",
+    notation="i and j run over the real table and its L copies, c over the cuts, and S is the "
+    "panel's mean score.",
     misleads=("It means something only beside the copies' statistics from the same run.",),
     references=(references.GAP,),
     figures=("calibration",),

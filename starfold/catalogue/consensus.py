@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from starfold.catalogue import references
-from starfold.catalogue.types import Example, Metric, three_bands
+from starfold.catalogue import examples, references
+from starfold.catalogue.types import Metric, three_bands
 
 _CO_ASSOCIATION = (
     "Refits number their groups as they please, so their labels cannot be compared directly. "
@@ -23,26 +23,7 @@ _NOISE_IS_UNSEEN = (
 
 _pairs = partial(
     Metric,
-    example=Example(
-        "Five rows form two groups, and there are five refits. The second swaps the group numbers, "
-        "which changes nothing. The third moves the middle row across. The fourth did not draw "
-        "the first row (-2), and the fifth calls the last one noise (-1).",
-        """\
-import starfold
-
-labels = [0, 0, 0, 1, 1]
-refits = [
-    [0, 0, 0, 1, 1],
-    [1, 1, 1, 0, 0],
-    [0, 0, 1, 1, 1],
-    [-2, 0, 0, 1, 1],
-    [0, 0, 0, 1, -1],
-]
-pairs = starfold.co_association(refits, labels)
-print(f"within   {pairs.within_association:.3f}")
-print(f"between  {pairs.between_association:.3f}")
-print(f"contrast {pairs.contrast:.3f}")""",
-    ),
+    example=examples.CO_ASSOCIATION,
     references=(references.EVIDENCE_ACCUMULATION, references.CONSENSUS),
     figures=("association", "heat-map"),
 )
@@ -119,10 +100,11 @@ METRICS = (
         'Setting `consensus_cut="hdbscan"` cuts with HDBSCAN instead, as the method was first '
         "published. The agreement compares the cut with the emitted partition: 1 if they are the "
         "same and have no noise, about 0 by chance.",
-        example=None,
+        example=examples.CONSENSUS_CUT,
         formula=_DISTANCE + "\n" + r"\text{agreement} = \max(0, \text{ARI}) \times \text{coverage}",
         notation=_NOTATION + " The ARI is taken on the rows that both partitions assign, and "
-        "coverage is the share of such rows.",
+        "coverage is the share of such rows. The agreement is 0 if either has fewer than two "
+        "groups there.",
         misleads=(
             "It cannot exceed the share of rows that the emitted partition assigns, so much noise "
             "makes it low even when the groups match exactly.",

@@ -109,8 +109,8 @@ _FLAGS = (
         "selected_is_default",
         "note",
         (Condition("search.chosen_trial", _ZERO),),
-        "The search chose its first trial, which has the default layout.",
-        "Nothing to do: no other layout did better on this table.",
+        "The search chose its first trial, which is the libraries' default setting.",
+        "Nothing to do: no other setting did better on this table.",
     ),
     Flag(
         "default_within_noise",

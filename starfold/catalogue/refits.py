@@ -1,6 +1,6 @@
 """Metrics of how the groups and the rows fare when the fit is repeated on subsets."""
 
-from starfold.catalogue import references
+from starfold.catalogue import examples, references
 from starfold.catalogue.conditions import Limit
 from starfold.catalogue.types import Band, Metric, three_bands
 
@@ -63,6 +63,7 @@ def _recurrence(name: str, title: str, question: str, summary: str, misleads: st
         "rows that the refit drew count. A group's recurrence is the mean over refits, and its "
         "band runs from the 5th to the 95th percentile. A group that splits in half, or merges "
         f"with one of its own size, gets 0.5 from that refit.\n\n{summary}",
+        example=examples.RECURRENCE,
         formula=r"\rho_g = \frac{1}{W} \sum_{w=1}^{W} \max_{R} "
         r"\frac{|G_g \cap D_w \cap R|}{|(G_g \cap D_w) \cup R|}",
         notation="G is the emitted group, D the rows that refit w drew, and R runs over that "
@@ -124,6 +125,7 @@ METRICS = (
         ),
         explanation=f"{_SUPPORT}\n\nOwn support is the support for the row's own group. "
         "`labels.csv` gives it for every assigned row, and this metric is the mean.",
+        example=examples.SUPPORT,
         formula=_SUPPORT_FORMULA,
         notation=_SUPPORT_NOTATION,
         misleads=(
@@ -152,6 +154,7 @@ METRICS = (
         explanation=f"{_SUPPORT}\n\nA row's supports add up to at most 1. The remainder is "
         "unresolved: it grows when refits call the row noise, or group it with rows that the "
         "emitted partition calls noise. This metric is its mean over the rows.",
+        example=examples.SUPPORT,
         formula=_SUPPORT_FORMULA + "\n" + r"U = \frac{1}{n} \sum_{i=1}^{n} (1 - \sum_{g} s_{ig})",
         notation=_SUPPORT_NOTATION,
         misleads=(

@@ -1,6 +1,6 @@
 """Metrics of the search, and of the setting that it chose."""
 
-from starfold.catalogue import references
+from starfold.catalogue import examples, references
 from starfold.catalogue.types import Metric, three_bands
 
 _FRESH = (
@@ -27,6 +27,7 @@ METRICS = (
         "setting scores on copies of the table that were built to hold no groups. What remains "
         "is owed to something that the table has and the copies lack. With no groups it is "
         f"near 0.\n\n{_FRESH} It is undefined when no copy was fitted.",
+        example=examples.GAP,
         formula=r"\text{gap} = S(\text{table}) - \frac{1}{m} \sum_{j=1}^{m} S(\text{copy}_j)",
         notation="S is the score of one setting, and m is `n_null_rescore`.",
         misleads=(
@@ -56,6 +57,7 @@ METRICS = (
         "neighbouring rows end up together. Each alone is easy to satisfy with a useless "
         "partition, so the score is their geometric mean, which is 0 if any one is 0. No known "
         f"class enters it.\n\n{_FRESH}",
+        example=examples.SCORE,
         formula=r"S = (\text{agreement} \times \text{coverage} \times \text{modularity})^{1/3}",
         notation="A fit that raises an error makes the score 0.",
         misleads=(
@@ -84,6 +86,7 @@ METRICS = (
         "prediction is compared with what the second fit did, on the rows that both put in a "
         "group. The adjusted Rand index makes the comparison, so the groups' numbers do not "
         "matter and chance gives about 0.",
+        example=examples.SCORE,
         formula=r"A = \frac{1}{6} \sum_{r \ne s} \max(0, \text{ARI}(\hat{y}_{r \to s}, y_s))",
         notation="r and s run over the three subsets, y is a fit's labels and ŷ their prediction. "
         "A pair counts 0 if either side has fewer than two groups on those rows.",
@@ -111,6 +114,7 @@ METRICS = (
         explanation="Prediction agreement is measured only on rows that both sides assign. "
         "Coverage is the share of such rows, and keeps a setting from gaining agreement by "
         "declaring the hard rows noise.",
+        example=examples.SCORE,
         formula=r"C = \frac{1}{6} \sum_{r \ne s} \frac{a_{rs}}{n_{rs}}",
         notation="n counts the rows in subset s but not in r, and a those of them that both the "
         "prediction from r and the fit on s assign.",
@@ -134,6 +138,7 @@ METRICS = (
         "share of links that stay inside a group, less the share that would if the links were "
         "dealt at random. It is measured before any layout, so it catches groups that exist only "
         "because UMAP tore the table apart. One group that holds everything gives 0.",
+        example=examples.SCORE,
         formula=r"Q = \max\left(0, \sum_{g} \left[\frac{e_g}{E} - "
         r"\left(\frac{v_g}{2E}\right)^2\right]\right)",
         notation="E counts the links, e those inside group g, and v the link ends in g. Noise rows "
@@ -148,7 +153,7 @@ METRICS = (
     Metric(
         key="search.default_score",
         title="Score of the first trial",
-        question="What does the default layout score on the fresh subsets?",
+        question="What does the libraries' default setting score on the fresh subsets?",
         range="0 to 1",
         explanation="Trial 0 is always scored again beside the finalists, as a yardstick.",
         figures=("trials",),
@@ -156,7 +161,7 @@ METRICS = (
     Metric(
         key="search.default_gap",
         title="Gap of the first trial",
-        question="What is the default layout's fresh gap?",
+        question="What is the fresh gap of the libraries' default setting?",
         range="-1 to 1",
         explanation="Beside the fresh gap, it shows how much the search gained.",
         figures=("trials",),

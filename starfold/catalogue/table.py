@@ -1,6 +1,6 @@
 """Metrics of the table, of the emitted groups, and of columns that the method never read."""
 
-from starfold.catalogue import references
+from starfold.catalogue import examples, references
 from starfold.catalogue.types import Metric
 
 _COUNT_INTERVAL = (
@@ -72,6 +72,7 @@ METRICS = (
         "them. Recovery compares them with the finished partition by the adjusted Rand index on "
         "the assigned rows, then multiplies by the share of rows assigned, so that a fit cannot "
         "look good by calling every hard row noise. Chance gives about 0, and a perfect match 1.",
+        example=examples.RECOVERY,
         formula=r"\text{recovery} = \max(0, \text{ARI}) \times \text{coverage}",
         notation="Both factors use only the rows whose class is known.",
         misleads=(
@@ -97,7 +98,11 @@ METRICS = (
         range="0 to 1",
         explanation="Columns named with `--against`, such as batch, signal-to-noise or "
         "temperature, take no part in the fit. Each gets a strength, from 0 when the groups say "
-        "nothing about it to 1 when they go together perfectly. This metric is the largest.",
+        "nothing about it to 1 when they go together perfectly. This metric is the largest.\n\n"
+        "For a column of numbers, the strength is the share of its ranks' variance that lies "
+        "between the groups. For categories it is Cramér's V squared. Both are corrected for "
+        "chance, and leave out noise and rows that lack a value.",
+        example=examples.COVARIATE,
         misleads=(
             "A high strength does not tell an artefact from a cause. That is yours to judge.",
             "One small group that is all from one batch barely moves the strength.",

@@ -165,7 +165,9 @@ class Chart:
     def write(
         self, x: float, y: float, words: str, anchor: str = "middle", bold: bool = True
     ) -> None:
-        style: Style = {"text-anchor": anchor, "font-weight": "bold" if bold else "normal"}
+        style: Style = {"text-anchor": anchor}
+        if bold:
+            style |= {"font-weight": "bold", "font-size": 14}
         self.texts.append((self.across(x)[0], self.down(y)[0] + 4, words, style))
 
     def placed_legend(self) -> list[tuple[float, float, str, str, Style]]:

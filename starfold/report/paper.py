@@ -16,17 +16,14 @@ _SCALING = {
 
 
 def methods_paragraph(record: Record) -> str:
-    config = record.config
     shown = {key: number(value) for key, value in record.metrics.items()}
     release = f"starfold {record.provenance.versions.get('starfold', '')}".strip()
-    distance = "cosine" if config.metric == "cosine" else "Euclidean"
     sentences = [
         f"We analysed {shown['table.rows']} rows in {shown['table.columns']} columns with "
-        f"{release} (seed {record.seed}), an implementation of the method of Neitzel. Columns were "
-        f"{_SCALING[config.scaling or 'none']}, and rows compared by {distance} distance.",
+        f"{release} (seed {record.seed}), an implementation of the method of Neitzel.",
         _search(record, record.search)
         if record.search
-        else f"Groups were found with {record.clusterer}.",
+        else f"Groups were found with {record.clusterer}, given the columns in their own units.",
         f"The fit gave {counted(len(record.groups), 'group')} and left "
         f"{percent(record.metrics['groups.noise_share'])} of the rows unassigned.",
     ]
@@ -57,16 +54,18 @@ def citations(record: Record) -> list[Reference]:
 
 
 def _search(record: Record, search: Search) -> str:
-    setting = search.setting
+    setting, config = search.setting, record.config
+    distance = "cosine" if config.metric == "cosine" else "Euclidean"
     measure = "a label-free score"
     if record.metrics.get("search.gap") is not None:
         measure += " and its gap (Tibshirani et al. 2001) over structureless copies of the table"
     return (
+        f"Columns were {_SCALING[config.scaling or 'none']}, with {distance} distance. "
         f"Rows were laid out by UMAP (McInnes et al. 2018; n_neighbors = {setting.n_neighbors}, "
         f"min_dist = {setting.min_dist:.3g}, {setting.n_components} dimensions) and grouped by "
         f"HDBSCAN (Campello et al. 2013; min_cluster_size = {setting.min_cluster_size}, "
         f"min_samples = {setting.min_samples}, {setting.selection_method} selection), as "
-        f"implemented in the {record.config.engine} engine. These settings were chosen from "
+        f"implemented in the {config.engine} engine. These settings were chosen from "
         f"{counted(len(search.trials), 'trial')} of Optuna (Akiba et al. 2019) by {measure}."
     )
 

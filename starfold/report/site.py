@@ -10,8 +10,11 @@ from functools import cache
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
+from starfold.catalogue import examples, references
 from starfold.catalogue.metrics import by_section
 from starfold.config import Config
+from starfold.errors import InputError
+from starfold.method import calibration, choice, partition, space
 from starfold.record.schema import Run
 from starfold.record.study import Study, StudyTable
 from starfold.report import verdict
@@ -41,6 +44,10 @@ class Entry:
     run: Run
     current: bool = True  # False for a run that is not its case's baseline
 
+    def __post_init__(self) -> None:
+        if not any(name.startswith("figure.") for name in self.run.arrays):
+            raise InputError(f"the arrays of the run {self.name} hold no figures; make it again")
+
 
 def render_site(entries: Sequence[Entry], studies: Mapping[str, Study]) -> dict[str, str]:
     """Every page, by its path within the site."""
@@ -59,6 +66,10 @@ def render_site(entries: Sequence[Entry], studies: Mapping[str, Study]) -> dict[
         "method_pages": METHOD_PAGES,
         "sections": sections,
         "defaults": Config(),
+        # The prose reads the method's constants from its code.
+        "method": {"space": space, "choice": choice, "fit": partition, "test": calibration},
+        "examples": examples,
+        "works": references,
         "verdict": verdict,
         "mathml": _mathml,
         "output_of": _output_of,

@@ -28,7 +28,9 @@ def summary(record: Record) -> str:
 
 
 def _wrapped(paragraph: str, first: str = "", rest: str = "") -> str:
-    return textwrap.fill(paragraph, WIDTH, initial_indent=first, subsequent_indent=rest)
+    return textwrap.fill(
+        paragraph, WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
+    )
 
 
 def _other_tests(record: Record) -> list[str]:

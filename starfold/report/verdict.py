@@ -80,6 +80,8 @@ def _test(record: Record) -> str:
     result = outcome(record.calibration[0])
     if record.verdict == "groups_supported":
         return f"The table has more structure than copies of it that hold no groups. {result}"
+    if len(record.groups) == 1:
+        return f"One group is no division of the table, whatever the test says. {result}"
     return f"They may be mere slices of one population. {result}"
 
 
@@ -87,10 +89,9 @@ def _recurrence(record: Record) -> str:
     metric = lookup("refits.recurrence_mean")
     found = Counter(metric.band(group.recurrence) for group in record.groups)
     tally = ", ".join(f"{found[band]} {band.name}" for band in metric.bands if found[band])
-    low, high = (number(record.metrics[f"groups.count_{end}"]) for end in ("low", "high"))
-    count = low if low == high else f"{low} to {high}"
+    low, high = (record.metrics[f"groups.count_{end}"] or 0 for end in ("low", "high"))
+    count = counted(high, "group") if low == high else f"{low:,} to {high:,} groups"
     return (
-        f"The verdict is about the table, not about any one group. By how well they come back in "
-        f"{number(record.metrics['refits.count'])} refits, the groups rate: {tally}. "
-        f"The refits' own count is {count}."
+        f"The verdict concerns the whole table. Single groups are rated by how well they come "
+        f"back: {tally}. The {number(record.metrics['refits.count'])} refits found {count}."
     )

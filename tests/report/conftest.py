@@ -1,13 +1,18 @@
 """Invented runs of any shape, which cost no fitting."""
 
+from contextlib import chdir
+
 import numpy as np
 import pytest
 
 from starfold.catalogue.flags import raised_flags
 from starfold.catalogue.metrics import METRICS
+from starfold.cli.report import report
 from starfold.config import Config
 from starfold.record import findings, schema
 from starfold.record.figure_data import figure_arrays
+from starfold.record.store import write_run
+from starfold.record.study import Study, StudyTable, write_study
 
 SETTING = findings.Setting(15, 0.1, 2, 20, 5, "eom")
 FAMILIES = Config().null_families
@@ -91,3 +96,25 @@ def _test(family, p, rng):
 @pytest.fixture(scope="session")
 def invented():
     return invent_run
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The site of a user's repository: a case with a baseline and a later run, one with hostile
+    names and no baseline, one that was never run, and two studies."""
+    root = tmp_path_factory.mktemp("repository").resolve()
+    results = root / "bench/results"
+    write_run(invent_run(metrics={"search.gap": 0.612}), results / "stars/1")
+    write_run(invent_run(0, p=None, metrics={"search.gap": 0.987}), results / "stars/2")
+    names = ["<script>alert(1)</script>" + "W" * 200, *map(str, range(60))]
+    write_run(invent_run(300, names, searched=False, p=0.2), results / "cells/1")
+    cases = {"stars": 'baseline = "1"', "cells": "", "unrun": ""}
+    suite = "".join(f'[cases.{name}]\ntable = "t.csv"\n{more}\n' for name, more in cases.items())
+    (root / "bench/suite.toml").write_text(suite)
+    table = StudyTable("Found", ["rows", "ours", "theirs"], [[30, 0.1, None], [60, 0.9, 0.5]])
+    for name in ("recovery", "injection"):
+        study = Study(name.title(), "How.", "study.py", [table], {}, {"starfold": "0.1"})
+        write_study(study, results / f"studies/{name}.json")
+    with chdir(root):
+        report()
+    return root / "reports"

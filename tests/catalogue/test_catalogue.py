@@ -1,0 +1,96 @@
+import math
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from starfold.catalogue.calibration import FAMILIES
+from starfold.catalogue.flags import FLAGS, raised_flags
+from starfold.catalogue.metrics import METRICS, by_section, lookup
+from starfold.config import Family
+
+BANDED = [metric for metric in METRICS.values() if metric.bands]
+
+
+@pytest.mark.parametrize("metric", BANDED, ids=lambda metric: metric.key)
+def test_every_value_lies_in_exactly_one_band(metric):
+    level = {"calibration.alpha": 0.05}
+    for value in np.arange(-100, 101) / 100:
+        holding = [b for b in metric.bands if all(each.admits(value, level) for each in b.limits)]
+        assert holding == [metric.band(value)]
+    assert metric.band(None) is None
+    assert metric.band(math.nan) is None
+    assert metric.band(1 if metric.better == "higher" else 0).level == "strong"
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "name"),
+    [
+        ("search.score", 0.7, "middling"),
+        ("search.score", 0.4, "middling"),
+        ("search.gap", 0.099, "weak"),
+        ("refits.own_support", 0.9, "strong"),
+        ("refits.unresolved_mass", 0.5, "middling"),
+        ("refits.recurrence_min", 0.6, "doubtful"),
+        ("refits.recurrence_min", 0.75, "stable"),
+        ("refits.recurrence_min", 0.85, "highly stable"),
+        ("calibration.gaussian_copula.p", 1 / 20, "strong"),
+    ],
+)
+def test_a_mark_belongs_to_the_stated_band(key, value, name):
+    assert lookup(key).band(value).name == name
+
+
+def test_p_is_held_to_the_runs_own_alpha():
+    metrics = {"calibration.p": 0.04, "calibration.alpha": 0.01}
+    assert lookup("calibration.p").band(0.04, metrics).name == "weak"
+    assert raised_flags(metrics) == ["no_structure_supported"]
+
+
+@pytest.mark.parametrize(
+    ("name", "raising", "quiet"),
+    [
+        ("no_groups", {"groups.count": 0}, {"groups.count": 1}),
+        ("null_not_run", {"calibration.enabled": 0}, {"calibration.enabled": 1}),
+        (
+            "observed_statistic_zero",
+            {"calibration.enabled": 1, "calibration.statistic": 0.0},
+            {"calibration.statistic": 0.01},
+        ),
+        (
+            "no_structure_supported",
+            {"calibration.p": 0.1, "calibration.alpha": 0.05},
+            {"calibration.p": 0.05, "calibration.gaussian_copula.p": 0.5},
+        ),
+        ("groups_follow_covariate", {"covariates.strongest": 0.51}, {"covariates.strongest": 0.5}),
+        ("high_unresolved_mass", {"refits.unresolved_mass": 0.51}, {"refits.unresolved_mass": 0.5}),
+        ("count_unstable", {"refits.same_count_share": 0.49}, {"refits.same_count_share": 0.5}),
+        ("consensus_disagrees", {"consensus.agreement": 0.49}, {"consensus.agreement": 0.5}),
+        ("consensus_subsampled", {"consensus.subsampled": 1}, {"consensus.subsampled": 0}),
+        ("refit_failures", {"refits.failures": 1}, {"refits.failures": 0}),
+        ("search_trial_failures", {"search.failures": 2}, {"search.failures": 0}),
+        ("rows_rejected_nonfinite", {"table.rows_nonfinite": 1}, {"table.rows_nonfinite": 0}),
+        ("selected_is_default", {"search.chosen_trial": 0}, {"search.chosen_trial": 1}),
+        ("default_within_noise", {"search.lead_over_default": 2}, {"search.lead_over_default": -3}),
+        ("search_stopped_early", {"search.stopped_early": 1}, {"search.stopped_early": 0}),
+        ("search_budget_exhausted", {"search.budget_exhausted": 1}, {"search.budget_exhausted": 0}),
+    ],
+)
+def test_a_flag_is_raised_by_its_condition_alone(name, raising, quiet):
+    assert raised_flags(raising) == [name]
+    assert raised_flags(raising | quiet) == []
+
+
+def test_undefined_metrics_raise_no_flag():
+    assert raised_flags(dict.fromkeys(METRICS)) == []
+
+
+def test_a_flag_prints_the_threshold_that_it_applies():
+    assert FLAGS["high_unresolved_mass"].rule == "refits.unresolved_mass > 0.5"
+    assert {each.key for flag in FLAGS.values() for each in flag.conditions} <= METRICS.keys()
+
+
+def test_every_metric_has_one_section_and_every_family_an_entry():
+    placed = [metric.key for metrics in by_section().values() for metric in metrics]
+    assert sorted(placed) == sorted(METRICS)
+    assert set(FAMILIES) == set(get_args(Family))

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from starfold.record.figure_data import MAP_CELLS, figure_arrays
+
+
+def binned(values, labels, layout=None):
+    sample = labels[:50]
+    return figure_arrays(
+        values=values,
+        features=[f"c{index}" for index in range(values.shape[1])],
+        copies={"gaussian_copula": values[::2]},
+        layout=values[:, :2] if layout is None else layout,
+        labels=labels,
+        own_support=np.where(labels >= 0, 0.5 + labels / 4, np.nan),
+        association=(sample[:, None] == sample).astype(float),
+        association_labels=sample,
+    )
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    labels = rng.integers(-1, 2, 5000)
+    values = rng.normal(size=(5000, 5))
+    values[:, [1, 4]] += 5 * labels[:, None]
+    return values, labels
+
+
+def test_the_map_counts_every_row_and_keeps_its_support(table):
+    arrays = binned(*table)
+    groups = arrays["figure.map.group"]
+    assert np.array_equal(
+        np.bincount(groups + 1, arrays["figure.map.rows"]), np.bincount(table[1] + 1)
+    )
+    expected = np.where(groups >= 0, 0.5 + groups / 4, np.nan)
+    assert np.array_equal(arrays["figure.map.support"], expected, equal_nan=True)
+    assert arrays["figure.map.cell"].max() == MAP_CELLS - 1
+
+
+def test_the_columns_shown_are_those_that_the_groups_divide(table):
+    arrays = binned(*table)
+    assert arrays["figure.copies.columns"].tolist() == ["c1", "c4"]
+    counts = arrays["figure.copies.counts"][0]
+    expected = np.histogram2d(*table[0][:, [1, 4]].T, counts.shape, arrays["figure.copies.limits"])
+    assert np.array_equal(counts, expected[0])
+    assert counts.sum() > 0.99 * 5000
+
+
+def test_pairs_are_counted_once_and_the_heat_map_is_in_group_order(table):
+    arrays = binned(*table)
+    first, second = (np.count_nonzero(table[1][:50] == group) for group in (0, 1))
+    within, between = arrays["figure.association.pairs"]
+    assert within[-1] == within.sum() == (first * (first - 1) + second * (second - 1)) / 2
+    assert between[0] == between.sum() == first * second
+    order = arrays["figure.association.group"]
+    assert order.tolist() == [0] * first + [1] * second + [-1] * (50 - first - second)
+    assert np.array_equal(arrays["figure.association.percent"], 100 * (order[:, None] == order))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda x: np.rint(x),
+        lambda x: x * 1e-12,
+        lambda x: x * 1e18,
+        lambda x: x * 1e4 + 1e18,
+        lambda x: np.eye(*x.shape),
+    ],
+    ids=["whole", "tiny", "huge", "offset", "almost constant"],
+)
+def test_awkward_columns_and_a_collapsed_map_are_binned(table, change):
+    values, labels = table
+    arrays = binned(change(values), np.full_like(labels, -1), layout=np.zeros((5000, 2)))
+    assert arrays["figure.copies.counts"][0].sum() > 0.99 * 5000
+    assert arrays["figure.map.rows"].tolist() == [5000]
+    assert sum(array.nbytes for array in arrays.values()) < 20_000

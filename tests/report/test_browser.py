@@ -1,0 +1,83 @@
+"""The pages as Chromium shows them, opened from disk."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from starfold.report.run_page import render_run
+
+# The lowest contrast, as WCAG defines it, between any text and the page behind it.
+LEAST_CONTRAST = """() => {
+  const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
+    .map((c) => c / 255).map((c) => c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
+    .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
+  const paper = light(getComputedStyle(document.body).backgroundColor);
+  return Math.min(...[...document.querySelectorAll("main *")].map((element) => {
+    const style = getComputedStyle(element);
+    const ink = light(element.tagName == "text" ? style.fill : style.color);
+    return Math.max(ink / paper, paper / ink);
+  }));
+}"""
+FAULTS = """() => ({
+  sideways: document.documentElement.scrollWidth > window.innerWidth,
+  scripts: document.scripts.length,
+  formulas: [...document.querySelectorAll("math")].filter((math) =>
+    !(math instanceof MathMLElement) || !math.getBoundingClientRect().height
+    || math.textContent.includes("\\\\")).length,
+  undescribed: document.querySelectorAll("svg:not(:has(> title))").length,
+  wordless: document.querySelectorAll(".badge:empty").length,
+})"""
+
+
+@pytest.fixture(scope="module")
+def browser(require):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(chromium, "needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 390, "height": 800}, offline=True) as context:
+        yield context.new_page()
+
+
+def test_every_page_is_whole_offline_and_fits_a_phone(page, site):
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+    paths = sorted(site.rglob("*.html"))
+    for path in paths:
+        page.goto(path.as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
+        faults = page.evaluate(FAULTS)
+        assert not any(faults.values()), (path.name, faults)
+    assert requests == [path.as_uri() for path in paths]
+    assert complaints == []
+
+
+@pytest.mark.parametrize(
+    ("media", "scheme", "dark"),
+    [("screen", "light", False), ("screen", "dark", True), ("print", "dark", False)],
+)
+def test_text_is_readable(page, site, media, scheme, dark):
+    page.emulate_media(media=media, color_scheme=scheme)
+    for name in ("index", "runs/stars", "metrics/consensus.contrast"):
+        page.goto((site / f"{name}.html").as_uri())
+        paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        assert (paper != "rgb(255, 255, 255)") == dark
+        assert page.evaluate(LEAST_CONTRAST) >= 4.5
+
+
+def test_a_figure_is_saved_as_a_file_that_opens_alone(page, invented, tmp_path):
+    report, saved = tmp_path / "report.html", tmp_path / "saved.svg"
+    report.write_text(render_run(invented()), "utf-8")
+    page.goto(report.as_uri())
+    with page.expect_download() as download:
+        page.click("a[download='recurrence.svg']")
+    download.value.save_as(saved)
+    page.goto(saved.as_uri())
+    assert page.get_by_text("group, largest first").is_visible()

@@ -1,0 +1,118 @@
+import re
+from dataclasses import replace
+from html import unescape
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+import pytest
+
+from starfold.catalogue.flags import FLAGS
+from starfold.report.run_page import render_run
+from starfold.report.terminal import summary
+from starfold.report.text import measured, number
+
+HOSTILE = ("<script>alert(1)</script>", "$x_1$ `a` {{ 1 }}", '"><img src=x>\x1b[31m\x00&amp;')
+
+
+def words(page):
+    return " ".join(unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", page, flags=re.S)).split())
+
+
+def saved_figures(page):
+    links = re.findall(r'download="([^"]+)" href="data:image/svg\+xml;charset=utf-8,([^"]+)"', page)
+    return {name: ElementTree.fromstring(unquote(unescape(url))) for name, url in links}
+
+
+@pytest.mark.parametrize(
+    ("shape", "headline"),
+    [
+        ({}, "Groups are supported"),
+        ({"p": 0.2}, "No groups are supported"),
+        ({"p": None}, "Groups were found, but not tested"),
+        ({"n_groups": 0, "p": 0.5}, "No groups were found"),
+        ({"n_groups": 1, "searched": False}, "Groups are supported"),
+    ],
+)
+def test_page_and_summary_lead_with_the_verdict(invented, shape, headline):
+    run = invented(**shape)
+    assert re.search("<h2[^>]*>(.*?)</h2>", render_run(run))[1] == headline
+    assert summary(run.record).startswith(headline)
+
+
+def test_the_page_holds_every_metric_and_the_advice_for_every_flag(invented):
+    run = invented()
+    page = render_run(replace(run, record=replace(run.record, flags=list(FLAGS))))
+    assert [key for key in run.record.metrics if f"<code>{key}</code>" not in page] == []
+    assert [name for name, flag in FLAGS.items() if flag.advice[:25] not in words(page)] == []
+
+
+def test_the_floor_of_p_and_the_narrower_question_are_explained(invented):
+    floor = "the lowest that this many copies can give"
+    assert floor in render_run(invented())
+    above = render_run(invented(p=0.2))
+    assert floor not in above
+    assert "narrower question" in above
+
+
+@pytest.mark.parametrize(
+    ("metrics", "said"),
+    [
+        ({"refits.perturbed": 1}, "first moved the values by their measurement errors."),
+        ({"search.sampled": 1, "search.rows": 20_000}, "scored on a seeded sample of 20,000 rows"),
+        ({"calibration.sampled": 1, "calibration.rows": 900}, "a seeded sample of 900 rows"),
+        ({"neighbours.approximate": 1}, "approximate search."),
+        ({"consensus.pair_rows": 7, "table.distinct_rows": 8}, "a seeded sample of 7 rows"),
+        ({"table.repeated_rows": 12}, "12 repeated rows"),
+    ],
+)
+def test_departures_from_the_plain_method_are_disclosed(invented, metrics, said):
+    run = invented(metrics=metrics)
+    page = render_run(run)
+    assert said in re.search(r'<section class="verdict.*?</section>', page, re.S)[0]
+    assert said in re.search(r"<blockquote>.*?</blockquote>", page, re.S)[0]
+    assert said in " ".join(summary(run.record).split())
+    assert said not in render_run(invented())
+
+
+def test_a_given_clusterer_is_not_described_as_umap(invented):
+    paper = re.compile(r'id="paper".*id="provenance"', re.S)
+    assert "McInnes" in paper.search(render_run(invented()))[0]
+    given = paper.search(render_run(invented(searched=False)))[0]
+    assert "KMeans" in given
+    assert "McInnes" not in given
+
+
+def test_each_saved_figure_stands_alone_with_alt_text(invented):
+    figures = saved_figures(render_run(invented()))
+    kinds = {re.sub(r"(-\d)?\.svg", "", name) for name in figures}
+    assert kinds == {
+        *("map-groups", "map-support", "trials", "copies"),
+        *("recurrence", "association", "heat-map", "calibration"),
+    }
+    for svg in figures.values():
+        assert len(svg.find("{http://www.w3.org/2000/svg}title").text) > 20
+        assert not re.search(r"var\(|url\(|nan|inf", ElementTree.tostring(svg, "unicode"))
+
+
+@pytest.mark.parametrize("first", range(len(HOSTILE)))
+def test_users_text_stays_text(invented, first):
+    run = invented(names=(HOSTILE[first], HOSTILE[1]), searched=False)
+    page = render_run(run)
+    assert not re.search("<script|<img", page)
+    assert HOSTILE[first][:13] in "".join(saved_figures(page)["copies-1.svg"].itertext())
+    assert "\x1b" not in summary(run.record)
+
+
+def test_many_groups_and_columns_stay_under_three_megabytes(invented):
+    run = invented(300, [f"a rather long name for the column at {index}" for index in range(1000)])
+    assert len(render_run(run).encode()) < 3e6
+    assert len(summary(run.record).splitlines()) < 60
+
+
+def test_numbers_keep_what_matters():
+    assert [number(x) for x in (None, 12345, 0.5, -0.0, 2e-7)] == [
+        *("n/a", "12,345", "0.500", "0.000", "2e-07")
+    ]
+    assert measured(2459000.25, 2459000.75) == "2459000.25"
+    assert measured(1234.56, 0) == "1230"
+    assert measured(-0.41723, -0.08) == "-0.417"

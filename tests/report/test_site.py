@@ -1,0 +1,102 @@
+import re
+from dataclasses import replace
+
+import pytest
+from typer.testing import CliRunner
+
+from starfold.catalogue.flags import FLAGS
+from starfold.catalogue.metrics import METRICS
+from starfold.cli.main import app
+from starfold.errors import InputError
+from starfold.record.store import write_run
+from starfold.report.site import Entry, render_site
+from starfold.report.site_folder import write_site
+
+
+def build(*arguments):
+    return CliRunner().invoke(app, ["report", *map(str, arguments)], catch_exceptions=False)
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.*")}
+
+
+def test_every_metric_and_flag_has_its_page(site):
+    for key, metric in METRICS.items():
+        page = (site / f"metrics/{key}.html").read_text("utf-8")
+        assert ("<math" in page) == bool(metric.formula), key
+        assert bool(re.search(r'class="output"[^>]*>\s*[^<\s]', page)) == bool(metric.example), key
+    flags = (site / "method/flags.html").read_text("utf-8")
+    assert [name for name in FLAGS if f'id="{name}"' not in flags] == []
+
+
+def test_a_metric_with_bands_is_explained_in_full():
+    for metric in METRICS.values():
+        parts = (
+            metric.explanation,
+            metric.example,
+            metric.formula,
+            metric.misleads,
+            metric.references,
+        )
+        assert not metric.bands or all(parts), metric.key
+
+
+def test_every_link_within_the_site_leads_somewhere(site):
+    pages = {path: path.read_text("utf-8") for path in site.rglob("*.html")}
+    for path, page in pages.items():
+        for link in re.findall(r'href="(?!https://|data:)([^"]*)"', page):
+            name, _, anchor = link.partition("#")
+            target = pages[(path.parent / name).resolve() if name else path]
+            assert not anchor or f'id="{anchor}"' in target, (path, link)
+
+
+def test_the_front_page_quotes_the_baseline_and_the_studies(site):
+    front = (site / "index.html").read_text("utf-8")
+    assert "0.612" in front
+    assert "0.987" not in front
+    assert "0.987" in (site / "runs/stars-2.html").read_text("utf-8")
+    assert "0.612" in (site / "metrics/search.gap.html").read_text("utf-8")
+    assert 'id="study-recovery"' in front
+    assert "<svg" in (site / "studies.html").read_text("utf-8")
+
+
+def test_a_second_build_has_the_same_bytes(site, tmp_path, monkeypatch):
+    monkeypatch.chdir(site.parent)
+    build("--out", tmp_path)
+    assert contents(tmp_path) == contents(site)
+
+
+def test_named_runs_need_no_suite_and_publish_no_ids(invented, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("a/run", "b/RUN"):
+        write_run(invented(), folder)
+    build("a/run", "b/RUN")
+    pages = sorted((tmp_path / "reports/runs").iterdir())
+    assert [page.name for page in pages] == ["run-2.html", "run.html"]
+    assert "id of" not in pages[0].read_text("utf-8")
+
+
+def test_a_damaged_record_is_named_and_nothing_is_written(invented, tmp_path):
+    write_run(invented(), tmp_path / "run")
+    (tmp_path / "run/record.json").write_text('{"format": 1, "ver')
+    with pytest.raises(InputError, match=r"record\.json is damaged"):
+        build(tmp_path / "run", "--out", tmp_path / "site")
+    assert not (tmp_path / "site").exists()
+
+
+def test_a_run_without_its_figures_is_named(invented):
+    run = replace(invented(), arrays={})
+    with pytest.raises(InputError, match="stars"):
+        render_site([Entry("stars", run)], {})
+
+
+def test_only_the_sites_own_pages_are_replaced_or_removed(tmp_path):
+    write_site({"index.html": "1", "runs/old.html": "1"}, tmp_path)
+    (tmp_path / "runs/mine.html").write_text("mine")
+    write_site({"index.html": "2"}, tmp_path)
+    assert [path.name for path in (tmp_path / "runs").iterdir()] == ["mine.html"]
+    with pytest.raises(InputError, match=r"mine\.html was not made by starfold report"):
+        write_site({"index.html": "3", "runs/mine.html": "3"}, tmp_path)
+    assert (tmp_path / "runs/mine.html").read_text() == "mine"
+    assert (tmp_path / "index.html").read_text() == "2\n"
