@@ -10,6 +10,7 @@ from starfold.cli.compare import compare
 from starfold.cli.datasets import datasets
 from starfold.cli import evaluate
 from starfold.cli.interrupt import exit_promptly_on_interrupt
+from starfold.cli.report import report
 from starfold.cli.run import run
 from starfold.cli.tolerances import tolerances
 from starfold.errors import InputError
@@ -25,6 +26,7 @@ app.command()(datasets)
 app.command()(bench)
 app.command()(check)
 app.command()(tolerances)
+app.command()(report)
 app.command()(compare)
 app.add_typer(evaluate.app, name="eval")
 
