@@ -7,11 +7,12 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 from uuid import uuid4
+from weakref import WeakSet
 
 import joblib
 from joblib.externals.loky import ProcessPoolExecutor
@@ -24,10 +25,16 @@ Task = TypeVar("Task")
 Outcome = dict[str, Array]
 Journal = MutableMapping[str, Outcome]
 Progress = Callable[[str, float, float], None]
-Submit = Callable[..., Future[Outcome]]  # (function, task), on workers that hold the shared object
 
 _CONNECT_SECONDS = 10
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+
+class _Workers(NamedTuple):
+    """They hold the shared object, so `submit` takes only a function and a task."""
+
+    submit: Callable[[Any, Any], Any]
+    as_completed: Callable[[Any], Iterator[Any]] = as_completed
 
 
 class Dispatcher:
@@ -53,7 +60,7 @@ class Dispatcher:
         self._planned: dict[str, tuple[int, float]] = {}
         self._done: Counter[str] = Counter()
         self._cleanup = ExitStack()
-        self._workers: tuple[object, Submit] | None = None
+        self._workers: tuple[object, _Workers] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -77,13 +84,12 @@ class Dispatcher:
         keys = [f"{stage}-{self._done[stage] + offset}" for offset in range(len(tasks))]
         outcomes = {key: found for key in keys if (found := journal.get(key)) is not None}
         self._advance(stage, len(outcomes))
-        running = {}
+        pending = {key: task for key, task in zip(keys, tasks, strict=True) if key not in outcomes}
         try:
-            for key, task in zip(keys, tasks, strict=True):
-                if key not in outcomes:
-                    running[self._hire(shared)(function, task)] = key
+            workers = self._hire(shared)
+            running = {workers.submit(function, task): key for key, task in pending.items()}
             with self._backend.retrieval_context():  # inside a Dask task, frees its thread
-                for future in as_completed(running):
+                for future in workers.as_completed(running):
                     journal[running[future]] = outcomes[running[future]] = future.result()
                     self._advance(stage, 1)
         except BaseException:
@@ -92,7 +98,7 @@ class Dispatcher:
                 raise
         return [outcomes[key] for key in keys]
 
-    def _hire(self, shared: object) -> Submit:
+    def _hire(self, shared: object) -> _Workers:
         if self._workers is None or self._workers[0] is not shared:
             self._dismiss()
             if hasattr(self._backend, "client"):
@@ -138,17 +144,17 @@ def use_scheduler(address: str | None) -> Iterator[None]:
 
 
 @contextmanager
-def _threads(count: int, shared: object) -> Iterator[Submit]:
+def _threads(count: int, shared: object) -> Iterator[_Workers]:
     """Even one job gets a thread, which leaves the main one free to notice Ctrl-C."""
     pool = ThreadPoolExecutor(count, thread_name_prefix="starfold")
     try:
-        yield lambda function, task: pool.submit(function, shared, task)
+        yield _Workers(lambda function, task: pool.submit(function, shared, task))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
-def _processes(count: int, shared: object) -> Iterator[Submit]:
+def _processes(count: int, shared: object) -> Iterator[_Workers]:
     pool = ProcessPoolExecutor(
         count,
         initializer=_start_process,
@@ -156,7 +162,7 @@ def _processes(count: int, shared: object) -> Iterator[Submit]:
         env=dict.fromkeys(_THREAD_LIMITS, "1"),
     )
     try:
-        yield partial(pool.submit, _run_in_process)
+        yield _Workers(partial(pool.submit, _run_in_process))
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -181,21 +187,28 @@ def _run_in_process(function: Callable[..., Outcome], task: object) -> Outcome:
 
 
 @contextmanager
-def _dask_workers(client: Any, shared: object) -> Iterator[Submit]:
+def _dask_workers(client: Any, shared: object) -> Iterator[_Workers]:
     """A plugin reaches each worker once, later ones too. Scattered data can be lost or resent."""
-    from distributed import WorkerPlugin
+    import distributed
     from distributed.comm import CommClosedError
 
-    class Holder(WorkerPlugin):  # type: ignore[misc]
+    class Holder(distributed.WorkerPlugin):  # type: ignore[misc]
         shared: object
 
     holder, name = Holder(), f"starfold-{uuid4().hex}"
     holder.shared = shared
-    pool = client.get_executor(pure=False)
+    futures: WeakSet[Any] = WeakSet()
+
+    # The client's own executor is not used: it fails if a worker dies while results are fetched.
+    def submit(function: Callable[..., Outcome], task: object) -> Any:
+        # Dask would search bare arguments for keys and tasks of its own.
+        future = client.submit(partial(_run_on_dask, name, function, task), pure=False)
+        futures.add(future)
+        return future
+
     try:
         client.register_plugin(holder, name=name)
-        # Dask would search bare arguments for keys and tasks of its own.
-        yield lambda function, task: pool.submit(partial(_run_on_dask, name, function, task))
+        yield _Workers(submit, partial(distributed.as_completed, loop=client.loop))
     except ModuleNotFoundError as error:
         raise InputError(
             f"the Dask cluster lacks {error.name}; start its scheduler and workers "
@@ -208,7 +221,7 @@ def _dask_workers(client: Any, shared: object) -> Iterator[Submit]:
     finally:
         if client.status == "running":
             with suppress(OSError):
-                pool.shutdown(wait=False)
+                client.cancel(list(futures))
                 client.unregister_worker_plugin(name)
 
 

@@ -28,3 +28,13 @@ def registry_table(require):
         return load_table(name)
 
     return load
+
+
+@pytest.fixture(scope="module")
+def dask_cluster():
+    """A scheduler and two worker processes on loopback. A worker that dies is replaced."""
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ) as cluster:
+        yield cluster

@@ -122,19 +122,10 @@ def test_a_joblib_backend_overrides_the_preference():
         assert list(dict(copies_seen(threads))) == [os.getpid()]
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as cluster:
-        yield cluster
-
-
-def test_each_dask_worker_gets_the_shared_object_once(cluster, tmp_path):
+def test_each_dask_worker_gets_the_shared_object_once(dask_cluster, tmp_path):
     crash_flag = tmp_path / "crash"
     crash_flag.touch()
-    with cluster.get_client() as client, joblib.parallel_config(backend="dask"):
+    with dask_cluster.get_client() as client, joblib.parallel_config(backend="dask"):
         with Dispatcher() as dispatcher:
             seen = copies_seen(dispatcher, crash_flag)
         client.wait_for_workers(2)
@@ -145,8 +136,8 @@ def test_each_dask_worker_gets_the_shared_object_once(cluster, tmp_path):
     assert "starfold" not in str(plugins)
 
 
-def test_a_task_s_error_comes_back_from_the_cluster(cluster):
-    with use_scheduler(cluster.scheduler_address), pytest.raises(ZeroDivisionError):
+def test_a_task_s_error_comes_back_from_the_cluster(dask_cluster):
+    with use_scheduler(dask_cluster.scheduler_address), pytest.raises(ZeroDivisionError):
         Dispatcher().map("s", lambda shared, task: shared / task, [0], 1)
 
 
