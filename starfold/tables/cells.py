@@ -32,8 +32,7 @@ class Kind(StrEnum):
     CATEGORIES = "categories"
     DATES = "dates or times"
     GIVEN = "passed beside the table"
-    RAGGED = "lists of unequal length"
-    OTHER = "neither numbers nor text"
+    OTHER = "neither single values nor lists of floats of one length"
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,9 +113,7 @@ class RawColumn:
         if not self._typed and self.is_whole and not self.is_code:
             return RawColumn(self.name, self.numbers).text()
         text = np.strings.strip(self.text())
-        blank = np.isin(text, _BLANK_LABELS + self.missing) | np.isnan(self.numbers)
-        blank[self.words] = np.isin(text[self.words], _BLANK_LABELS)
-        return np.where(blank, "", text)
+        return np.where(np.isin(text, _BLANK_LABELS + self.missing), "", text)
 
     @property
     def _typed(self) -> bool:
@@ -180,10 +177,11 @@ def _as_printed(numbers: Floats) -> Floats:
 
     A text file holds those decimals, so every format then gives the same values.
     """
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         single = numbers.astype(np.float32)
-    if np.any((single < numbers) | (single > numbers)) or _whole(numbers):
-        return numbers
+        # The margin is for spreadsheets, which keep 16 digits.
+        if np.any(np.abs(single - numbers) > 1e-15 * np.abs(numbers)) or _whole(numbers):
+            return numbers
     import pyarrow as pa
 
     array = pa.Array.from_buffers(pa.float32(), single.size, [None, pa.py_buffer(single)])

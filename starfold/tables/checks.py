@@ -7,14 +7,14 @@ from starfold.errors import InputError
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.raw import RawTable
 
-# 9.9, 99, 99.9, 999.99, 9999 and the like
+# 9.99, 99, 99.9, 999.99, 9999 and the like
 _NINES = frozenset(
     float(f"{'9' * whole}.{'9' * decimals}") for whole in range(1, 13) for decimals in range(7)
-) - {9.0}
+) - {9.0, 9.9}
 
 
 def check_numeric(raw: RawTable, column: RawColumn) -> None:
-    if column.kind in (Kind.DATES, Kind.RAGGED, Kind.OTHER):
+    if column.kind in (Kind.DATES, Kind.OTHER):
         raise InputError(f"column {column.name!r} holds {column.kind}; leave it out with --exclude")
     if column.words.size:
         row = int(column.words[0])
@@ -22,6 +22,15 @@ def check_numeric(raw: RawTable, column: RawColumn) -> None:
         raise InputError(
             f"column {column.name!r}, {raw.place(row)}: {word[:40]!r} is not a plain number; "
             "correct it, name it in --missing, or leave the column out with --exclude"
+        )
+
+
+def check_precision(column: RawColumn) -> None:
+    largest = np.abs(column.finite).max(initial=0)
+    if largest > 2**53 and column.is_code and np.ptp(column.finite) < 1000 * np.spacing(largest):
+        raise InputError(
+            f"column {column.name!r} holds integers too long for their spread to survive as "
+            "floats; subtract their offset, or leave it out of --columns"
         )
 
 
@@ -46,18 +55,21 @@ def _is_sentinel(extreme: float, values: Floats) -> bool:
         others = values[~np.isin(np.abs(values), list(_NINES))]
         if not others.size:
             return False
+        if extreme < 0:
+            return bool(others.min() >= 0) or _is_far(extreme, others, 1)
         # A long tail of counts can end at 99 by chance.
-        by_chance = not repeated and 0 < extreme < 9999 and np.all(others == np.floor(others))
-        return not by_chance and _is_far(extreme, others, 0.5 if extreme < 0 else 2)
+        by_chance = not repeated and extreme < 9999 and np.all(others == np.floor(others))
+        return not by_chance and _is_far(extreme, others, 3)
     if not repeated or extreme == 0:  # a heap of zeros is usually real
         return False
     others = values[~is_extreme]
-    return others.size > 0 and _is_far(extreme, others, 20) and np.unique(others).size >= 10
+    return others.size > 0 and _is_far(extreme, others, 40) and np.unique(others).size >= 10
 
 
-def _is_far(value: float, others: Floats, ranges: float) -> bool:
-    low, high = float(others.min()), float(others.max())
-    return max(low - value, value - high) > ranges * (high - low)
+def _is_far(value: float, others: Floats, times: float) -> bool:
+    """Whether the gap to the others is so many times their own reach on that side of the median."""
+    edge = float(np.clip(value, others.min(), others.max()))
+    return abs(value - edge) > times * abs(edge - float(np.median(others)))
 
 
 def check_losses(features: list[RawColumn], lost: list[int], wanted: Array, used: Array) -> None:

@@ -12,7 +12,7 @@ from starfold.record.schema import TableSummary
 from starfold.tables import registry
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.checks import check_numeric
-from starfold.tables.memory import from_array, has_names, read_object
+from starfold.tables.memory import default_names, from_array, has_names, read_object
 from starfold.tables.options import DEFAULTS, TableOptions
 from starfold.tables.prepare import prepare
 from starfold.tables.raw import RawTable, nearest
@@ -64,21 +64,22 @@ def table_from_memory(
 def feature_values(X: Any, summary: TableSummary) -> Floats:
     """The features of a fitted table, taken from new rows: float64, with NaN for blanks.
 
-    Named columns are found by name. Unnamed ones must be the fitted table's, or its features.
+    Columns are matched by name if both tables have names, and otherwise by position.
     """
     raw = read_object(X)
     features = [column.name for column in summary.columns if column.role == "feature"]
-    if has_names(X):
+    given = [c.name for c in summary.columns if c.name != _TRUTH and c.reason != Kind.ROW_NAMES]
+    if has_names(X) and given != default_names(len(given)):
         columns = [raw.find_one(name, "the fitted table") for name in features]
     else:
-        given = [column.name for column in summary.columns if column.name != _TRUTH]
-        names = given if len(raw.columns) == len(given) else features
-        if len(raw.columns) != len(names):
+        columns = [column for column in raw.columns if column.kind != Kind.ROW_NAMES]
+        names = given if len(columns) == len(given) else features
+        if len(columns) != len(names):
             raise InputError(
-                f"the new rows have {len(raw.columns)} columns, but the fitted table has "
+                f"the new rows have {len(columns)} columns, but the fitted table has "
                 f"{len(given)}, of which {len(features)} are features; give either set"
             )
-        by_name = dict(zip(names, raw.columns, strict=True))
+        by_name = dict(zip(names, columns, strict=True))
         columns = [by_name[name] for name in features]
     for column in columns:
         check_numeric(raw, column)

@@ -95,7 +95,7 @@ def from_array(name: str, data: Any) -> list[RawColumn]:
         raise InputError(f"column {name!r} holds complex numbers; give their parts as two columns")
     if array.dtype.kind in "mM":
         return [RawColumn(name, strings(array.astype(str).tolist()), Kind.DATES)]
-    return _from_objects(name, array.tolist())
+    return [RawColumn(name, strings(array.tolist()))]
 
 
 def from_pandas(frame: Any) -> list[RawColumn]:
@@ -140,7 +140,7 @@ def _is_instance(data: Any, module: str, name: str) -> bool:
 def _elements(name: str, matrix: Array, kind: Kind = Kind.PLAIN) -> list[RawColumn]:
     check_size(*matrix.shape)
     if matrix.dtype.kind not in "fiu":
-        return [RawColumn(name, np.full(len(matrix), np.nan), Kind.OTHER)]
+        return _unusable(name, len(matrix))
     return [RawColumn(f"{name}[{i}]", cells, kind, name) for i, cells in enumerate(matrix.T)]
 
 
@@ -152,11 +152,11 @@ def _from_series(name: str, series: Any) -> list[RawColumn]:
     try:
         return _from_arrow(name, pa.chunked_array(pa.array(series)).combine_chunks())
     except (pa.ArrowException, OverflowError, TypeError):  # cells of mixed types
-        return _from_objects(name, series.astype(object).where(series.notna(), None).tolist())
+        return from_array(name, series.to_numpy(object, na_value=None))
 
 
-def _from_objects(name: str, cells: list[Any]) -> list[RawColumn]:
-    return [RawColumn(name, strings(cells))]
+def _unusable(name: str, rows: int) -> list[RawColumn]:
+    return [RawColumn(name, np.full(rows, np.nan), Kind.OTHER)]
 
 
 def _from_arrow(name: str, array: Any) -> list[RawColumn]:
@@ -188,12 +188,19 @@ def _from_lists(name: str, array: Any) -> list[RawColumn]:
     import pyarrow as pa
 
     if not pa.types.is_floating(array.type.value_type):
-        return [RawColumn(name, np.full(len(array), np.nan), Kind.OTHER)]
+        return _unusable(name, len(array))
     lengths = to_numpy(array.value_lengths().fill_null(0))
     present = lengths > 0
     width = int(lengths.max(initial=0))
-    if not width or np.any(lengths[present] != width):
-        return [RawColumn(name, np.full(len(array), np.nan), Kind.RAGGED)]
+    if (short := np.flatnonzero(present & (lengths < width))).size:
+        if 2 * short.size > present.sum():  # light curves and the like
+            return _unusable(name, len(array))
+        raise InputError(
+            f"column {name!r}, row {short[0]}: the list has {lengths[short[0]]} values, "
+            f"but others have {width}; give every row the same number"
+        )
+    if not width:
+        return _unusable(name, len(array))
     cells = array.flatten().to_numpy(zero_copy_only=False)
     matrix = np.full((len(array), width), np.nan, cells.dtype, order="F")
     matrix[present] = cells.reshape(-1, width)

@@ -12,7 +12,7 @@ from starfold.config import Metric, Scaling
 from starfold.errors import InputError
 from starfold.record.schema import TableSummary
 from starfold.tables.cells import Kind, RawColumn
-from starfold.tables.checks import check_losses, check_no_sentinel, check_numeric
+from starfold.tables.checks import check_losses, check_no_sentinel, check_numeric, check_precision
 from starfold.tables.given_errors import match_errors
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, check_size, listed
@@ -106,6 +106,7 @@ def _usable_rows(raw: RawTable, roles: Roles, wanted: Array, min_rows: int) -> t
     """Which rows are used, and why each other is not. Constant columns lose their role."""
     for column in roles.having("feature"):
         check_numeric(raw, column)
+        check_precision(column)
     # First, so that the blanks of a column that tells nothing cost no rows.
     _ignore_constant(roles, wanted)
 

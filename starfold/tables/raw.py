@@ -11,6 +11,7 @@ from starfold.tables.cells import RawColumn
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
+_BYTES_PER_CELL = 32  # four copies in float64, while the rows are sorted
 _NOTES_ROWS = 20  # a sheet or HDU shorter than this holds notes, not the table
 
 
@@ -71,6 +72,14 @@ def check_size(rows: int, columns: int) -> None:
             f"the table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}; "
             "reduce it to principal components first"
         )
+    if (needed := rows * columns * _BYTES_PER_CELL) > 2**30:
+        import psutil
+
+        if needed > (limit := psutil.virtual_memory().total):
+            raise InputError(
+                f"{rows:,} rows x {columns:,} columns take {needed / 1e9:.0f} GB to read, past "
+                f"this machine's {limit / 1e9:.0f} GB of memory; use fewer rows or columns"
+            )
 
 
 def choose_part(rows_of: Mapping[str, int], chosen: str | None, option: str) -> str:

@@ -21,6 +21,12 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Mult: np.multiply,
     ast.Div: np.divide,
 }
+_JOINS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.And: np.minimum,
+    ast.BitAnd: np.minimum,
+    ast.Or: np.maximum,
+    ast.BitOr: np.maximum,
+}
 _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
@@ -32,11 +38,12 @@ _COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
 
 
 def rows_where(raw: RawTable, condition: str) -> Array:
-    """Which rows meet the condition. A comparison with a blank cell is false."""
+    """Which rows are known to meet the condition."""
     source = re.sub(r"`([^`]*)`", lambda match: f"column({match[1]!r})", condition.strip())
     try:
         with np.errstate(all="ignore"):
-            return np.broadcast_to(_Cut(raw).test(ast.parse(source, mode="eval").body), raw.rows)
+            truth = _Cut(raw).test(ast.parse(source, mode="eval").body)
+        return np.broadcast_to(truth > 0, raw.rows)
     except (SyntaxError, RecursionError, MemoryError, OverflowError) as error:
         raise InputError(
             f"--where cannot read {condition[:200]!r}; write comparisons joined by and, or, not, "
@@ -45,45 +52,43 @@ def rows_where(raw: RawTable, condition: str) -> Array:
 
 
 class _Cut:
+    """As in SQL, a test is true (1), false (-1) or, on a blank cell, unknown (0)."""
+
     def __init__(self, raw: RawTable) -> None:
         self.raw = raw
 
     def test(self, node: ast.expr) -> Any:
         match node:
             case ast.BoolOp(op, parts):
-                join = np.logical_and if isinstance(op, ast.And) else np.logical_or
-                return reduce(join, map(self.test, parts))
-            case ast.BinOp(left, ast.BitAnd(), right):
-                return self.test(left) & self.test(right)
-            case ast.BinOp(left, ast.BitOr(), right):
-                return self.test(left) | self.test(right)
+                return reduce(_JOINS[type(op)], map(self.test, parts))
+            case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as op, right):
+                return _JOINS[type(op)](self.test(left), self.test(right))
             case ast.UnaryOp(ast.Not() | ast.Invert(), operand):
-                return np.logical_not(self.test(operand))
+                return -self.test(operand)
             case ast.Call(ast.Name("present"), [name], []):
-                return self.column(name).labels() != ""
+                return _truth(self.column(name).labels() != "", True)
             case ast.Compare(first, ops, rest):
-                return reduce(np.logical_and, map(self.compare, [first, *rest], ops, rest))
+                return reduce(np.minimum, map(self.compare, [first, *rest], ops, rest))
         flags = np.strings.lower(self.column(node).labels())
         if not np.isin(flags, ["true", "false", "1", "0", ""]).all():
             raise SyntaxError
-        return np.isin(flags, ["true", "1"])
+        return _truth(np.isin(flags, ["true", "1"]), flags != "")
 
     def compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Any:
         match op, right:
             case ast.In(), ast.Tuple(items) | ast.List(items) if items:
-                return reduce(np.logical_or, (self.compare(left, ast.Eq(), i) for i in items))
-            case ast.NotIn(), ast.Tuple(items) | ast.List(items) if items:
-                return reduce(np.logical_and, (self.compare(left, ast.NotEq(), i) for i in items))
+                return reduce(np.maximum, (self.compare(left, ast.Eq(), item) for item in items))
+            case ast.NotIn(), _:
+                return -self.compare(left, ast.In(), right)
+            case ast.Eq() | ast.NotEq(), ast.Constant(bool(value)):
+                return self.test(left) * (1 if value == isinstance(op, ast.Eq) else -1)
         if type(op) not in _COMPARISONS:
             raise SyntaxError
-        compare = _COMPARISONS[type(op)]
         if _is_word(left) or _is_word(right):
             a, b = self.text(left), self.text(right)
-            return compare(a, b) & (a != "") & (b != "")
-        if isinstance(right, ast.Constant) and isinstance(right.value, bool):
-            return compare(self.test(left), right.value) & (self.column(left).labels() != "")
+            return _truth(_COMPARISONS[type(op)](a, b), (a != "") & (b != ""))
         a, b = self.number(left), self.number(right)
-        return compare(a, b) & ~np.isnan(a) & ~np.isnan(b)
+        return _truth(_COMPARISONS[type(op)](a, b), ~np.isnan(a) & ~np.isnan(b))
 
     def number(self, node: ast.expr) -> Any:
         match node:
@@ -109,6 +114,10 @@ class _Cut:
             case ast.Name(name) | ast.Call(ast.Name("column"), [ast.Constant(str(name))], []):
                 return self.raw.find_one(name, "--where")
         raise SyntaxError
+
+
+def _truth(holds: Any, known: Any) -> Any:
+    return np.where(holds, 1, -1) * known
 
 
 def _is_word(node: ast.expr) -> bool:

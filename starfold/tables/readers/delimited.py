@@ -1,6 +1,7 @@
 """CSV, TSV and columns parted by spaces, compressed or not.
 
 The first rows settle the layout. Arrow then reads every cell as text, so that ids stay as typed.
+A file with comments or empty rows among its data is tidied in Python first.
 """
 
 import bz2
@@ -19,12 +20,13 @@ from starfold.errors import InputError
 from starfold.tables.cells import RawColumn, matches
 from starfold.tables.memory import default_names
 from starfold.tables.options import TableOptions
-from starfold.tables.raw import RawTable, check_size
+from starfold.tables.raw import MAX_ROWS, RawTable, check_size
 from starfold.tables.readers.header import HEAD_ROWS, Row, find_header, number_in, usual_width
 
 _SPACE = " "
 _DELIMITERS = ("\t", ";", "|", ",")  # a tie goes to the first, since 1,5 may be one number
-_HEAD_CELLS = 20_000
+_HEAD_LINES = 10_000
+_HEAD_CHARACTERS = 100_000
 # In a row of the table's own width. "#12" and "#N/A" are cells.
 _COMMENT = r"^\s*#+(\s|$)"
 
@@ -44,24 +46,17 @@ def read_delimited(path: Path, options: TableOptions) -> RawTable:
     check_size(0, width)
 
     def body() -> Iterator[tuple[int, Row]]:
-        return _records(islice(_lines(path), skipped, None), delimiter, skipped)
+        return _body(path, delimiter, skipped, width)
 
     def place(row: int) -> str:
-        lines = (n for n, cells in body() if len(cells) == width and not _is_comment(cells, width))
-        return f"line {next(islice(lines, row, None))}"
+        return f"line {next(islice(body(), row, None))[0]}"
 
-    import pyarrow as pa
-
-    try:
-        columns = _read_cells(path, delimiter, skipped, width)
-    except pa.ArrowInvalid:
-        for line, cells in body():
-            if len(cells) != width and not _is_comment(cells, width):
-                raise InputError(
-                    f"line {line} has {len(cells)} cells, but the table has {width} columns; "
-                    "mend the line, or start it with # to skip it"
-                ) from None
-        raise
+    with open_bytes(path) as stream:
+        columns = _read_cells(stream, delimiter, skipped, width)
+    if not columns or not _is_tidy(columns):
+        columns = _read_cells(_tidied(body()), ",", 0, width)
+    if not columns:
+        raise InputError("the file holds no rows")
     comma = _has_decimal_commas([cells for line, cells in records if line > skipped], delimiter)
     named = zip(names, columns, strict=True)
     return RawTable([RawColumn(n, cells, decimal_comma=comma) for n, cells in named], place)
@@ -73,25 +68,48 @@ def _lines(path: Path) -> Iterator[str]:
 
 
 def _head(path: Path) -> list[str]:
-    """Any number of comments, and the first lines that are not."""
+    """The opening comments, and enough rows to show the layout."""
     head, rows, size = [], 0, 0
-    for line in _lines(path):
+    for line in islice(_lines(path), _HEAD_LINES):
         head.append(line)
-        if line.strip() and not re.match(_COMMENT, line):
+        if line.strip() and not line.startswith("#"):
             rows, size = rows + 1, size + len(line)
-        if rows >= HEAD_ROWS or (rows >= 20 and size > 10 * _HEAD_CELLS):
+        if rows >= HEAD_ROWS or (rows >= 20 and size > _HEAD_CHARACTERS):
             break
-    if not rows:
-        raise InputError("the file holds no rows")
     return head
 
 
 def _records(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator[tuple[int, Row]]:
     """The rows that are not empty, each after the number of its last line."""
     spaced = delimiter == _SPACE
-    lines = (line.strip() + "\n" for line in lines) if spaced else lines
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced)
-    return ((skipped + reader.line_num, row) for row in reader if any(map(str.strip, row)))
+    between_rows = True
+
+    def prepared() -> Iterator[str]:
+        nonlocal between_rows
+        for line in lines:
+            if between_rows and re.match(_COMMENT, line) and line.count('"') % 2:
+                line = line.replace('"', "")  # or the comment would swallow the rows below
+            between_rows = False
+            yield " ".join(line.split()) + "\n" if spaced else line
+
+    reader = csv.reader(prepared(), delimiter=delimiter)
+    for row in reader:
+        between_rows = True
+        if any(map(str.strip, row)):
+            yield skipped + reader.line_num, row
+
+
+def _body(path: Path, delimiter: str, skipped: int, width: int) -> Iterator[tuple[int, Row]]:
+    """The rows of data, each after its line number."""
+    for line, row in _records(islice(_lines(path), skipped, None), delimiter, skipped):
+        if "#" in row[0] and _is_comment(row, width):
+            continue
+        if len(row) != width:
+            raise InputError(
+                f"line {line} has {len(row)} cells, but the table has {width} columns; "
+                "mend the line, or start it with # to skip it"
+            )
+        yield line, row
 
 
 def _is_comment(row: Row, width: int) -> bool:
@@ -116,7 +134,7 @@ def _delimiter(head: list[str]) -> str:
 
 def _names(records: list[tuple[int, Row]], stated: bool | None) -> tuple[list[str], int, int]:
     """The columns' names, the number of lines before the data, and the number of columns."""
-    width = usual_width([row for _, row in records if not re.match(_COMMENT, row[0])] or [[]])
+    width = usual_width([row for _, row in records if not row[0].startswith("#")] or [[]])
     # "#" alone heads a counter.
     rows = [(n, r) for n, r in records if not _is_comment(r, width) or _heads_counter(r, width)]
     if not rows:
@@ -151,45 +169,34 @@ def _has_decimal_commas(rows: list[Row], delimiter: str) -> bool:
     return delimiter == ";" or not all(re.fullmatch(r"\D?[1-9]\d{0,2},\d{3}", c) for c in commas)
 
 
-def _read_cells(path: Path, delimiter: str, skipped: int, width: int) -> list[Any]:
-    """Each column as Arrow strings, without comments and empty rows."""
+def _read_cells(stream: IO[bytes], delimiter: str, skipped: int, width: int) -> list[Any]:
+    """Each column as Arrow strings, or none if some line is not a row of the table."""
     import pyarrow as pa
-    import pyarrow.csv
-
-    def skip_or_fail(row: Any) -> str:
-        text = row.text.strip(' \t"' + delimiter)
-        return "skip" if not text or text.startswith("#") else "error"
+    from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, open_csv
 
     names = default_names(width)
     batches, rows = [], 0
-    with _single_spaced(path) if delimiter == _SPACE else open_bytes(path) as stream:
-        for batch in pa.csv.open_csv(
+    try:
+        for batch in open_csv(
             stream,
-            pa.csv.ReadOptions(
-                column_names=names, skip_rows=skipped, block_size=2**24, use_threads=False
-            ),
-            pa.csv.ParseOptions(
-                delimiter, newlines_in_values=True, invalid_row_handler=skip_or_fail
-            ),
-            pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            ReadOptions(column_names=names, skip_rows=skipped, block_size=2**24),
+            ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         ):
-            batches.append(batch := _without_empty_rows(batch))
+            batches.append(batch)
             check_size(rows := rows + len(batch), width)
-    return [chunks.combine_chunks() for chunks in pa.Table.from_batches(batches).columns]
+    except pa.ArrowInvalid:
+        return []
+    return [c.combine_chunks() for c in pa.Table.from_batches(batches).columns] if rows else []
 
 
-def _without_empty_rows(batch: Any) -> Any:
-    empty = np.ones(len(batch), bool)
-    for cells in batch.columns:
-        empty &= matches(cells, r"^\s*$")
-        if not empty.any():
-            break
-    dropped = empty | matches(batch.column(0), _COMMENT)
-    return batch.filter(~dropped) if dropped.any() else batch
+def _is_tidy(columns: list[Any]) -> bool:
+    """Whether Arrow can have taken no comment and no empty row for data."""
+    empty = matches(columns[0], r"^\s*$") & matches(columns[-1], r"^\s*$")
+    return not np.any(empty | matches(columns[0], _COMMENT))
 
 
-def _single_spaced(path: Path) -> IO[bytes]:
-    text = io.BytesIO()
-    text.writelines(f"{' '.join(line.split())}\n".encode() for line in _lines(path))
-    text.seek(0)
-    return text
+def _tidied(body: Iterator[tuple[int, Row]]) -> IO[bytes]:
+    text = io.StringIO()
+    csv.writer(text).writerows(row for _, row in islice(body, MAX_ROWS + 1))
+    return io.BytesIO(text.getvalue().encode())

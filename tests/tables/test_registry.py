@@ -1,0 +1,101 @@
+import hashlib
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+from typer.testing import CliRunner
+
+from starfold.cli.main import app
+from starfold.errors import InputError
+from starfold.tables import registry
+from starfold.tables.load import load_table
+from starfold.tables.registry import File, entries, fetch
+
+
+def test_digits_is_scikit_learns():
+    table, digits = load_table("digits"), load_digits()
+    assert np.array_equal(table.values[table.row_of], digits.data[:, digits.data.std(axis=0) > 0])
+    assert table.truth.tolist() == digits.target.astype(str).tolist()
+
+
+def test_digits_loads_no_heavy_library():
+    code = (
+        "import sys; from starfold.tables.load import load_table; load_table('digits');"
+        "print({'pandas', 'sklearn', 'scipy', 'pyarrow', 'pooch'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("name", entries())
+def test_each_table_is_as_listed_and_reads_the_same_as_a_users_csv(name, registry_table, load_csv):
+    entry, table = entries()[name], registry_table(name)
+    columns = table.summary.columns
+    assert (table.row_of >= 0).sum() == entry.rows
+    assert sum(c.role == "feature" or c.reason == "constant" for c in columns) == entry.columns
+    assert entry.classes == (None if table.truth is None else len(set(table.truth)))
+    rows = (",".join(map(repr, row)) for row in table.values[table.row_of].tolist())
+    saved = load_csv("\n".join([",".join(table.features), *rows]))
+    assert np.array_equal(saved.values, table.values)
+
+
+def test_apogee_keeps_its_ids(registry_table, roles):
+    table = registry_table("apogee")
+    assert roles(table)["source_id"] == "id"
+    assert max(map(len, table.ids)) == 19
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """A file on a loopback server, with an empty mirror and an empty cache."""
+    (tmp_path / "t.npy").write_bytes(b"table")
+    (tmp_path / "mirror/rice").mkdir(parents=True)
+    monkeypatch.setenv("STARFOLD_DATA", str(tmp_path / "mirror"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(registry, "cache_folder", lambda: tmp_path / "cache")
+    with HTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/t.npy"
+        yield File("rice/t.npy", hashlib.sha256(b"table").hexdigest(), url)
+        server.shutdown()
+
+
+def test_the_mirror_comes_first_then_the_cache_then_a_download(served, tmp_path):
+    entry, cached = entries()["rice"], tmp_path / "cache/rice/t.npy"
+    assert fetch(entry, served) == cached
+    assert not any((tmp_path / "mirror/rice").iterdir())
+    cached.write_bytes(b"damaged")
+    assert fetch(entry, served).read_bytes() == b"table"
+    (tmp_path / "t.npy").unlink()
+    assert fetch(entry, served) == cached
+    (tmp_path / "mirror/rice/t.npy").write_bytes(b"table")
+    assert fetch(entry, served) == tmp_path / "mirror/rice/t.npy"
+
+
+def test_failures_name_the_file_and_the_way_to_supply_it(served, tmp_path):
+    entry = entries()["rice"]
+    for file in (replace(served, url=served.url + "x"), replace(served, sha256="0" * 64)):
+        with pytest.raises(InputError, match=r"rice/t\.npy.*STARFOLD_DATA"):
+            fetch(entry, file)
+    assert not (tmp_path / "cache/rice/t.npy").exists()
+    (tmp_path / "mirror/rice/t.npy").write_bytes(b"other")
+    with pytest.raises(InputError, match=f"mirror/rice/t.npy has SHA-256.*{served.sha256}"):
+        fetch(entry, served)
+    assert (tmp_path / "mirror/rice/t.npy").read_bytes() == b"other"
+
+
+def test_the_datasets_command():
+    listing = " ".join(CliRunner().invoke(app, ["datasets"]).stdout.split())
+    assert all(e.name in listing and e.credit in listing for e in entries().values())
+    assert entries()["rice"].files[1].url in CliRunner().invoke(app, ["datasets", "rice"]).stdout
+    assert "'rice'" in str(CliRunner().invoke(app, ["datasets", "rise"]).exception)
