@@ -1,0 +1,1 @@
+"""The asv benchmarks. `nox -s speed` runs them."""

@@ -1,0 +1,95 @@
+"""The project's checks. Plain `nox` runs lint, types and tests; `nox --list` shows the rest."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.options.sessions = ["lint", "types", "tests"]
+nox.options.default_venv_backend = "uv|virtualenv"
+
+ROOT = Path(__file__).resolve().parent
+
+
+def install(session: nox.Session, *packages: str) -> None:
+    session.install("--constraint", "constraints.txt", *packages)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check style, format and the direction of imports."""
+    install(session, "ruff", "import-linter")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("lint-imports", "--no-cache", "--no-logo")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Check the source with strict mypy."""
+    install(session, "--editable", ".[dev]")
+    session.run("mypy")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests; arguments after -- go to pytest."""
+    install(session, "--editable", ".[dev]")
+    session.run("pytest", *session.posargs)
+
+
+@nox.session(reuse_venv=False)
+@nox.parametrize("source", ["wheel", "git"], ids=["wheel", "git"])
+def installed(session: nox.Session, source: str) -> None:
+    """Install without extras, then run digits from an empty folder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if source == "wheel":
+            install(session, "build")
+            session.run("python", "-m", "build", "--outdir", scratch, silent=True)
+            install(session, str(*Path(scratch).glob("*.whl")))
+        else:
+            install(session, f"starfold @ git+{ROOT.as_uri()}")
+        with session.chdir(scratch):
+            command = ["starfold", "run", "digits", "--no-calibration", "--out", "run"]
+            session.run(*command, env={"STARFOLD_DATA": None, "PYTHONPATH": None})
+            if "</html>" not in Path("run/report.html").read_text(encoding="utf-8"):
+                session.error("the report is incomplete")
+
+
+@nox.session
+def check(session: nox.Session) -> None:
+    """Rerun recorded cases against their baselines; arguments after -- go to `starfold check`."""
+    install(session, "--editable", ".")
+    session.run("starfold", "check", *session.posargs)
+
+
+@nox.session
+def site(session: nox.Session) -> None:
+    """Build the site under reports/ from the recorded runs."""
+    install(session, "--editable", ".")
+    session.run("starfold", "report", *session.posargs)
+
+
+@nox.session
+def notebooks(session: nox.Session) -> None:
+    """Execute the tutorials, and leave their files as they are."""
+    install(session, "--editable", ".[notebooks]")
+    paths = sorted((ROOT / "docs/notebooks").glob("*.ipynb"))
+    if not paths:
+        session.error("docs/notebooks holds no notebook")
+    with tempfile.TemporaryDirectory() as scratch, session.chdir(scratch):
+        session.run("jupyter", "execute", *(shutil.copy(path, scratch) for path in paths))
+
+
+@nox.session
+def speed(session: nox.Session) -> None:
+    """Measure time and peak memory with asv; `-- --quick` runs each once on a small input."""
+    install(session, "--editable", ".[reference]", "asv")
+    arguments, quick = session.posargs, "--quick" in session.posargs
+    if quick:  # each peakmem_ benchmark repeats the call of a time_ one
+        arguments = [*arguments, "--bench", r"\.(time|track)_"]
+    with session.chdir("bench"):
+        session.run("asv", "machine", "--yes", silent=True)
+        command = ["asv", "run", "--python=same", "--show-stderr", *arguments]
+        session.run(*command, env={"STARFOLD_SPEED_QUICK": str(int(quick))})
