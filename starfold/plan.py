@@ -32,13 +32,13 @@ def fingerprint(table: Table, config: Config, seed: int) -> str:
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 
 
-def count_jobs(n_jobs: int) -> int:
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+def count_jobs(n_jobs: int | None) -> int:
+    if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
         raise InputError(f"{n_jobs!r} is not a number of jobs; give 1 or more, or -1 for all cores")
     return int(joblib.effective_n_jobs(n_jobs))
 
 
-def affordable_cost(table: Table, config: Config, n_jobs: int) -> tuple[float, float]:
+def affordable_cost(table: Table, config: Config, n_jobs: int | None) -> tuple[float, float]:
     """Estimated seconds and bytes. A run that would not fit in memory is refused."""
     rows, columns = table.values.shape
     seconds, needed = estimate_cost(rows, columns, config, count_jobs(n_jobs))

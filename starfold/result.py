@@ -60,13 +60,13 @@ class Result:
     def consensus(self) -> Consensus:
         metrics = self.metrics
         return Consensus(
-            within_association=metrics["consensus.within"],
-            between_association=metrics["consensus.between"],
-            contrast=metrics["consensus.contrast"],
-            agreement=metrics["consensus.agreement"] or 0.0,
+            within_association=metrics.get("consensus.within"),
+            between_association=metrics.get("consensus.between"),
+            contrast=metrics.get("consensus.contrast"),
+            agreement=metrics.get("consensus.agreement") or 0.0,
             labels=self.run.arrays.get("consensus_labels", np.full_like(self.labels, ABSENT)),
-            subsampled=bool(metrics["consensus.subsampled"]),
-            n_rows=int(metrics["consensus.rows"] or 0),
+            subsampled=bool(metrics.get("consensus.subsampled")),
+            n_rows=int(metrics.get("consensus.rows") or 0),
             bytes_used=self.record.consensus_bytes,
         )
 

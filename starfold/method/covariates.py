@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from starfold.arrays import Array, Floats, Ints
+from starfold.arrays import Array, Ints
 from starfold.method.describe import centred_ranks
 from starfold.record.schema import Covariate
 
@@ -58,5 +58,5 @@ def _cramers_square(codes: Ints, groups: Ints) -> float:
     return (phi_square - chance) / room if room > 0 else 0.0
 
 
-def _sum(terms: Floats) -> float:
+def _sum(terms: Array) -> float:
     return math.fsum(terms.tolist())
