@@ -9,7 +9,7 @@ import numpy as np
 
 from starfold import evaluate
 from starfold.indices.distance import DistanceIndices
-from starfold.indices.matrix import Matrix
+from starfold.indices.matrix import Matrix, storage
 
 
 def clumps(samples, clusters, dimensions=10):
@@ -67,10 +67,12 @@ class Distances:
     track_speedup.unit = "times faster"
 
     def track_further_group(self, clusters):
-        matrix = Matrix(source="matrix", names=range(5_000), values=self.square)
+        """One partition, scored first and scored later: only the sort is carried over."""
+        values = self.square.astype(storage(5_000))
+        matrix = Matrix(source="matrix", names=range(5_000), values=values)
         sorting, indices = timed(lambda: DistanceIndices(matrix.among(np.arange(5_000))))
         first, _ = timed(lambda: indices(self.labels))
-        further, _ = timed(lambda: indices(self.labels[::-1]))
+        further, _ = timed(lambda: indices(self.labels))
         return further / (sorting + first)
 
     track_further_group.unit = "share of the first group's time"

@@ -56,6 +56,7 @@ def partition(
     ] = None,
 ) -> None:
     """Score a partition against a reference, distances, a tree or coordinates. Prints TSV."""
+    from starfold.indices.distance import refuse_too_many
     from starfold.indices.formats.partitions import read_partitions
     from starfold.indices.formats.scores import degeneracy_note, scores_tsv
     from starfold.indices.scoring import score_partitions
@@ -76,6 +77,8 @@ def partition(
         _check_output(output, inputs=[partition, path])
 
     partitions = read_partitions(partition, input_format)
+    if matrix is not None:  # before the slow read
+        refuse_too_many(max((each.labels >= 0).sum() for each in partitions), partition)
     inherited = "cluster" if input_format == "long" else input_format
     target = _read_target(flag, path, other_format or inherited)
     evaluation = score_partitions(partitions, target, noise, no_singletons)

@@ -15,6 +15,7 @@ MAX_SAMPLES = 25_000  # all pairs are held in memory
 ROUNDING = 1e-12  # relative; sums this close differ only in how they were rounded
 BLOCK = 1 << 18  # distances handled at a time
 RANKED_AT_ONCE = 1 << 23  # ranks are found faster in long sorted runs, which cost memory
+SEARCHED_AT_ONCE = 1 << 11
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class DistanceIndices:
         for within in scan.within_distances():
             within_sum += _sum(within)
             widest = max(widest, float(within[-1]))
-            concordance += self._concordance(within)
+            concordance += sum(map(self._concordance, _pieces(within, SEARCHED_AT_ONCE)))
 
         pairs, inside = len(self._sorted), pairs_within(scan.sizes)
         untied = pairs * (pairs - 1) // 2 - self._tied
@@ -73,9 +74,12 @@ class DistanceIndices:
         Summed over all within-cluster pairs, their comparisons with each other cancel.
         """
         slack = within * self._distances.tolerance
-        shorter = self._sorted.searchsorted(within - slack, "left").sum()
-        not_longer = self._sorted.searchsorted(within + slack, "right").sum()
-        return len(within) * len(self._sorted) - int(not_longer) - int(shorter)
+        low, high = within - slack, within + slack
+        # These are sorted and close together, so only a short stretch needs searching.
+        start = int(self._sorted.searchsorted(low[0]))
+        stretch = self._sorted[start : self._sorted.searchsorted(high[-1], "right")]
+        ranks = stretch.searchsorted(low).sum() + stretch.searchsorted(high, "right").sum()
+        return len(within) * (len(self._sorted) - 2 * start) - int(ranks)
 
 
 class _Scan:
@@ -132,7 +136,7 @@ def refuse_too_many(count: int, source: str) -> None:
     if count > MAX_SAMPLES:
         raise InputError(
             f"{source}: the distance indices take at most {MAX_SAMPLES:,} samples; "
-            "score a random subset, or use coordinates"
+            "give a random subset of them, or use coordinates"
         )
 
 
@@ -167,9 +171,12 @@ def _moments(values: Floats) -> tuple[float, float]:
     """The mean and standard deviation, without a copy of the values."""
     count = max(1, len(values))
     mean = _sum(values) / count
-    pieces = np.array_split(values, 1 + count // BLOCK)
-    squares = sum(_sum(np.square(piece - np.float64(mean))) for piece in pieces)
+    squares = math.fsum(_sum(np.square(x - np.float64(mean))) for x in _pieces(values, BLOCK))
     return mean, math.sqrt(squares / count)
+
+
+def _pieces(values: Floats, size: int) -> Iterator[Floats]:
+    return (values[start : start + size] for start in range(0, len(values), size))
 
 
 def _sum(values: Floats) -> float:

@@ -141,14 +141,14 @@ def _matrix(distances: ArrayLike) -> Matrix:
             f"distances has the shape {values.shape}; give a square or condensed matrix"
         )
     refuse_too_many(count, "distances")
+    values = values.astype(storage(count), copy=False)
     if values.ndim == 1:
         from scipy.spatial.distance import squareform
 
-        square = squareform(values.astype(storage(count), copy=False))
-        return Matrix(source="distances", names=range(count), values=square)
+        values = squareform(values)
     matrix = Matrix(source="distances", names=range(count), values=values)
     if not matrix.check_symmetry():
-        matrix = replace(matrix, values=values.astype(storage(count)))  # not the caller's array
+        matrix = replace(matrix, values=values.copy())  # the array may be the caller's
         matrix.mirror()
     return matrix
 

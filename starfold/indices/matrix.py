@@ -21,15 +21,12 @@ class Matrix(Samples):
 
     def among(self, positions: Ints) -> Distances:
         """The distances among some of the samples, given in rising order."""
-        dtype = storage(len(self.values))
 
         def rows(chosen: Ints) -> Floats:
             block = self.values[positions[chosen]]
-            if len(positions) < len(self.values):
-                block = block.take(positions, axis=1)
-            return block.astype(dtype, copy=False)
+            return block.take(positions, axis=1) if len(positions) < len(self.values) else block
 
-        in_range = self.values.min() >= 0 and self.values.max() < np.finfo(dtype).max
+        in_range = self.values.min() >= 0 and self.values.max() < np.inf
         if not in_range or self.values.diagonal().any():
             for chosen in row_blocks(len(positions)):
                 self._refuse_non_distances(rows(chosen), positions[chosen], positions)

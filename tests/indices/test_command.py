@@ -117,6 +117,9 @@ def test_a_runs_labels(command):
     [row] = command("labels --coords x", labels=labels_csv(arrays), x=points).rows
     assert row == command("p --coords x", p=PAIRS, x=POINTS).rows[0] | {"coverage": "0.800000"}
 
+    resaved = 'ID;Group;Own_support\n=a;0\nb,b;0\n;;\nc;1\n"d";1\nnoise;-1\ngone;\n'
+    assert command("labels --coords x", labels=resaved, x=points).rows == [row]
+
 
 @pytest.mark.parametrize(
     ("option", "content", "message"),
@@ -128,7 +131,7 @@ def test_a_runs_labels(command):
         ("--other", PAIRS.replace("2", "-1"), "t, line 3: the label -1"),
         ("--other", b"1 a\n1 \xe9\n", "t, line 2: this is not UTF-8"),
         ("--other", "# nothing\n", "t: there are no samples"),
-        ("--other", "id,group\na,1\nb\n", "t, line 3: too few fields"),
+        ("--other", "id,group,own_support\na,1\nb,(1)\n", "t, line 3: a line must start"),
         ("--coords", "a\t1\nb 2\n", "t, line 2: no values"),
         ("--coords", "a\t1\nb\t2\t3\n", "t, line 2: 2 values"),
         ("--coords", "a\t1\nb\t2,5\n", "t, line 2: '2,5' is not a number"),

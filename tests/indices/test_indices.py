@@ -66,6 +66,7 @@ def pieces(request, monkeypatch):
     if request.param == "in pieces":
         monkeypatch.setattr(distance, "BLOCK", 97)
         monkeypatch.setattr(distance, "RANKED_AT_ONCE", 50)
+        monkeypatch.setattr(distance, "SEARCHED_AT_ONCE", 9)
         monkeypatch.setattr(coordinates, "CACHED_VALUES", 10)
         monkeypatch.setattr(matrix, "TILE", 7)
 

@@ -26,7 +26,7 @@ def read_coordinates(path: str) -> Coordinates:
             if not count:
                 raise bad_line(path, number, "no values; put tabs between the name and its numbers")
             if count != width:
-                cause = f"{count} values, but earlier lines have {width}; all must have as many"
+                cause = f"{count} values, but line {numbers[0]} has {width}; all must have as many"
                 raise bad_line(path, number, cause)
             name, _, row = line.partition("\t")
             names.append(name)

@@ -15,10 +15,11 @@ from starfold.indices.samples import Partition
 
 Entries = Iterator[tuple[int, str | None, str, str]]  # line, group, cluster label, sample
 
-SPECIAL_LABELS = {"-1": NOISE, "-1.0": NOISE}
+SPECIAL_LABELS = dict.fromkeys(("-1", "-1.0", "\N{MINUS SIGN}1"), NOISE)
 LONG_HEADER = "Group\tClusterID\tSampleID"
 PAIR_HEADER = re.compile(r"\s*cluster(id)?\s+sample(id)?(\s|$)", re.IGNORECASE)
-RUN_HEADER = re.compile(r'"?id"?,"?group"?(,|$)')
+RUN_HEADER = re.compile(r'\W*id"? *(?P<separator>[,;\t] ?)\W*group\W+own_support', re.IGNORECASE)
+RUN_GROUP = re.compile(r"(-?\d+(\.0)?)?", re.ASCII)
 SPREADSHEET_GUARD = re.compile(r"^'(?=[-+=@\t\r])")  # put before an id that looks like a formula
 
 
@@ -26,9 +27,9 @@ def read_partitions(path: str, file_format: str) -> list[Partition]:
     """One partition, or in the long format one for each group."""
     lines = read_lines(path)
     first = list(islice(lines, 1))
-    from_run = file_format != "long" and any(RUN_HEADER.match(line) for _, line in first)
+    from_run = RUN_HEADER.match(first[0][1]) if first and file_format != "long" else None
     if from_run:
-        entries = _run_entries(path, lines)
+        entries = _run_entries(path, lines, from_run["separator"])
     else:
         entries = _READERS[file_format](path, content(chain(first, lines)))
 
@@ -88,14 +89,16 @@ def _long_entries(path: str, lines: Lines) -> Entries:
             yield number, fields[0], fields[1], fields[2]
 
 
-def _run_entries(path: str, lines: Lines) -> Entries:
-    rows = csv.reader(line + "\n" for _, line in lines)
+def _run_entries(path: str, lines: Lines, separator: str) -> Entries:
+    text = (line + "\n" for _, line in lines)
+    rows = csv.reader(text, delimiter=separator[0], skipinitialspace=" " in separator)
     try:
         for fields in rows:
-            if len(fields) == 1:
-                raise csv.Error("too few fields; a line starts with an id, a comma and a group")
-            if any(fields):
-                yield rows.line_num + 1, None, fields[1], SPREADSHEET_GUARD.sub("", fields[0])
+            if not "".join(fields).strip():
+                continue
+            if len(fields) < 2 or not RUN_GROUP.fullmatch(group := fields[1].strip()):
+                raise csv.Error("a line must start with an id and a group, a whole number or empty")
+            yield rows.line_num + 1, None, group, SPREADSHEET_GUARD.sub("", fields[0])
     except csv.Error as error:
         raise bad_line(path, rows.line_num + 1, str(error)) from None
 
