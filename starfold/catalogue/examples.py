@@ -36,10 +36,11 @@ rules = {
     "random": lambda x, y: rng.random(len(x)) > 0.5,
     "sliced": lambda x, y: y > 0,
 }
-print("       agree cover modul score")
+print("       agreement coverage modularity score")
 for name, rule in rules.items():
     parts = measure(blobs, rule)
-    print(f"{name:6}", *(f"{each[0]:5.2f}" for each in (*parts, parts.score)))""",
+    a, c, q, s = (each[0] for each in (*parts, parts.score))
+    print(f"{name:6} {a:9.2f} {c:8.2f} {q:10.2f} {s:5.2f}")""",
 )
 
 GAP = Example(

@@ -29,7 +29,7 @@ _FLAGS = (
         "warning",
         (Condition("groups.count", _ZERO),),
         "Every row is noise: the fit found no group.",
-        "Report that none was found. If you expected groups, check the columns and their scaling.",
+        "If you expected groups, check which columns were used and how they were scaled.",
     ),
     Flag(
         "no_structure_supported",
@@ -78,7 +78,10 @@ _FLAGS = (
     Flag(
         "consensus_disagrees",
         "warning",
-        (Condition("consensus.agreement", Limit("<", 0.5)),),
+        (
+            Condition("consensus.agreement", Limit("<", 0.5)),
+            Condition("groups.count", Limit(">", 1)),
+        ),
         "Grouping the rows by how often refits put them together gives a different partition.",
         "Read the contrast first. If it is high, the groups hold and the difference lies in the "
         "noise or the cut. If it is low, see in the heat map which groups merge or split.",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from starfold.catalogue import calibration, consensus, indices, refits, search, table
 from starfold.catalogue.types import Metric
 
-METRICS = {
+METRICS: dict[str, Metric] = {
     metric.key: metric
     for module in (calibration, search, refits, consensus, table, indices)
     for metric in module.METRICS
@@ -15,6 +15,7 @@ METRICS = {
 
 @dataclass(frozen=True)
 class Section:
+    short: str
     title: str
     prefixes: tuple[str, ...]  # a metric belongs to the first section that matches its key
     figures: tuple[str, ...] = ()
@@ -25,15 +26,19 @@ class Section:
 
 
 SECTIONS = (
-    Section("What was found", ("groups.",), ("map-groups", "map-support")),
-    Section("Does the table have groups?", ("calibration.",), ("calibration", "copies")),
-    Section("How good is the fit?", ("search.", "neighbours."), ("trials",)),
-    Section("Do the groups come back?", ("refits.",), ("recurrence",)),
-    Section("Do pairs of rows stay together?", ("consensus.",), ("association", "heat-map")),
-    Section("Against known classes", ("truth.", "indices.external.")),
-    Section("Against other columns", ("covariates.",)),
-    Section("Compactness and separation", ("indices.",)),
-    Section("The table", ("table.",)),
+    Section("Groups", "What was found", ("groups.",), ("map-groups", "map-support")),
+    Section(
+        "Calibration", "Does the table have groups?", ("calibration.",), ("calibration", "copies")
+    ),
+    Section("Score", "How good is the fit?", ("search.", "neighbours."), ("trials",)),
+    Section("Refits", "Do the groups come back?", ("refits.",), ("recurrence",)),
+    Section(
+        "Consensus", "Do pairs of rows stay together?", ("consensus.",), ("association", "heat-map")
+    ),
+    Section("Classes", "Against known classes", ("truth.", "indices.external.")),
+    Section("Covariates", "Against other columns", ("covariates.",)),
+    Section("Indices", "Compactness and separation", ("indices.",)),
+    Section("Table", "The table", ("table.",)),
 )
 
 

@@ -16,7 +16,8 @@ HDBSCAN = Reference(
 )
 OPTUNA = Reference(
     "Akiba, T., Sano, S., Yanase, T., Ohta, T. and Koyama, M. (2019). Optuna: a next-generation "
-    "hyperparameter optimization framework. Proceedings of the 25th ACM SIGKDD Conference."
+    "hyperparameter optimization framework. Proceedings of the 25th ACM SIGKDD Conference, "
+    "2623-2631."
 )
 GAP = Reference(
     "Tibshirani, R., Walther, G. and Hastie, T. (2001). Estimating the number of clusters in a "

@@ -6,10 +6,11 @@ import numpy as np
 
 from starfold.arrays import NOISE, Array, Floats, Ints
 
-MAP_CELLS = 100
+MAP_CELLS = 128
 COLUMN_BINS = 36
 HEAT_CELLS = 120
 ASSOCIATION_BINS = 20
+_CHOICE_CELLS = 2_000_000  # of the table, that are read to choose the columns to show
 
 
 def figure_arrays(
@@ -65,10 +66,8 @@ def _means(bins: Ints, values: Floats, count: int) -> Floats:
 def _table_and_copies(
     values: Floats, features: Sequence[str], copies: Mapping[str, Floats], labels: Ints
 ) -> dict[str, Array]:
-    """Joint histograms of the two columns that the groups explain best."""
-    sizes = np.bincount(labels + 1)
-    explained = np.array([_explained(column, labels + 1, sizes) for column in values.T])
-    pair = np.sort(np.argsort(-explained, kind="stable")[:2])
+    """Joint histograms of two columns."""
+    pair = _telling_pair(values, labels)
     edges = [_edges(values[:, column]) for column in pair]
     tables = {"table": values, **copies}
     counts = [np.histogramdd(table[:, pair], edges)[0] for table in tables.values()]
@@ -80,12 +79,20 @@ def _table_and_copies(
     }
 
 
-def _explained(column: Floats, groups: Ints, sizes: Ints) -> float:
-    """The share of the column's variance that lies between the groups."""
-    centred = column - column.mean()
-    centred /= np.abs(centred).max()
-    between = np.bincount(groups, centred) ** 2 / np.maximum(sizes, 1)
-    return round(float(between.sum() / (centred**2).sum()), 9)
+def _telling_pair(values: Floats, labels: Ints) -> list[int]:
+    """The column that the groups divide most, and the best other that does not just repeat it."""
+    step = -(-values.size // _CHOICE_CELLS)
+    rows, groups = values[::step] - values[0], labels[::step] + 1
+    columns = (rows - rows.mean(axis=0)).T
+    # Two steps, so that squares neither overflow nor vanish.
+    columns /= np.abs(columns).max(axis=1, keepdims=True).clip(1e-300)
+    columns /= np.sqrt(np.square(columns).sum(axis=1, keepdims=True)).clip(1)
+    sizes = np.bincount(groups).clip(1)
+    explained = np.array([(np.bincount(groups, column) ** 2 / sizes).sum() for column in columns])
+    first = int(explained.round(9).argmax())
+    merit = explained * (1 - np.square((columns * columns[first]).sum(axis=1)))
+    merit[first] = -1
+    return sorted([first, int(merit.round(9).argmax())])
 
 
 def _edges(column: Floats) -> Floats:
@@ -118,5 +125,5 @@ def _association(association: Floats, labels: Ints) -> dict[str, Array]:
     return {
         "association.pairs": np.array(histograms, dtype=np.int32),
         "association.percent": np.rint(100 * sums / np.outer(sizes, sizes)).astype(np.uint8),
-        "association.group": labels[order][starts].astype(np.int32),
+        "association.group": labels[order][starts + sizes // 2].astype(np.int32),
     }

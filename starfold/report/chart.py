@@ -16,8 +16,19 @@ from starfold.report import text
 
 INK = "currentColor"
 GREY = "#999999"
-# Okabe and Ito's colours for colour-blind readers, then two of Paul Tol's.
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499")
+# Okabe and Ito's colours for colour-blind readers, then four of Paul Tol's.
+PALETTE = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#999933",
+    "#aa4499",
+    "#44aa99",
+    "#cc6677",
+)
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 
 WIDTH = 400
@@ -63,7 +74,8 @@ class Axis:
         return cls(label, -0.5, len(names) * (1 + room) - 0.5, ticks)
 
     def share(self, values: ArrayLike) -> Floats:
-        return (np.atleast_1d(np.asarray(values, dtype=float)) - self.low) / (self.high - self.low)
+        places: Floats = np.array(values, dtype=float, ndmin=1)
+        return (places - self.low) / (self.high - self.low)
 
 
 @dataclass
@@ -101,21 +113,22 @@ class Chart:
     def dots(
         self, xs: ArrayLike, ys: ArrayLike, colour: str = BLUE, key: str = "", size: float = 7
     ) -> None:
-        path = "".join(f"M{point}h0" for point in self._points(xs, ys))
         style: Style = {"stroke": colour, "stroke-width": size, "stroke-linecap": "round"}
-        self._add(path, style, key, "M7 0h0", {"stroke-width": 8})
+        self._add(self._stamped(xs, ys, "h0"), style, key, "M7 0h0", {"stroke-width": 7})
 
     def rings(self, xs: ArrayLike, ys: ArrayLike, colour: str = RED, key: str = "") -> None:
-        ring = "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0"
-        path = "".join(f"M{point}{ring}" for point in self._points(xs, ys))
-        self._add(path, {"stroke": colour, "stroke-width": 2}, key, f"M7 0{ring}")
+        self._strokes(xs, ys, "m-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0", colour, key)
 
     def crosses(
         self, xs: ArrayLike, ys: ArrayLike, colour: str = GREY, key: str = "", size: float = 6
     ) -> None:
-        cross = f"m-{size / 2}-{size / 2}l{size} {size}m0-{size}l-{size} {size}"
-        path = "".join(f"M{point}{cross}" for point in self._points(xs, ys))
-        self._add(path, {"stroke": colour, "stroke-width": 1.5}, key, "M4-3l6 6m0-6l-6 6")
+        cross = f"m-{size / 2:g}-{size / 2:g}l{size} {size}m0-{size}l-{size} {size}"
+        self._strokes(xs, ys, cross, colour, key)
+
+    def slashes(
+        self, xs: ArrayLike, ys: ArrayLike, colour: str = GREY, key: str = "", size: float = 6
+    ) -> None:
+        self._strokes(xs, ys, f"m-{size / 2:g} {size / 2:g}l{size}-{size}", colour, key)
 
     def line(
         self,
@@ -178,7 +191,7 @@ class Chart:
             width = 30 + _LETTER_WIDTH * len(key)
             if x + width > WIDTH + 10 and x > self.left:
                 x, y = self.left, y + 18
-            placed.append((round(x), y, key, path, style))
+            placed.append((round(x, 1), y, key, path, style))
             x += width
         return placed
 
@@ -190,9 +203,13 @@ class Chart:
     def _legend_top(self) -> float:
         return self.bottom + (54 if self.x.label else 20)
 
-    def _points(self, xs: ArrayLike, ys: ArrayLike) -> list[str]:
+    def _stamped(self, xs: ArrayLike, ys: ArrayLike, shape: str) -> str:
         points = zip(self.across(xs), self.down(ys), strict=True)
-        return [f"{x:g} {y:g}" for x, y in points if math.isfinite(x + y)]
+        return "".join(f"M{x:g} {y:g}{shape}" for x, y in points if math.isfinite(x + y))
+
+    def _strokes(self, xs: ArrayLike, ys: ArrayLike, shape: str, colour: str, key: str) -> None:
+        style: Style = {"stroke": colour, "stroke-width": 1.6}
+        self._add(self._stamped(xs, ys, shape), style, key, f"M7 0{shape}")
 
     def _add(
         self, path: str, style: Style, key: str, symbol: str, symbol_style: Style | None = None

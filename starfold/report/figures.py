@@ -64,7 +64,8 @@ def _trials(search: Search) -> Figure:
         chart.line([0, 1], [0, 1], GREY, "no gap", dash="4 4")
         caption = (
             "Each point is one layout, at the cut with its largest gap. Its height above the "
-            "dashed line is the gap: what the table has and its copy lacks."
+            "dashed line is the gap: what the table has and its copy lacks. The final cut "
+            "may be another, so the fresh gap can differ from the one ringed here."
         )
     else:
         xs = np.array([trial.number for trial in trials])
@@ -75,7 +76,7 @@ def _trials(search: Search) -> Figure:
     picked = np.array([trial.number in chosen for trial in trials], dtype=bool)
     chart.crosses(xs[pruned], scores[pruned], GREY, "pruned")
     chart.dots(xs[~pruned], scores[~pruned], BLUE, "trial", size=6)
-    chart.rings(xs[picked], scores[picked], RED, "chosen")
+    chart.rings(xs[picked], scores[picked], RED, "chosen layout")
     return Figure("trials", "The search", caption, [chart])
 
 

@@ -14,7 +14,7 @@ from starfold.report.text import counted, label
 Arrays = Mapping[str, Array]
 
 MOST_NUMBERED = 30
-_MAP_AXIS = Axis("", -4, MAP_CELLS + 3)
+_MAP_AXIS = Axis("", -0.04 * MAP_CELLS, 1.07 * MAP_CELLS)
 _MARGIN = 0.2  # the room for a column's own histogram, as a share of the joint one
 
 
@@ -26,18 +26,15 @@ def map_of_groups(arrays: Arrays) -> Figure:
     cells, groups, rows = (arrays[f"figure.map.{name}"] for name in ("cell", "group", "rows"))
     count = int(groups.max()) + 1
     alt = f"A two-dimensional map of the rows, showing {counted(count, 'group')} by colour."
-    chart = Chart(alt, _MAP_AXIS, _MAP_AXIS, bottom=320)
-    shown = _fullest(cells, rows)
-    chart.dots(*cells[shown & (groups == NOISE)].T, GREY, "noise", size=2.5)
+    chart, shown = _map_with_noise(arrays, alt)
     for index, colour in enumerate(PALETTE):
-        chart.dots(
-            *cells[shown & (groups >= 0) & (groups % len(PALETTE) == index)].T, colour, size=4
-        )
+        xs, ys = cells[shown & (groups % len(PALETTE) == index)].T
+        chart.dots(xs, ys, colour, size=3.6)
     for group in range(min(count, MOST_NUMBERED)):
         places, weights = cells[groups == group], rows[groups == group]
         centre = np.average(places, axis=0, weights=weights)
         x, y = places[np.square(places - centre).sum(axis=1).argmin()]
-        chart.write(x, y + 4.0, str(group))
+        chart.write(x, y + 0.045 * MAP_CELLS, str(group))
     numbered = f" The {MOST_NUMBERED} largest groups are numbered." if count > MOST_NUMBERED else ""
     caption = (
         "Rows that lie close here are alike. The map is for the eye only: the sizes of its "
@@ -48,16 +45,15 @@ def map_of_groups(arrays: Arrays) -> Figure:
 
 def map_of_support(arrays: Arrays) -> Figure:
     cells, support = arrays["figure.map.cell"], arrays["figure.map.support"]
-    shown = _fullest(cells, arrays["figure.map.rows"])
-    alt = "The same map, with each place marked by the own support of its rows."
-    chart = Chart(alt, _MAP_AXIS, _MAP_AXIS, bottom=320)
-    chart.dots(*cells[shown & np.isnan(support)].T, GREY, "noise", size=2.5)
+    alt = "A map of the rows, with each place marked by the own support of its rows."
+    chart, shown = _map_with_noise(arrays, alt)
     metric = lookup("refits.own_support")
     values, which = np.unique(support, return_inverse=True)
     names = np.array([str(metric.band(value)) for value in values.tolist()])[which]
-    marks = ((chart.dots, BLUE), (chart.dots, ORANGE), (chart.crosses, RED))
+    marks = ((chart.dots, BLUE), (chart.slashes, ORANGE), (chart.crosses, RED))
     for band, (draw, colour) in zip(metric.bands, marks, strict=True):
-        draw(*cells[shown & (names == band.name)].T, colour, f"{band.name} ({band.rule})", size=4)
+        xs, ys = cells[shown & (names == band.name)].T
+        draw(xs, ys, colour, f"{band.name} ({band.rule})", size=4)
     caption = (
         "Own support is how firmly the refits keep a row with its group. Low support along a "
         "border is usual; low support across a whole group means that it merges or dissolves."
@@ -65,11 +61,16 @@ def map_of_support(arrays: Arrays) -> Figure:
     return Figure("map-support", "The map, by support", caption, [chart])
 
 
-def _fullest(cells: Array, rows: Array) -> Array:
-    """Marks the group that has most rows in each cell."""
-    order = np.argsort(-rows, kind="stable")
+def _map_with_noise(arrays: Arrays, alt: str) -> tuple[Chart, Array]:
+    """The chart, and which entries are still to be drawn: a cell shows its commonest group."""
+    cells, noise = arrays["figure.map.cell"], arrays["figure.map.group"] == NOISE
+    order = np.argsort(-arrays["figure.map.rows"], kind="stable")
     first = np.unique(np.ravel_multi_index(cells[order].T, (MAP_CELLS,) * 2), return_index=True)[1]
-    return np.isin(np.arange(len(rows)), order[first])
+    commonest = np.isin(np.arange(len(cells)), order[first])
+    chart = Chart(alt, _MAP_AXIS, _MAP_AXIS, bottom=320)
+    xs, ys = cells[commonest & noise].T
+    chart.dots(xs, ys, GREY, "noise", size=2.5)
+    return chart, commonest & ~noise
 
 
 def table_and_copies(arrays: Arrays) -> Figure:
@@ -77,8 +78,11 @@ def table_and_copies(arrays: Arrays) -> Figure:
     names = arrays["figure.copies.names"].tolist()
     counts = arrays["figure.copies.counts"]
     shares = counts / np.maximum(counts.sum(axis=(1, 2), keepdims=True), 1)
-    limits = arrays["figure.copies.limits"].tolist()
-    xs, ys = (np.linspace(*ends, n + 1) for ends, n in zip(limits, counts.shape[1:], strict=True))
+    (left, right), (bottom, top) = arrays["figure.copies.limits"].tolist()
+    xs, ys = (
+        np.linspace(left, right, counts.shape[1] + 1),
+        np.linspace(bottom, top, counts.shape[2] + 1),
+    )
     x, y = map(_with_margin, columns, (xs, ys))
     across, up = (_heights(shares.sum(axis=2), ys), _heights(shares.sum(axis=1), xs))
     # A few crowded cells must not leave the rest blank.
@@ -94,7 +98,7 @@ def table_and_copies(arrays: Arrays) -> Figure:
         charts.append(chart)
     kept = " ".join(f"`{name}` keeps {FAMILIES[name].keeps}." for name in names[1:])
     caption = (
-        "The two columns that the groups divide most, each with its own histogram in grey. "
+        "Two columns that tell the groups apart, each with its own histogram in grey. "
         f"What the table shows and a copy lacks is what a test against that copy can see. {kept}"
     )
     return Figure("copies", "The table beside its copies", caption, charts)

@@ -15,7 +15,7 @@ MOST_GROUPS = 12
 
 def summary(record: Record) -> str:
     """Plain text that leads with the verdict."""
-    lead = f"{verdict.headline(record)} in {label(record.table.name, 200)} ({record.verdict})."
+    lead = f"{verdict.headline(record)} ({label(record.table.name, 200)}: {record.verdict})."
     blocks = [
         [lead, *map(_wrapped, verdict.account(record))],
         _other_tests(record),

@@ -37,7 +37,7 @@ def account(record: Record) -> list[str]:
         return [f"The fit calls all {rows} noise."]
     share = record.metrics["groups.noise_share"]
     noise = f"{percent(share)} left as noise" if share else "no noise"
-    found = f"The fit divides {rows} into {counted(len(record.groups), 'group')}, with {noise}."
+    found = f"The fit finds {counted(len(record.groups), 'group')} in {rows}, with {noise}."
     return [f"{found} {_test(record)}", _recurrence(record)]
 
 
@@ -45,7 +45,7 @@ def outcome(test: Calibration) -> str:
     copies = FAMILIES[test.family].title
     if test.p is None:
         return f"The test against {copies} was skipped: the table's statistic is not above zero."
-    reached = f"{test.exceedances or 'None'} of {len(test.copy_statistics)} {copies}"
+    reached = f"Of {len(test.copy_statistics)} {copies}, {test.exceedances or 'none'}"
     floor = ", the lowest that this many copies can give" if test.at_floor else ""
     return f"{reached} scored as well as the table (p = {test.p:.3g}{floor})."
 
@@ -62,7 +62,7 @@ def disclosures(record: Record) -> list[str]:
     repeats = counted(metrics.get("table.repeated_rows") or 0, "repeated row")
     notes = {
         "Each refit first moved the values by their measurement errors.": "refits.perturbed",
-        f"The method saw each distinct row once; {repeats} took its result.": "table.repeated_rows",
+        f"Distinct rows were fitted once, and stand for {repeats} too.": "table.repeated_rows",
         f"Settings were scored on {sample('search.rows')}.": "search.sampled",
         f"The calibration used {sample('calibration.rows')}.": "calibration.sampled",
         "Nearest neighbours were found by a seeded, approximate search.": "neighbours.approximate",

@@ -65,7 +65,11 @@ def test_p_is_held_to_the_runs_own_alpha():
         ("groups_follow_covariate", {"covariates.strongest": 0.51}, {"covariates.strongest": 0.5}),
         ("high_unresolved_mass", {"refits.unresolved_mass": 0.51}, {"refits.unresolved_mass": 0.5}),
         ("count_unstable", {"refits.same_count_share": 0.49}, {"refits.same_count_share": 0.5}),
-        ("consensus_disagrees", {"consensus.agreement": 0.49}, {"consensus.agreement": 0.5}),
+        (
+            "consensus_disagrees",
+            {"consensus.agreement": 0.49, "groups.count": 2},
+            {"consensus.agreement": 0.5},
+        ),
         ("consensus_subsampled", {"consensus.subsampled": 1}, {"consensus.subsampled": 0}),
         ("refit_failures", {"refits.failures": 1}, {"refits.failures": 0}),
         ("search_trial_failures", {"search.failures": 2}, {"search.failures": 0}),

@@ -33,7 +33,7 @@ def invent_run(n_groups=3, names=("fe_h", "mg_fe", "age"), *, searched=True, p=0
         layout=layout,
         labels=labels,
         own_support=np.where(labels >= 0, rng.beta(4, 1, rows), np.nan),
-        association=0.6 * (sample[:, None] == sample) + rng.uniform(0, 0.4, (300, 300)),
+        association=0.8 * (sample[:, None] == sample) + rng.uniform(0, 0.06, (300, 300)),
         association_labels=sample,
     )
     usual = {"number": 0.8, "share": 0.25, "count": 0, "yes/no": 0}
@@ -100,15 +100,16 @@ def invented():
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """The site of a user's repository: a case with a baseline and a later run, one with hostile
-    names and no baseline, one that was never run, and two studies."""
+    """The site of a user's repository: a case with a baseline and a later run, one without groups,
+    one with hostile names, one that was never run, and two studies."""
     root = tmp_path_factory.mktemp("repository").resolve()
     results = root / "bench/results"
     write_run(invent_run(metrics={"search.gap": 0.612}), results / "stars/1")
     write_run(invent_run(0, p=None, metrics={"search.gap": 0.987}), results / "stars/2")
     names = ["<script>alert(1)</script>" + "W" * 200, *map(str, range(60))]
     write_run(invent_run(300, names, searched=False, p=0.2), results / "cells/1")
-    cases = {"stars": 'baseline = "1"', "cells": "", "unrun": ""}
+    write_run(invent_run(0, p=0.5), results / "cloud/1")
+    cases = {"stars": 'baseline = "1"', "cloud": "", "cells": "", "unrun": ""}
     suite = "".join(f'[cases.{name}]\ntable = "t.csv"\n{more}\n' for name, more in cases.items())
     (root / "bench/suite.toml").write_text(suite)
     table = StudyTable("Found", ["rows", "ours", "theirs"], [[30, 0.1, None], [60, 0.9, 0.5]])

@@ -1,12 +1,19 @@
 import re
 from dataclasses import replace
 from html import unescape
+from typing import get_args
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
+from sklearn.cluster import DBSCAN
 
+import starfold
 from starfold.catalogue.flags import FLAGS
+from starfold.catalogue.metrics import METRICS
+from starfold.config import Family
+from starfold.record.figure_data import HEAT_CELLS, MAP_CELLS
 from starfold.report.run_page import render_run
 from starfold.report.terminal import summary
 from starfold.report.text import measured, number
@@ -105,6 +112,17 @@ def test_users_text_stays_text(invented, first):
 
 def test_many_groups_and_columns_stay_under_three_megabytes(invented):
     run = invented(300, [f"a rather long name for the column at {index}" for index in range(1000)])
+    # The costliest figures: every cell of the map filled and weak, and a heat map with no runs.
+    rng, cells = np.random.default_rng(0), np.argwhere(np.ones((MAP_CELLS, MAP_CELLS)))
+    run.arrays.update(
+        {
+            "figure.map.cell": cells,
+            "figure.map.group": rng.integers(300, size=len(cells)),
+            "figure.map.rows": np.ones(len(cells)),
+            "figure.map.support": np.zeros(len(cells)),
+            "figure.association.percent": rng.integers(100, size=(HEAT_CELLS, HEAT_CELLS)),
+        }
+    )
     assert len(render_run(run).encode()) < 3e6
     assert len(summary(run.record).splitlines()) < 60
 
@@ -116,3 +134,20 @@ def test_numbers_keep_what_matters():
     assert measured(2459000.25, 2459000.75) == "2459000.25"
     assert measured(1234.56, 0) == "1230"
     assert measured(-0.41723, -0.08) == "-0.417"
+
+
+@pytest.mark.parametrize("clusterer", [None, DBSCAN(eps=1e-6), DBSCAN(eps=100)], ids=repr)
+def test_every_key_of_a_real_run_is_catalogued_and_shown(clusterer):
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(2, size=150)
+    table = rng.normal(size=(150, 3)) + 8 * kinds[:, None]
+    config = starfold.Config(n_trials=3, n_refits=4, null_families=get_args(Family))
+    options = {"config": config, "truth": kinds, "n_jobs": 1}
+    if clusterer is None:
+        run = starfold.recover(table, **options).run
+    else:
+        run = starfold.validate(table, clusterer, **options).run
+    assert run.record.metrics.keys() <= METRICS.keys()
+    page = render_run(run)
+    assert [key for key in run.record.metrics if f"<code>{key}</code>" not in page] == []
+    assert not re.search(r"\bnan\b|\bNone\b", words(page) + summary(run.record))
