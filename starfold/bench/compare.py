@@ -143,7 +143,7 @@ def _fate_row(fate: Fate) -> list[str]:
 
 
 def _overview(a: Record, b: Record) -> list[list[str]]:
-    rows: list[tuple[str, object, object]] = [
+    rows: list[tuple[object, ...]] = [
         ("", "A", "B"),
         ("table", a.table.name, b.table.name),
         ("checksum", a.table.checksum[:12], b.table.checksum[:12]),

@@ -68,7 +68,7 @@ def as_junit(outcomes: Sequence[Outcome]) -> str:
             detail = ElementTree.SubElement(test, tag, type=outcome.status, message=message)
         detail.text = as_text(outcome)
     ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode() + "\n"
+    return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
 
 def tally(outcomes: Sequence[Outcome]) -> str:

@@ -2,8 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -83,24 +82,15 @@ class Suite:
         return [self.cases[name] for name in dict.fromkeys(chosen)]
 
     def set_baseline(self, case: Case, run: str) -> None:
-        """Add or change one line."""
-        with self._editing(case) as section:
-            if "baseline" in section or not _has_header(section):
-                section["baseline"] = run
-            else:  # tomlkit would put it last, below any comment that heads the next section
-                trivia = section.item("table").trivia
-                newline = trivia.trail or "\n"
-                trivia.trail = f'{newline}{trivia.indent}baseline = "{run}"{newline}'
-
-    def set_tolerances(self, case: Case, tolerances: Tolerances) -> None:
-        with self._editing(case) as section:
-            section["tolerances"] = msgspec.to_builtins(tolerances)
-
-    @contextmanager
-    def _editing(self, case: Case) -> Iterator[Any]:
-        """The case's section. The rest of the file stays as its author wrote it."""
+        """Add or change one line, and keep the rest of the file as its author wrote it."""
         document: Any = _parse(self.path)
-        yield document["cases"][case.name]
+        section = document["cases"][case.name]
+        if "baseline" in section or not isinstance(section, Table) or section.is_super_table():
+            section["baseline"] = run
+        else:  # tomlkit would put it last, below any comment that heads the next section
+            trivia = section.item("table").trivia
+            newline = trivia.trail or "\n"
+            trivia.trail = f'{newline}{trivia.indent}baseline = "{run}"{newline}'
         target = self.path.resolve()
         draft = target.with_name(f".{target.name}.new")
         with writing_to(self.path):
@@ -131,10 +121,6 @@ def _parse(path: Path) -> tomlkit.TOMLDocument:
         ) from error
     except (OSError, UnicodeError, TOMLKitError) as error:
         raise InputError(f"{path} cannot be read as UTF-8 TOML: {error}") from error
-
-
-def _has_header(section: object) -> bool:
-    return isinstance(section, Table) and not section.is_super_table()
 
 
 def _cases(sections: dict[str, dict[str, Any]]) -> dict[str, Case]:

@@ -12,7 +12,7 @@ def bench(
     accept: Annotated[
         bool, typer.Option("--accept", help="Make each new run its case's baseline.")
     ] = False,
-    jobs: Jobs = None,
+    jobs: Jobs = -1,
 ) -> None:
     """Run the cases in bench/suite.toml, and record each run under bench/results."""
     from starfold.bench.runner import load_case_table, record_run, run_case
@@ -26,7 +26,7 @@ def bench(
             table = load_case_table(case)
             with writing_to(suite.results):  # found out now, and not after the fits
                 (suite.results / case.name).mkdir(parents=True, exist_ok=True)
-            run = run_case(case, table, jobs or -1, progress)
+            run = run_case(case, table, jobs, progress)
             folder = record_run(suite, case, run)
         found = f"{run.record.verdict}, {counted(len(run.record.groups), 'group')}"
         if accept:

@@ -7,16 +7,14 @@ from typing import Annotated
 
 import typer
 
-from starfold.cli.progress import ProgressLine
+from starfold.cli.progress import ProgressLine, noting_compilation
 from starfold.errors import InputError
 
 Names = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[CASE or SUITE]...", help="From bench/suite.toml; all if none."),
+    typer.Argument(metavar="CASE|SUITE", help="From bench/suite.toml; all if none."),
 ]
-Jobs = Annotated[
-    int | None, typer.Option(metavar="N", min=1, help="Parallel fits.", show_default="all cores")
-]
+Jobs = Annotated[int, typer.Option(metavar="N", help="Fits at once; -1 is all cores.")]
 
 
 @contextmanager
@@ -24,7 +22,7 @@ def working_on(name: str, note: str = "") -> Iterator[ProgressLine]:
     """Announce a case, show its progress, and name it in an error."""
     print(f"Running {name}{note}", file=sys.stderr, flush=True)
     try:
-        with closing(ProgressLine()) as progress:
+        with noting_compilation(), closing(ProgressLine()) as progress:
             yield progress
     except InputError as error:
         raise InputError(f"case {name!r}: {error}") from error

@@ -16,7 +16,7 @@ def check(
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write Markdown.")
     ] = None,
-    jobs: Jobs = None,
+    jobs: Jobs = -1,
 ) -> None:
     """Rerun cases against their baselines. Exits 3 if a number changed, 4 if not comparable."""
     from starfold.bench.check import check_case, exit_code
@@ -31,7 +31,7 @@ def check(
     outcomes = []
     for case in cases:
         with working_on(case.name) as progress:
-            outcomes.append(check_case(suite, case, jobs or -1, progress))
+            outcomes.append(check_case(suite, case, jobs, progress))
         print(as_text(outcomes[-1]), flush=True)
     print(f"Cases: {tally(outcomes)}")
     _write(junit, as_junit(outcomes))

@@ -9,12 +9,11 @@ from starfold.cli.case_options import Jobs, working_on
 
 
 def tolerances(
-    names: Annotated[list[str], typer.Argument(metavar="CASE or SUITE...")],
+    names: Annotated[
+        list[str], typer.Argument(metavar="CASE|SUITE", help="From bench/suite.toml.")
+    ],
     seeds: Annotated[int, typer.Option(metavar="N", min=2, help="Runs of each case.")] = 10,
-    accept: Annotated[
-        bool, typer.Option("--accept", help="Write them into bench/suite.toml.")
-    ] = False,
-    jobs: Jobs = None,
+    jobs: Jobs = -1,
 ) -> None:
     """Measure tolerances for `check` from how far a case's results spread over seeds."""
     import msgspec
@@ -24,17 +23,14 @@ def tolerances(
     from starfold.bench.spread import beyond_tolerance, measure_tolerances
     from starfold.bench.suite import read_suite
 
-    suite = read_suite()
-    for case in suite.select(names):
+    for case in read_suite().select(names):
         table, runs = None, []
         for seed in range(case.seed, case.seed + seeds):
             with working_on(case.name, f" at seed {seed}") as progress:
                 table = table or load_case_table(case)
                 reseeded = msgspec.structs.replace(case, seed=seed)
-                runs.append(run_case(reseeded, table, jobs or -1, progress))
-        measured = measure_tolerances(runs)
-        print(tomlkit.dumps({"cases": {case.name: {"tolerances": msgspec.to_builtins(measured)}}}))
+                runs.append(run_case(reseeded, table, jobs, progress))
+        measured = msgspec.to_builtins(measure_tolerances(runs))
+        print(tomlkit.dumps({"cases": {case.name: {"tolerances": measured}}}))
         for reason in beyond_tolerance(runs):
             print(f"{case.name}: {reason}, which no tolerance excuses", file=sys.stderr)
-        if accept:
-            suite.set_tolerances(case, measured)

@@ -177,11 +177,11 @@ def test_measured_tolerances_pass_another_seed(baseline, starfold):
     for name in ("record.json", "arrays.npz"):
         shutil.copy(other / name, baseline)
     assert starfold("check").exit_code == 3
-    assert "tolerances.metrics]" in starfold("tolerances", "stars", "--seeds", 2, "--accept").stdout
+    SUITE.write_text(SUITE.read_text() + starfold("tolerances", "stars", "--seeds", 2).stdout)
     assert read_suite().cases["stars"].tolerances.metrics["search.score"] > 0
-    assert "# chosen once" in SUITE.read_text()
-    failures = [line for line in starfold("check").stdout.splitlines() if "FAILS" in line]
-    assert [line for line in failures if "undefined" not in line] == []
+    lines = starfold("check").stdout.splitlines()
+    assert any("search.score" in line and "tolerated" in line for line in lines)
+    assert [line for line in lines if "FAILS" in line and "undefined" not in line] == []
 
 
 @pytest.mark.parametrize("command", ["check", "compare"])
