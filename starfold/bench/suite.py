@@ -88,7 +88,7 @@ class Suite:
         if "baseline" in section or not isinstance(section, Table) or section.is_super_table():
             section["baseline"] = run
         else:  # tomlkit would put it last, below any comment that heads the next section
-            trivia = section.item("table").trivia
+            trivia = section["table"].trivia
             newline = trivia.trail or "\n"
             trivia.trail = f'{newline}{trivia.indent}baseline = "{run}"{newline}'
         target = self.path.resolve()
