@@ -161,10 +161,19 @@ def _processes(count: int, shared: object) -> Iterator[_Workers]:
         initargs=(shared, os.getpid()),
         env=dict.fromkeys(_THREAD_LIMITS, "1"),
     )
+    queue = ThreadPoolExecutor(count)  # holds the backlog, with which loky cannot be stopped
+
+    def relay(function: Callable[..., Outcome], task: object) -> Any:
+        return pool.submit(_run_in_process, function, task).result()
+
     try:
-        yield _Workers(partial(pool.submit, _run_in_process))
-    finally:
+        yield _Workers(lambda function, task: queue.submit(relay, function, task))
+    except BaseException:
+        queue.shutdown(wait=False, cancel_futures=True)
         pool.shutdown(kill_workers=True)
+        raise
+    queue.shutdown()
+    pool.shutdown()
 
 
 _process_shared: object = None

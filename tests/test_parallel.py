@@ -117,6 +117,12 @@ def test_each_process_gets_the_shared_object_once_and_ends_with_the_dispatcher()
     assert not any(map(is_running, workers))
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_processes_stop_quietly_with_tasks_still_waiting():
+    with pytest.raises(ValueError, match="negative"):
+        Dispatcher(2, prefer="processes").map("s", lambda _, t: time.sleep(t), [-1] + [60] * 20, 0)
+
+
 def test_a_joblib_backend_overrides_the_preference():
     with joblib.parallel_config(backend="threading"), Dispatcher(2, prefer="processes") as threads:
         assert list(dict(copies_seen(threads))) == [os.getpid()]
