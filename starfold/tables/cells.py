@@ -14,10 +14,11 @@ NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 BLANK = r"(?i)^(|na|n/a|#n/a|<na>|[-+]?nan|null|none|-+|\?|\.)$"
 # Fewer spellings, in exact case, since "Na" or "None" can be the name of a class.
 _BLANK_LABELS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL")
-# Meant as numbers, but not safe to read: 1,234.5, 1,5, 12%, $3 or 1D3.
+# Meant as numbers, but not safe to read: 1,234.5, 1,5, 12%, $3, 1D3 or 1.5 kg.
 _DRESSED_NUMBER = (
     r"^[-+($€£ ]*(\d{1,3}([,' \x{a0}\x{202f}]\d{3})+([.,]\d+)?|\d{1,3}(\.\d{3})+(,\d+)?"
     r"|\d+([.,]\d+)?([dDeE][-+]?\d+)?)[ \x{a0}]?[%)€]?$"
+    r"|^[-+]?\d+([.,]\d+[ \x{a0}]?|[ \x{a0}])[\pL°][\pL/²³]{0,5}$"
 )
 
 
@@ -83,6 +84,13 @@ class RawColumn:
         return self.words.size - dressed > self.finite.size + dressed
 
     @cached_property
+    def is_flag(self) -> bool:
+        """Whether it holds true and false, which read as 1 and 0."""
+        if self._typed or not (flags := matches(self._trimmed, "(?i)^(true|false)$")).any():
+            return False
+        return bool(np.all(flags | matches(self._trimmed, BLANK)))
+
+    @cached_property
     def is_whole(self) -> bool:
         return not self.words.size and self.finite.size > 0 and _whole(self.finite)
 
@@ -110,7 +118,7 @@ class RawColumn:
 
     def labels(self) -> Array:
         """The cells as names of classes, with "" where missing. 1 and 1.0 are one class."""
-        if not self._typed and self.is_whole and not self.is_code:
+        if not self._typed and self.is_whole and not (self.is_code or self.is_flag):
             return RawColumn(self.name, self.numbers).text()
         text = np.strings.strip(self.text())
         return np.where(np.isin(text, _BLANK_LABELS + self.missing), "", text)
@@ -131,6 +139,9 @@ class RawColumn:
         import pyarrow.compute as pc
 
         cells = pc.replace_substring(self._trimmed, "\N{MINUS SIGN}", "-")
+        if self.is_flag:
+            cells = pc.replace_substring(pc.utf8_lower(cells), "true", "1")
+            return pc.replace_substring(cells, "false", "0")
         if self.decimal_comma:  # a point may then group thousands, so it must not parse
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "'"), ",", ".")
         return cells

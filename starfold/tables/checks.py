@@ -72,6 +72,16 @@ def _is_far(value: float, others: Floats, times: float) -> bool:
     return abs(value - edge) > times * abs(edge - float(np.median(others)))
 
 
+def check_no_total(raw: RawTable, features: list[RawColumn]) -> None:
+    """A spreadsheet's closing row of sums would stretch every column's scale."""
+    with np.errstate(all="ignore"):
+        sums = np.array([column.finite[:-1].sum() for column in features])
+        last = np.array([column.numbers[-1] for column in features])
+        summed = np.count_nonzero(np.abs(last - sums) < 1e-3 * np.abs(sums))
+    if raw.rows >= 20 and 2 * summed > len(features):
+        raise InputError(f"{raw.place(raw.rows - 1)} holds the totals of the others; remove it")
+
+
 def check_losses(features: list[RawColumn], lost: list[int], wanted: Array, used: Array) -> None:
     """Refuse to go on with less than half of the rows."""
     if 2 * used.sum() >= wanted.sum():

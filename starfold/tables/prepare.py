@@ -8,21 +8,26 @@ from typing import Any
 import numpy as np
 
 from starfold.arrays import Array, Floats, Ints
-from starfold.config import Metric, Scaling
 from starfold.errors import InputError
 from starfold.record.schema import TableSummary
 from starfold.tables.cells import Kind, RawColumn
-from starfold.tables.checks import check_losses, check_no_sentinel, check_numeric, check_precision
+from starfold.tables.checks import (
+    check_losses,
+    check_no_sentinel,
+    check_no_total,
+    check_numeric,
+    check_precision,
+)
+from starfold.tables.geometry import geometry
 from starfold.tables.given_errors import match_errors
 from starfold.tables.options import TableOptions
-from starfold.tables.raw import RawTable, check_size, listed
+from starfold.tables.raw import RawTable, check_memory, check_size, listed
 from starfold.tables.roles import Roles, assign_roles
 from starfold.tables.table import FILTERED, NONFINITE, Table
 from starfold.tables.where import rows_where
 
 MIN_COLUMNS = 2
 _MOST_LEVELS = 20  # a covariate with no more whole values than this is a batch, not a quantity
-_LEAST_UNIT_COLUMNS = 32  # fewer columns of unit length are directions, not an embedding
 
 
 def prepare(
@@ -44,6 +49,9 @@ def prepare(
     used, left_out = _usable_rows(raw, roles, wanted, min_rows)
 
     features = roles.having("feature")
+    check_memory(raw.rows, len(features), copies=4)  # while the rows are sorted
+    if used[-1]:
+        check_no_total(raw, features)
     values, row_of = _distinct_rows(features, used)
     if not raw.curated:
         for column, cells in zip(features, values.T, strict=True):
@@ -54,7 +62,7 @@ def prepare(
     id_columns = roles.having("id")
     truth = None if options.truth is None else raw.find_one(options.truth, "--truth").labels()
     covariates = [raw.find_one(column, "--against") for column in options.against]
-    scaling, metric = _geometry(features, values)
+    scaling, metric = geometry(features, values, row_of)
     counts = {FILTERED: int((~wanted).sum()), NONFINITE: int((wanted & ~used).sum())}
     table = Table(
         summary=TableSummary(
@@ -184,22 +192,6 @@ def _errors(
     return np.ascontiguousarray(errors.T) if errors.any() else None
 
 
-def _geometry(features: list[RawColumn], values: Floats) -> tuple[Scaling, Metric]:
-    kinds = {column.kind for column in features}
-    if kinds == {Kind.COMPONENTS}:
-        return "none", "euclidean"
-    if kinds == {Kind.EMBEDDING} or _has_unit_rows(values):
-        return "none", "cosine"
-    return "standard", "euclidean"
-
-
-def _has_unit_rows(values: Floats) -> bool:
-    """An embedding saved without its name: many columns, both signs, and rows of length 1."""
-    if values.shape[1] < _LEAST_UNIT_COLUMNS or not -1 <= values.min() < 0 < values.max() <= 1:
-        return False
-    return bool(np.all(np.abs(np.einsum("ij,ij->i", values, values) - 1) < 0.01))
-
-
 def _row_numbers(rows: int) -> Array:
     return np.arange(rows).astype(f"U{len(str(rows))}")
 
@@ -214,9 +206,11 @@ def _covariate(column: RawColumn) -> Array:
 def _checksum(table: Table) -> str:
     """Of everything that a result depends on, and so not of names or of the file's format."""
     digest = hashlib.sha256(f"{table.values.shape} {table.scaling} {table.metric}".encode())
-    parts: list[Any] = [table.values, table.errors, table.row_of, table.ids, table.truth]
+    parts = [table.values, table.errors, table.row_of, table.ids, table.truth]
     for part in [*parts, *table.covariates.values()]:
         if part is not None:
-            digest.update("\0".join(part.tolist()).encode() if part.dtype.kind == "U" else part)
+            digest.update(
+                "\0".join(part.tolist()).encode() if part.dtype.kind == "U" else part.data
+            )
         digest.update(b"\n")
     return digest.hexdigest()

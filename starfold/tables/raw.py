@@ -11,7 +11,6 @@ from starfold.tables.cells import RawColumn
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
-_BYTES_PER_CELL = 32  # four copies in float64, while the rows are sorted
 _NOTES_ROWS = 20  # a sheet or HDU shorter than this holds notes, not the table
 
 
@@ -72,7 +71,11 @@ def check_size(rows: int, columns: int) -> None:
             f"the table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}; "
             "reduce it to principal components first"
         )
-    if (needed := rows * columns * _BYTES_PER_CELL) > 2**30:
+    check_memory(rows, columns, copies=1)
+
+
+def check_memory(rows: int, columns: int, copies: int) -> None:
+    if (needed := rows * columns * 8 * copies) > 2**30:
         import psutil
 
         if needed > (limit := psutil.virtual_memory().total):

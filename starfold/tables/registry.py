@@ -46,7 +46,9 @@ class Entry:
 
     def with_defaults(self, options: TableOptions) -> TableOptions:
         truth = CLASS_COLUMN if self.classes else None
-        return replace(options, id=options.id or self.id, truth=options.truth or truth)
+        exclude = (*options.exclude, *filter(None, [self.id, truth]))  # if others take their roles
+        id_ = options.id or self.id
+        return replace(options, id=id_, truth=options.truth or truth, exclude=exclude)
 
 
 @cache

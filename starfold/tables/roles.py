@@ -154,6 +154,8 @@ def _obstacle(column: RawColumn) -> str | None:
         return "text or dates"
     if not column.is_whole:
         return None
+    if column.is_flag:
+        return "true or false"
     if column.is_code:
         return _CODE
     if _CLASS_NAME.fullmatch(name):
@@ -163,7 +165,7 @@ def _obstacle(column: RawColumn) -> str | None:
 
 def _counts_rows(column: RawColumn) -> bool:
     """Nearly every integer of a range, nearly always once, in any order."""
-    rows, span = len(column.numbers), np.ptp(column.finite) + 1
+    rows, span = len(column.numbers), float(np.ptp(column.finite)) + 1
     if rows < _LEAST_COUNTER or not 0.9 * rows <= span <= rows / 0.9:
         return False
     return bool(np.unique(column.finite).size >= 0.9 * max(rows, span))

@@ -69,10 +69,10 @@ class _Cut:
                 return _truth(self.column(name).labels() != "", True)
             case ast.Compare(first, ops, rest):
                 return reduce(np.minimum, map(self.compare, [first, *rest], ops, rest))
-        flags = np.strings.lower(self.column(node).labels())
-        if not np.isin(flags, ["true", "false", "1", "0", ""]).all():
+        flags = self.number(node)
+        if not np.all(np.isin(flags, [0, 1]) | np.isnan(flags)):
             raise SyntaxError
-        return _truth(np.isin(flags, ["true", "1"]), flags != "")
+        return _truth(flags == 1, ~np.isnan(flags))
 
     def compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Any:
         match op, right:
@@ -80,8 +80,6 @@ class _Cut:
                 return reduce(np.maximum, (self.compare(left, ast.Eq(), item) for item in items))
             case ast.NotIn(), _:
                 return -self.compare(left, ast.In(), right)
-            case ast.Eq() | ast.NotEq(), ast.Constant(bool(value)):
-                return self.test(left) * (1 if value == isinstance(op, ast.Eq) else -1)
         if type(op) not in _COMPARISONS:
             raise SyntaxError
         if _is_word(left) or _is_word(right):

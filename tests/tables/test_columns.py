@@ -65,6 +65,7 @@ def test_text_dates_flags_and_classes_are_ignored_and_named(frame, load_csv, rol
     for table in (load_csv(extra), table_from_memory(extra)):
         assert table.features == FEATURES
         assert [n for n, role in roles(table).items() if role == "ignored"] == list(extra)[3:]
+    assert set(load_csv(extra, columns=["age", "good"]).values[:, 1]) == {0, 1}
     assert table_from_memory(frame.assign(k=pd.Categorical([1, 2] * 40))).features == FEATURES
 
 
@@ -82,7 +83,7 @@ def test_a_stray_word_is_named_with_its_line(frame, load_csv, word):
     assert len(load_csv(text, exclude="age").values) == 80
 
 
-@pytest.mark.parametrize("form", ["{:,.1f}", "{:,.0f}", "{:.1f}%", "${:.2f}"])
+@pytest.mark.parametrize("form", ["{:,.1f}", "{:,.0f}", "{:.1f}%", "${:.2f}", "{:.1f} km/s"])
 def test_dressed_numbers_are_never_dropped_or_misread(frame, load_csv, form):
     with pytest.raises(InputError, match="'mass', line 2"):
         load_csv(frame.assign(mass=(frame.age * 100 + 5000).map(form.format)))

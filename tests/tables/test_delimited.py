@@ -84,6 +84,25 @@ def test_an_ambiguous_first_row_is_asked_about(frame, load_csv):
         load_csv(content, header=False)
 
 
+@pytest.mark.parametrize("first", ["1,2,3", "0,1,2"])
+def test_integers_that_may_be_data_are_never_taken_for_names(frame, load_csv, first):
+    content = f"{first}\n" + text((frame * 9).round().astype(int), header=False)
+    with pytest.raises(InputError, match="--header or --no-header"):
+        load_csv(content)
+    assert len(load_csv(content, header=False).row_of) == 81
+
+
+def test_a_row_of_totals_is_named(frame, load_csv):
+    with pytest.raises(InputError, match="line 82 holds the totals"):
+        load_csv(text(frame) + text(frame.sum().round(4).to_frame().T, header=False))
+
+
+def test_an_unclosed_quote_does_not_swallow_rows(frame, load_csv):
+    content = text(frame.assign(note=["a"] * 70 + ["open"] + ["a"] * 9)).replace("open", '"open')
+    with pytest.raises(InputError, match="quote"):
+        load_csv(content)
+
+
 def test_a_word_in_the_first_row_is_not_a_header(frame, load_csv):
     with pytest.raises(InputError, match="'mg_fe', line 2: 'x'"):
         load_csv(text(frame[:0]) + "1,x,y\n" + text(frame, header=False))
@@ -108,7 +127,7 @@ def test_floats_are_parsed_exactly(load_csv):
 
 @pytest.mark.parametrize("line", ["1,2", "1,2,3,4"])
 def test_a_ragged_line_is_named(frame, load_csv, line):
-    with pytest.raises(InputError, match=r"table\.csv: line 82 has . cells"):
+    with pytest.raises(InputError, match=r"table\.csv: line 82 does not have the table's 3 cells"):
         load_csv(text(frame) + line)
 
 

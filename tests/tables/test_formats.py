@@ -9,6 +9,7 @@ import scipy.sparse
 from astropy.io import fits
 from astropy.table import MaskedColumn
 from astropy.table import Table as AstroTable
+from sklearn.decomposition import PCA
 
 from starfold.errors import InputError
 from starfold.tables.load import load_table, table_from_memory
@@ -116,6 +117,13 @@ def test_rows_of_unit_length_are_an_embedding():
     vectors = np.random.default_rng(0).normal(size=(60, 64))
     assert table_from_memory(vectors).metric == "euclidean"
     assert table_from_memory(vectors / np.linalg.norm(vectors, axis=1)[:, None]).metric == "cosine"
+
+
+def test_principal_components_in_a_plain_array_are_not_rescaled():
+    cells = np.random.default_rng(0).normal(size=(200, 10)) * np.arange(20, 0, -2)
+    cells = np.vstack([cells, cells[:30]])
+    assert table_from_memory(cells - cells.mean(axis=0)).scaling == "standard"
+    assert table_from_memory(PCA(8).fit_transform(cells).round(3)).scaling == "none"
 
 
 def test_workbooks(frame, tmp_path):

@@ -15,6 +15,7 @@ from starfold.cli.main import app
 from starfold.errors import InputError
 from starfold.tables import registry
 from starfold.tables.load import load_table
+from starfold.tables.options import TableOptions
 from starfold.tables.registry import File, entries, fetch
 
 
@@ -42,6 +43,11 @@ def test_each_table_is_as_listed_and_reads_the_same_as_a_users_csv(name, registr
     rows = (",".join(map(repr, row)) for row in table.values[table.row_of].tolist())
     saved = load_csv("\n".join([",".join(table.features), *rows]))
     assert np.array_equal(saved.values, table.values)
+    assert (saved.scaling, saved.metric) == ("standard", "euclidean")
+
+
+def test_known_classes_never_become_a_feature():
+    assert "class" not in load_table("digits", TableOptions(truth="x5")).features
 
 
 def test_apogee_keeps_its_ids(registry_table, roles):

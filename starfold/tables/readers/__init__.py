@@ -14,7 +14,7 @@ from starfold.tables.readers.h5ad import read_h5ad
 
 _COMPRESSED = (".gz", ".bz2")
 _READERS: dict[str, Callable[[Path, TableOptions], RawTable]] = {
-    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ""], read_delimited),
+    **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""], read_delimited),
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
     **dict.fromkeys([".xlsx", ".xlsm"], read_xlsx),
     **dict.fromkeys([".fits", ".fit", ".fts"], read_fits),

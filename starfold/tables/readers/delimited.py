@@ -10,7 +10,7 @@ import gzip
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -24,6 +24,7 @@ from starfold.tables.raw import MAX_ROWS, RawTable, check_size
 from starfold.tables.readers.header import HEAD_ROWS, Row, find_header, number_in, usual_width
 
 _SPACE = " "
+_END = "\N{END OF TRANSMISSION}"  # follows the last line, and lands in any cell left open
 _DELIMITERS = ("\t", ";", "|", ",")  # a tie goes to the first, since 1,5 may be one number
 _HEAD_LINES = 10_000
 _HEAD_CHARACTERS = 100_000
@@ -90,7 +91,7 @@ def _records(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator
             if between_rows and re.match(_COMMENT, line) and line.count('"') % 2:
                 line = line.replace('"', "")  # or the comment would swallow the rows below
             between_rows = False
-            yield " ".join(line.split()) + "\n" if spaced else line
+            yield re.sub(r"[ \t]+", " ", line).replace(" \n", "\n").strip(" ") if spaced else line
 
     reader = csv.reader(prepared(), delimiter=delimiter)
     for row in reader:
@@ -101,12 +102,19 @@ def _records(lines: Iterable[str], delimiter: str, skipped: int = 0) -> Iterator
 
 def _body(path: Path, delimiter: str, skipped: int, width: int) -> Iterator[tuple[int, Row]]:
     """The rows of data, each after its line number."""
-    for line, row in _records(islice(_lines(path), skipped, None), delimiter, skipped):
+    lines = chain(islice(_lines(path), skipped, None), [_END])
+    previous = skipped
+    for line, row in _records(lines, delimiter, skipped):
+        if row == [_END]:
+            return
+        if row[-1].endswith(_END):
+            raise InputError(f"a quote opens below line {previous} and never closes; mend it")
+        previous = line
         if "#" in row[0] and _is_comment(row, width):
             continue
         if len(row) != width:
             raise InputError(
-                f"line {line} has {len(row)} cells, but the table has {width} columns; "
+                f"line {line} does not have the table's {width} cells, but {len(row)}; "
                 "mend the line, or start it with # to skip it"
             )
         yield line, row
@@ -191,9 +199,10 @@ def _read_cells(stream: IO[bytes], delimiter: str, skipped: int, width: int) -> 
 
 
 def _is_tidy(columns: list[Any]) -> bool:
-    """Whether Arrow can have taken no comment and no empty row for data."""
+    """Whether Arrow can have taken no comment, empty row or unclosed quote for data."""
     empty = matches(columns[0], r"^\s*$") & matches(columns[-1], r"^\s*$")
-    return not np.any(empty | matches(columns[0], _COMMENT))
+    open_ended = "\n" in str(columns[-1][-1])
+    return not (open_ended or np.any(empty | matches(columns[0], _COMMENT)))
 
 
 def _tidied(body: Iterator[tuple[int, Row]]) -> IO[bytes]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from starfold.errors import InputError
 from starfold.tables.cells import BLANK, NUMBER
+from starfold.tables.raw import listed
 
 HEAD_ROWS = 100
 Row = list[str]
@@ -39,7 +40,7 @@ def find_header(rows: list[Row], stated: bool | None) -> tuple[int, bool]:
         return header, True
     if stated is not None:
         return start, stated
-    return start, not numeric or _is_numeric_header(rows[start], rows[-1], numeric)
+    return start, not numeric or _is_numeric_header(rows[start:], numeric)
 
 
 def _is_word(cell: str) -> bool:
@@ -57,21 +58,30 @@ def _is_data(row: Row, numeric: list[int], width: int) -> bool:
     return _mostly_numbers(cells) if any(map(str.strip, cells)) else False
 
 
-def _is_numeric_header(first: Row, later: Row, numeric: list[int]) -> bool:
-    """Whether a row of numbers names the columns: 0, 1, 2, or years, or wavelengths."""
-    if _is_sequence(first, numeric) and not _is_sequence(later, numeric):
+def _is_numeric_header(rows: list[Row], numeric: list[int]) -> bool:
+    """Whether a first row of numbers names the columns: 0, 1, 2, or years, or wavelengths."""
+    first, *later = (_numbers(row, numeric) for row in rows[:20])
+    sequence = _is_sequence(first) and not (later and _is_sequence(later[-1]))
+    whole = _are_distinct_integers(first) and not any(map(_are_distinct_integers, later))
+    if sequence and (whole or len(first) >= 10):
         return True
-    if word := next((first[i] for i in numeric if _is_word(first[i])), None):
+    if sequence or (whole and len(first) >= 4) or any(_is_word(rows[0][i]) for i in numeric):
         raise InputError(
-            f"the first row holds both numbers and the word {word!r}; "
-            "say what it is with --header or --no-header"
+            f"the first row, {listed(rows[0], 4)}, could be names or data; "
+            "say which with --header or --no-header"
         )
     return False
 
 
-def _is_sequence(row: Row, numeric: list[int]) -> bool:
-    cells = (number_in(row[i]) for i in numeric if i < len(row))
-    numbers = [number for number in cells if number is not None]
+def _numbers(row: Row, numeric: list[int]) -> list[float]:
+    return [n for i in numeric if i < len(row) and (n := number_in(row[i])) is not None]
+
+
+def _are_distinct_integers(numbers: list[float]) -> bool:
+    return all(number.is_integer() for number in numbers) and len(set(numbers)) == len(numbers)
+
+
+def _is_sequence(numbers: list[float]) -> bool:
     steps = [b - a for a, b in pairwise(numbers)]
     if not steps or not (min(steps) > 0 or max(steps) < 0):
         return False
