@@ -50,7 +50,7 @@ class Axis:
     def between(cls, label: str, low: float, high: float, least_step: float = 0) -> "Axis":
         """An axis with a few round ticks."""
         span = high - low
-        unit = 10 ** math.floor(math.log10(span / 6))
+        unit = 10.0 ** math.floor(math.log10(span / 6))
         step = max(least_step, next(unit * n for n in (1, 2, 5, 10) if span / (unit * n) <= 6))
         places = step * np.arange(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
         digits = max(4, math.ceil(math.log10(max(abs(low), abs(high)) / step)) + 1)
@@ -160,7 +160,9 @@ class Chart:
         path = "".join(
             f"M{a:g} {c:g}H{b:g}V{d:g}H{a:g}z" for a, b, c, d in corners if a != b and c != d
         )
-        self._add(path, {"fill": colour, "fill-opacity": opacity}, key, _SQUARE)
+        # Smoothed edges would show as seams between the cells of a heat map.
+        style: Style = {"fill": colour, "fill-opacity": opacity, "shape-rendering": "crispEdges"}
+        self._add(path, style, key, _SQUARE)
 
     def swatch(self, colour: str, key: str, opacity: float) -> None:
         self.legend.append((key, _SQUARE, {"fill": colour, "fill-opacity": opacity}))

@@ -69,7 +69,7 @@ def _trials(search: Search) -> Figure:
         )
     else:
         xs = np.array([trial.number for trial in trials])
-        x = Axis.between("trial", -1, len(search.trials), least_step=1)
+        x = Axis.between("trial", -0.5, len(search.trials) - 0.5, least_step=1)
         chart = Chart(f"Scores of {len(trials)} trials, in order.", x, y)
         caption = "Each point is one layout. No copy was fitted, so the score alone ranks them."
     pruned = np.array([trial.state == "pruned" for trial in trials], dtype=bool)

@@ -22,7 +22,8 @@ def measured(value: float, beside: float | None) -> str:
     """A value in a column's own units, with enough digits to tell it from the one beside it."""
     closeness = abs(value / (value - beside)) if beside is not None and value != beside else 1
     digits = min(3 + int(math.log10(max(closeness, 1))), 15)
-    return f"{float(f'{value:.{digits}g}'):z.{max(digits, 7)}g}"
+    whole_digits = len(f"{abs(value):.0f}") if abs(value) < 1e7 else 0
+    return f"{value:z.{max(digits, whole_digits)}g}"
 
 
 def percent(share: float | None) -> str:

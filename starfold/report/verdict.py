@@ -93,5 +93,5 @@ def _recurrence(record: Record) -> str:
     count = counted(high, "group") if low == high else f"{low:,} to {high:,} groups"
     return (
         f"The verdict concerns the whole table. Single groups are rated by how well they come "
-        f"back: {tally}. The {number(record.metrics['refits.count'])} refits found {count}."
+        f"back: {tally}. The {number(record.metrics['refits.count'])} refits mostly found {count}."
     )

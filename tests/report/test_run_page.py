@@ -14,6 +14,7 @@ from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS
 from starfold.config import Family
 from starfold.record.figure_data import HEAT_CELLS, MAP_CELLS
+from starfold.report.chart import Axis
 from starfold.report.run_page import render_run
 from starfold.report.terminal import summary
 from starfold.report.text import measured, number
@@ -127,12 +128,21 @@ def test_many_groups_and_columns_stay_under_three_megabytes(invented):
     assert len(summary(run.record).splitlines()) < 60
 
 
+@pytest.mark.parametrize("unit", [1e-300, 1e-12, 1, 2e30, 1e300])
+def test_an_axis_has_a_few_true_ticks_in_any_unit(unit):
+    axis = Axis.between("mass", -1.3 * unit, 7.7 * unit)
+    assert 2 <= len(axis.ticks) <= 7
+    for place, name in axis.ticks:
+        assert axis.low <= place <= axis.high
+        assert float(name) / unit == pytest.approx(place / unit)
+
+
 def test_numbers_keep_what_matters():
     assert [number(x) for x in (None, 12345, 0.5, -0.0, 2e-7)] == [
         *("n/a", "12,345", "0.500", "0.000", "2e-07")
     ]
     assert measured(2459000.25, 2459000.75) == "2459000.25"
-    assert measured(1234.56, 0) == "1230"
+    assert measured(1234.56, 0) == "1235"
     assert measured(-0.41723, -0.08) == "-0.417"
 
 
