@@ -1,5 +1,7 @@
 """The `starfold` command. Command files import their heavy libraries only when they run."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -33,6 +35,7 @@ app.add_typer(evaluate.app, name="eval")
 
 def main() -> None:
     exit_promptly_on_interrupt()
+    atexit.register(gc.freeze)  # sweeping numba's objects at exit would take a third of a second
     try:
         app()
     except InputError as error:
