@@ -13,15 +13,12 @@ from starfold.method.evidence import Consensus
 from starfold.record.findings import Metrics, Verdict
 from starfold.record.labels import SHARES, labels_csv
 from starfold.record.schema import Record, Run
-from starfold.record.store import read_run, write_run
+from starfold.record.store import LABELS, REPORT, read_run, write_run
 from starfold.report.run_page import render_run
 from starfold.report.terminal import summary
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-LABELS = "labels.csv"
-REPORT = "report.html"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,7 +131,7 @@ class Result:
         return labels
 
     def save(self, folder: str | Path) -> None:
-        """Write the run folder, which must be new or empty."""
+        """Write the run folder. Nothing is overwritten."""
         write_run(self.run, Path(folder).expanduser(), self.companions())
 
     def companions(self) -> dict[str, str]:

@@ -84,7 +84,13 @@ def run(
     _note(table_flags.describe_table(table))
     repeated = {"seed": seed, "config": config, **flags, **reading}
     command = _command(source, repeated | {"calibration": False if no_calibration else None})
-    _run_into(folder, table, settings, seed, jobs, scheduler, command)
+    try:
+        _run_into(folder, table, settings, seed, jobs, scheduler, command)
+    except KeyboardInterrupt:
+        _note("Stopped. The same command resumes the run.")
+        raise
+    except MemoryError as error:
+        raise InputError("the run ran out of memory; use fewer jobs, rows or columns") from error
 
 
 def _run_into(
@@ -101,9 +107,8 @@ def _run_into(
     from starfold.parallel import use_scheduler
     from starfold.record.folder import claim
     from starfold.record.provenance import versions
-    from starfold.record.store import fill_folder, read_run, writing_to
+    from starfold.record.store import LABELS, REPORT, fill_folder, read_run, writing_to
     from starfold.report.terminal import summary
-    from starfold.result import LABELS, REPORT
 
     plan.affordable_cost(table, config, 1 if scheduler else jobs)
     with claim(folder, plan.fingerprint(table, config, seed), versions(config)) as journal:

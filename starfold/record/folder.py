@@ -2,14 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from starfold.errors import InputError
 from starfold.record.journal import Journal
-from starfold.record.store import RECORD, read_record, require_empty, writing_to
-
-JOURNAL = "unfinished.sqlite"
+from starfold.record.store import JOURNAL, RECORD, read_record, require_vacant, writing_to
 
 
 @contextmanager
@@ -46,8 +44,8 @@ def _open_journal(folder: Path, owner: str) -> Journal | None:
         names = {path.name for path in folder.iterdir()}
         if RECORD in names:
             return None
-        if names and JOURNAL not in names:
-            require_empty(folder)
+        if JOURNAL not in names:
+            require_vacant(folder, names)
     try:
         return Journal(folder / JOURNAL, owner)
     except sqlite3.Error as error:
@@ -73,5 +71,6 @@ def _journal_error(folder: Path, error: sqlite3.Error) -> InputError:
 
 
 def _remove_journal(folder: Path) -> None:
-    for path in folder.glob(f"{JOURNAL}*"):
-        path.unlink(missing_ok=True)
+    for suffix in ("-wal", "-journal", ""):
+        with suppress(OSError):
+            (folder / f"{JOURNAL}{suffix}").unlink()

@@ -21,6 +21,9 @@ from starfold.record.schema import FORMAT, Record, Run
 
 RECORD = "record.json"
 ARRAYS = "arrays.npz"
+LABELS = "labels.csv"
+REPORT = "report.html"
+JOURNAL = "unfinished.sqlite"
 
 # NumPy pickles text of varying length, so such an array is stored as the bytes of a JSON list.
 _TEXT = ".json"
@@ -64,11 +67,11 @@ def read_run(folder: str | Path) -> Run:
 
 
 def write_run(run: Run, folder: str | Path, companions: Mapping[str, str] | None = None) -> None:
-    """Write a run and its companion files into a new or empty folder. Nothing is overwritten."""
+    """Write a run and its companion files into a folder that holds no file of a run."""
     folder = Path(folder)
     with writing_to(folder):
         if folder.exists():
-            require_empty(folder)
+            require_vacant(folder, {path.name for path in folder.iterdir()})
             fill_folder(run, folder, companions or {})
             return
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -93,11 +96,12 @@ def fill_folder(run: Run, folder: Path, companions: Mapping[str, str]) -> None:
     (folder / pending).replace(folder / RECORD)
 
 
-def require_empty(folder: Path) -> None:
-    if (folder / RECORD).exists():
+def require_vacant(folder: Path, names: set[str]) -> None:
+    """`names` are those of the files in the folder."""
+    if names & {RECORD, JOURNAL}:
         raise InputError(f"{folder} holds another run; choose another folder, or remove that one")
-    if found := min(folder.iterdir(), default=None):
-        raise InputError(f"{folder} already holds {found.name}; choose a new or an empty folder")
+    if taken := names & {ARRAYS, LABELS, REPORT}:
+        raise InputError(f"{folder} already holds {min(taken)}; choose another folder, or move it")
 
 
 @contextmanager

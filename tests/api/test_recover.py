@@ -80,8 +80,9 @@ def test_a_sampler_sees_the_users_own_rows(stars, quick):
         return frame
 
     before = stars.copy()
-    thin, thick, halo = recurrence(stars, quick, sampler=scatter_the_halo)
-    assert min(thin, thick) > 0.6 > halo
+    found = starfold.validate(stars, DBSCAN(3), quick, sampler=scatter_the_halo)
+    thin, thick, halo = found.groups["recurrence"]
+    assert min(thin, thick) > 0.95 and halo < 0.1
     pd.testing.assert_frame_equal(stars, before)
 
 

@@ -35,14 +35,14 @@ def test_a_run_writes_its_folder_and_prints_roles_then_a_summary(cli, stars, con
     assert set(contents(FOLDER)) == {"record.json", "arrays.npz", "labels.csv", "report.html"}
     rows = list(csv.DictReader((FOLDER / "labels.csv").read_text().splitlines()))
     assert [row["id"] for row in rows] == stars["source_id"].astype(str).tolist()
-    assert [rows[at]["group"] for at in (0, 1, 140, 299)] == ["0", "", "1", ""]
     assert [rows[at]["left_out"] for at in (0, 1, 299)] == [
         "",
         "blank or not finite in age",
         "fails --where",
     ]
     found = starfold.load(FOLDER)
-    assert found.labels[[1, 299]].tolist() == [-2, -2]
+    assert [row["group"] for row in rows] == ["" if g == -2 else str(g) for g in found.labels]
+    assert np.flatnonzero(found.labels == -2).tolist() == [1, *range(240, 300)]
     assert (found.metrics["table.rows_nonfinite"], found.metrics["table.rows_filtered"]) == (1, 60)
     assert "rows_rejected_nonfinite" in found.flags
 
@@ -89,16 +89,18 @@ def test_another_run_is_refused_before_any_fit(cli, stars, contents, forbid_fits
 def test_an_unusable_folder_is_refused_before_any_fit(
     cli, workdir, contents, forbid_fits, out, cause
 ):
+    Path("labels.csv").write_text("mine")
     before = contents(workdir)
     forbid_fits()
     assert_refused(cli(*RUN, "--out", out), cause)
     assert contents(workdir) == before
 
 
-def test_an_existing_empty_folder_is_used(cli):
+@pytest.mark.parametrize("out", ["empty", "."])
+def test_an_existing_folder_without_a_runs_files_is_used(cli, out):
     Path("empty").mkdir()
-    assert cli(*RUN, "--out", "empty").code == 0
-    assert Path("empty/record.json").exists()
+    assert cli(*RUN, "--out", out).code == 0
+    assert Path(out, "record.json").exists()
 
 
 def test_a_dry_run_fits_and_writes_nothing(cli, forbid_fits):

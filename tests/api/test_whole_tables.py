@@ -63,6 +63,12 @@ def test_tiny_huge_and_offset_columns_keep_their_groups(stars, quick, result, tm
     np.testing.assert_array_equal(starfold.load(tmp_path).predict(stars), result.labels)
 
 
+def test_two_far_blobs_stay_whole_under_defaults(stars):
+    stars.loc[1, "age"] = np.nan
+    found = starfold.recover(stars[:240], starfold.Config(calibrate=False))
+    assert found.groups["size"].tolist() == [139, 100]
+
+
 def smooth_cloud(rng):
     return rng.normal(size=(300, 4)) @ rng.normal(size=(4, 4))
 
