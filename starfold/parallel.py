@@ -16,6 +16,7 @@ from weakref import WeakSet
 
 import joblib
 from joblib.externals.loky import ProcessPoolExecutor
+from threadpoolctl import ThreadpoolController
 
 from starfold.arrays import Array
 from starfold.errors import InputError, import_extra
@@ -146,7 +147,9 @@ def use_scheduler(address: str | None) -> Iterator[None]:
 @contextmanager
 def _threads(count: int, shared: object) -> Iterator[_Workers]:
     """Even one job gets a thread, which leaves the main one free to notice Ctrl-C."""
-    pool = ThreadPoolExecutor(count, thread_name_prefix="starfold")
+    # OpenMP's limit is set thread by thread; without it, each task would claim every core.
+    openmp = ThreadpoolController().select(user_api="openmp")
+    pool = ThreadPoolExecutor(count, "starfold", initializer=partial(openmp.limit, limits=1))
     try:
         yield _Workers(lambda function, task: pool.submit(function, shared, task))
     finally:

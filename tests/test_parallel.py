@@ -10,6 +10,7 @@ from uuid import uuid4
 import joblib
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 from starfold import parallel
 from starfold.errors import InputError
@@ -101,6 +102,16 @@ def test_a_failure_cancels_the_tasks_that_wait():
     started[0].join()
     assert len(started) <= 2
     assert values(dispatcher.map("s", add, [1], 0)) == [1]
+
+
+def test_a_task_s_libraries_get_one_openmp_thread():
+    import sklearn.cluster  # noqa: F401
+
+    def openmp_threads(*_):
+        pools = [pool for pool in threadpool_info() if pool["user_api"] == "openmp"]
+        return {"value": np.max([pool["num_threads"] for pool in pools])}
+
+    assert values(Dispatcher(1).map("s", openmp_threads, [0], None)) == [1]
 
 
 def test_zero_jobs_are_refused():
