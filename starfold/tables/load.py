@@ -87,7 +87,8 @@ def feature_values(X: Any, summary: TableSummary) -> Floats:
 
 
 def _with_truth(raw: RawTable, truth: Any) -> RawTable:
-    columns = from_array(_TRUTH, truth)
+    flat = np.ravel(truth) if np.shape(truth)[1:] == (1,) else truth
+    columns = from_array(_TRUTH, flat)
     if len(columns) != 1 or len(columns[0].cells) != raw.rows:
         raise InputError(f"truth has shape {np.shape(truth)}; give one class for each of the rows")
     return replace(raw, columns=[*raw.columns, RawColumn(_TRUTH, columns[0].cells, Kind.GIVEN)])

@@ -22,6 +22,8 @@ def read_object(data: Any) -> RawTable:
         return RawTable(from_pandas(data))
     if _is_instance(data, "astropy.table", "Table"):
         return RawTable(from_named({name: data[name] for name in data.colnames}))
+    if _is_instance(data, "anndata", "AnnData"):
+        raise InputError('give the matrix to use, such as adata.obsm["X_pca"], or an h5ad file')
     if isinstance(data, Mapping):
         return RawTable(from_named(data))
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
@@ -173,7 +175,7 @@ def _from_arrow(name: str, array: Any) -> list[RawColumn]:
         text = array.cast(pa.large_string())
     except pa.ArrowException:
         return [RawColumn(name, strings(array.to_pylist()), Kind.OTHER)]
-    dated = pa.types.is_temporal(kind)
+    dated = pa.types.is_temporal(kind) or "pandas.period" in str(kind)
     filled = text.fill_null("") if text.null_count else text
     return [RawColumn(name, filled, Kind.DATES if dated else Kind.PLAIN)]
 

@@ -165,7 +165,7 @@ def _obstacle(column: RawColumn) -> str | None:
 
 def _counts_rows(column: RawColumn) -> bool:
     """Nearly every integer of a range, nearly always once, in any order."""
-    rows, span = len(column.numbers), float(np.ptp(column.finite)) + 1
+    rows, span = len(column.numbers), float(column.finite.max()) - float(column.finite.min()) + 1
     if rows < _LEAST_COUNTER or not 0.9 * rows <= span <= rows / 0.9:
         return False
     return bool(np.unique(column.finite).size >= 0.9 * max(rows, span))

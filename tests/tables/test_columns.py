@@ -58,6 +58,7 @@ def test_text_dates_flags_and_classes_are_ignored_and_named(frame, load_csv, rol
     extra = frame.assign(
         note="bright",
         seen=pd.date_range("2024-01-01", periods=80),
+        month=pd.period_range("2024-01", periods=2, freq="M").repeat(40),
         dotted="01.02.2024",
         good=[True, False] * 40,
         label=[0, 1] * 40,

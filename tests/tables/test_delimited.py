@@ -36,6 +36,7 @@ FORMS = {
     "comments": lambda f: "# made, by, us\n#1,2\n" * 150 + among_rows(f, "# a, b, c"),
     "comments with a quote": lambda f: '# a,"b\n' + among_rows(f, '# 5,"wide'),
     "title": lambda f: "Stars of 2024, second release\n\n" + text(f),
+    "title as wide as the table": lambda f: "Stars, clusters, and more\n" + text(f),
     "padded title": lambda f: "Stars,,\nExported,2024,\n,,\n" + text(f),
     "separator line": lambda f: "sep=;\n" + text(f, sep=";"),
     "commented header": lambda f: "# made by us\n# " + text(f),
@@ -116,6 +117,12 @@ def test_an_id_may_start_with_a_hash(frame, load_csv):
 def test_a_point_among_decimal_commas_is_refused(frame, load_csv):
     with pytest.raises(InputError, match=r"line 82: '1\.234'"):
         load_csv(text(frame, sep=";", decimal=",") + "1.234;1;1\n")
+
+
+def test_points_that_may_group_thousands_are_refused(load_csv):
+    rows = (f"{mass:,};{mass % 7}".replace(",", ".") for mass in range(900, 1300, 5))
+    with pytest.raises(InputError, match=r"line 22: '1\.000'"):
+        load_csv("\n".join(["mass;visits", *rows]))
 
 
 def test_floats_are_parsed_exactly(load_csv):

@@ -35,12 +35,17 @@ def find_header(rows: list[Row], stated: bool | None) -> tuple[int, bool]:
 
     # R leaves the index out of the header, and some tools end rows with a separator.
     above = [i for i in range(start) if abs(len(rows[i]) - width) <= 1]
-    header = max(above, key=lambda i: names_in(rows[i]), default=None)
+    header = max(above, key=lambda i: (names_in(rows[i]), -_prose_in(rows[i])), default=None)
     if header is not None and 2 * names_in(rows[header]) > filled and stated is not False:
         return header, True
     if stated is not None:
         return start, stated
     return start, not numeric or _is_numeric_header(rows[start:], numeric)
+
+
+def _prose_in(row: Row) -> int:
+    """Signs of a title that happens to be as wide as the table: "Stars, second release"."""
+    return sum(cell.startswith(" ") or number_in(cell) is not None for cell in row)
 
 
 def _is_word(cell: str) -> bool:
