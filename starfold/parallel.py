@@ -164,18 +164,13 @@ def _processes(count: int, shared: object) -> Iterator[_Workers]:
         initargs=(shared, os.getpid()),
         env=dict.fromkeys(_THREAD_LIMITS, "1"),
     )
-    queue = ThreadPoolExecutor(count)  # holds the backlog, with which loky cannot be stopped
-
-    def relay(function: Callable[..., Outcome], task: object) -> Any:
-        return pool.submit(_run_in_process, function, task).result()
-
     try:
-        yield _Workers(lambda function, task: queue.submit(relay, function, task))
+        yield _Workers(partial(pool.submit, _run_in_process))
     except BaseException:
-        queue.shutdown(wait=False, cancel_futures=True)
+        with pool._work_ids.mutex:  # loky's manager crashes if it is stopped with a backlog
+            pool._work_ids.queue.clear()
         pool.shutdown(kill_workers=True)
         raise
-    queue.shutdown()
     pool.shutdown()
 
 
