@@ -42,7 +42,7 @@ class Config:
     n_trials: int = 48
     gap_family: Family | None = "unimodal_copula"
     n_null_rescore: int = 3
-    choice: Literal["pooled", "gap"] = "pooled"
+    choice: Literal["typical", "gap"] = "typical"
     sample_rows: int = 20_000
 
     n_refits: int = 32

@@ -29,8 +29,9 @@ def stage_plan(rows: int, columns: int, config: Config) -> dict[str, tuple[int, 
     return {
         search.STAGE: (config.n_trials, trial),
         choice.STAGE: (
-            1 + (config.n_null_rescore if config.search_family else 0),
-            graph + (choice.N_BEST + 1) * score,
+            (choice.N_BEST[config.choice] + 1)
+            * (1 + (config.n_null_rescore if config.search_family else 0)),
+            score,
         ),
         partition.STAGE: (n_full, rows * fit + _graph_seconds(rows, columns) / n_full),
         refits.STAGE: (config.n_refits, rows * fit),

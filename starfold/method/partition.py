@@ -1,16 +1,20 @@
 """Stage 3: the partition of all rows that is typical of the chosen setting."""
 
+from itertools import combinations
+
 import numpy as np
 
 from starfold.arrays import NOISE, Floats, Ints
 from starfold.engine.engines import FastEngine
 from starfold.indices.external import adjusted_rand
+from starfold.method.refits import shared_rows
 from starfold.method.space import Probe
 from starfold.method.workspace import Workspace
 from starfold.parallel import Dispatcher, Outcome
 
 STAGE = "full fit"
 N_FITS = 7
+LEAST_VOTES = 2
 _MAP = -1
 
 
@@ -20,12 +24,39 @@ def typical_partition(
     """Labels and membership strengths, and a two-dimensional map of the rows."""
     tasks = [(probe, index) for index in (*range(N_FITS), _MAP)]
     *fits, drawn = dispatcher.map(STAGE, _fit, tasks, workspace)
-    labels = [fit["labels"] - NOISE for fit in fits]
-    likeness = np.zeros((N_FITS, N_FITS))
-    for first, second in zip(*np.triu_indices(N_FITS, 1), strict=True):
-        likeness[first, second] = adjusted_rand(labels[first], labels[second])
-    typical = fits[int((likeness + likeness.T).sum(axis=1).argmax())]
-    return typical["labels"], typical["strengths"], drawn
+    found = np.array([fit["labels"] for fit in fits])
+    typical = found[most_typical(list(found[:, None]))]
+    votes = np.array([_in_terms_of(typical, labels) for labels in found])
+    labels = _plurality(votes)
+    strengths = np.array([fit["strengths"] for fit in fits]) * ((votes == labels) & (labels >= 0))
+    return labels, strengths.mean(axis=0), drawn
+
+
+def most_typical(partitions: list[Ints]) -> int:
+    """Which entry is most like the others. Each is subsets x rows; noise counts as a label."""
+    likeness = np.zeros(len(partitions))
+    for first, second in combinations(range(len(partitions)), 2):
+        pairs = zip(partitions[first] - NOISE, partitions[second] - NOISE, strict=True)
+        likeness[[first, second]] += sum(adjusted_rand(a, b) for a, b in pairs)
+    return int(likeness.argmax())
+
+
+def _in_terms_of(typical: Ints, labels: Ints) -> Ints:
+    """Rename each group after the typical group that holds most of it, if one does."""
+    both = (typical >= 0) & (labels >= 0)
+    theirs, ours, overlaps, _ = shared_rows(labels[both], typical[both])
+    names = np.full(labels.max() + 2, NOISE, np.int32)
+    most = 2 * overlaps > np.bincount(labels - NOISE)[theirs - NOISE]
+    names[theirs[most]] = ours[most]
+    return names[labels]
+
+
+def _plurality(votes: Ints) -> Ints:
+    """Each row's commonest group, the lowest on a tie; noise unless LEAST_VOTES fits name it."""
+    votes = np.sort(votes, axis=0)
+    counts = np.array([(votes == vote).sum(axis=0) * (vote >= 0) for vote in votes])
+    winner = np.take_along_axis(votes, counts.argmax(axis=0)[None], axis=0)[0]
+    return np.where(counts.max(axis=0) >= LEAST_VOTES, winner, NOISE)
 
 
 def largest_first(labels: Ints, weights: Ints) -> Ints:

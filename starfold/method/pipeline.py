@@ -64,7 +64,7 @@ def run_method(
             if searched:
                 candidates = choice.choose(workspace, dispatcher, trials)
             else:
-                candidates = choice.rescore(workspace, dispatcher, {0: space.DEFAULT})
+                candidates, _ = choice.rescore(workspace, dispatcher, {0: space.DEFAULT})
             chosen = max(candidates, key=lambda each: each.chosen)
         with stage(partition.STAGE):
             setting = _scaled(chosen.setting, rows / sample_rows / space.SUBSET_SHARE)

@@ -47,6 +47,14 @@ def _perturbed(workspace: Workspace, rng: np.random.Generator) -> Floats | None:
     return None
 
 
+def shared_rows(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """The pairs of labels that occur, how many rows each pair has, and each row's pair."""
+    width = int(second.max(initial=0)) + 1
+    cells = first.astype(np.int64) * width + second
+    cells, cell_of, overlaps = np.unique(cells, return_inverse=True, return_counts=True)
+    return cells // width, cells % width, overlaps, cell_of
+
+
 def grade(refit_labels: Ints, labels: Ints) -> Refits:
     n_groups = int(labels.max()) + 1
     jaccard = np.full((len(refit_labels), n_groups), np.nan)
@@ -56,12 +64,7 @@ def grade(refit_labels: Ints, labels: Ints) -> Refits:
         drawn = np.bincount(labels[(theirs != ABSENT) & (labels >= 0)], minlength=n_groups)
         sizes = np.bincount(theirs[theirs >= 0])
         both = (theirs >= 0) & (labels >= 0)
-        cells, cell_of, overlaps = np.unique(
-            theirs[both].astype(np.int64) * n_groups + labels[both],
-            return_inverse=True,
-            return_counts=True,
-        )
-        match, group = np.divmod(cells, max(n_groups, 1))
+        match, group, overlaps, cell_of = shared_rows(theirs[both], labels[both])
         shares = overlaps / sizes[match]
         own[both] += shares[cell_of]
         resolved[theirs >= 0] += np.bincount(match, shares, len(sizes))[theirs[theirs >= 0]]

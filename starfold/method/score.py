@@ -28,8 +28,12 @@ class Parts(NamedTuple):
     modularity: Floats
 
     @property
+    def reproducibility(self) -> Floats:
+        return self.agreement * self.coverage
+
+    @property
     def score(self) -> Floats:
-        return _cube_root(self.agreement * self.coverage * self.modularity)
+        return _cube_root(self.reproducibility * self.modularity)
 
 
 @dataclass(frozen=True)

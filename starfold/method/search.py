@@ -8,7 +8,7 @@ import numpy as np
 from starfold import seeds
 from starfold.arrays import Floats
 from starfold.method import space
-from starfold.method.score import combine
+from starfold.method.score import Parts, combine
 from starfold.method.space import Probe
 from starfold.method.workspace import N_SUBSETS, Copy, Workspace
 from starfold.parallel import Dispatcher, Outcome
@@ -27,6 +27,7 @@ class ScoredProbe:
     number: int
     probe: Probe
     state: Literal["complete", "pruned", "failed"]
+    parts: Parts
     scores: Floats
     copy_scores: Floats | None
     early_gap: float  # after two subsets
@@ -97,13 +98,14 @@ def _has_stalled(done: list[ScoredProbe]) -> bool:
 
 
 def _scored(task: _Task, outcome: Outcome) -> ScoredProbe:
-    scores, *copy_scores = outcome["scores"]
+    parts, *of_copy = (Parts(*each) for each in outcome["parts"])
     return ScoredProbe(
         task.number,
         task.probe,
         "failed" if outcome["failed"] else "pruned" if outcome["pruned"] else "complete",
-        scores,
-        copy_scores[0] if copy_scores else None,
+        parts,
+        parts.score,
+        of_copy[0].score if of_copy else None,
         float(outcome["early_gap"]),
     )
 
@@ -121,15 +123,15 @@ def _run_trial(workspace: Workspace, task: _Task) -> Outcome:
         for source in sources
     ]
     fits = [[next(each) for _ in range(N_SUBSETS - 1)] for each in pending]
-    scores = np.array([combine(each).score for each in fits])
-    early_gap = (scores[0] - scores[1:].sum(axis=0)).max()
+    parts = [combine(each) for each in fits]
+    early_gap = (parts[0].score - sum(each.score for each in parts[1:])).max()
     pruned = early_gap < task.prune_below
     if not pruned:
         fits = [[*first, *rest] for first, rest in zip(fits, pending, strict=True)]
-        scores = np.array([combine(each).score for each in fits])
+        parts = [combine(each) for each in fits]
     failed = any(fit.failed for each in fits for fit in each)
     return {
-        "scores": scores * (not failed),
+        "parts": np.array(parts) * (not failed),
         "early_gap": np.array(early_gap),
         "pruned": np.array(pruned),
         "failed": np.array(failed),

@@ -6,17 +6,17 @@ from starfold.engine.engines import Cut
 from starfold.record.findings import Setting
 
 SUBSET_SHARE = 0.8
-MOST_NEIGHBOURS = 50
+MOST_NEIGHBOURS = 80
 N_DESIGN_TRIALS = 17  # the libraries' defaults, then a Sobol design
-_N_SIZES = 12
+_N_SIZES = 16
 _LEAST_SIZE = 5
 
 # Proposals are positions on these grids, so the last digits of Optuna's arithmetic cannot matter.
 GRIDS: dict[str, tuple[float, ...]] = {
-    "n_neighbors": (8, 10, 12, 15, 20, 27, 36, MOST_NEIGHBOURS),
-    "min_dist": (0.0, 0.05, 0.1, 0.2),
-    "n_components": (2, 3, 4, 5),
-    "min_samples": (5, 10, 15, 25),
+    "n_neighbors": (10, 14, 18, 24, 32, 44, 60, MOST_NEIGHBOURS),
+    "min_dist": (0.0, 0.02, 0.05, 0.1),
+    "n_components": (2, 3, 4, 6),
+    "min_samples": (4, 7, 12, 20),
 }
 
 
@@ -51,8 +51,8 @@ DEFAULT = Setting(15, 0.1, 2, 5, 5, "eom")
 
 
 def ladder(rows: int) -> tuple[Cut, ...]:
-    """Both selection methods at sizes that rise by equal factors to a fifth of the rows."""
-    span = max(rows / 5 / _LEAST_SIZE, 1)
+    """Both selection methods at sizes that rise by equal factors to a quarter of the rows."""
+    span = max(rows / 4 / _LEAST_SIZE, 1)
     sizes = {round(_LEAST_SIZE * span ** (step / (_N_SIZES - 1))) for step in range(_N_SIZES)}
     return tuple((size, method) for size in sorted(sizes) for method in ("eom", "leaf"))
 
