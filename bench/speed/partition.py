@@ -11,12 +11,18 @@ from starfold import evaluate
 from starfold.indices.distance import DistanceIndices
 from starfold.indices.matrix import Matrix, storage
 
+from .inputs import QUICK
+
+SHRINK = 20 if QUICK else 1
+SAMPLES, MANY_SAMPLES, MILLION = 5_000 // SHRINK, 20_000 // SHRINK, 1_000_000 // SHRINK**2
+
 
 def clumps(samples, clusters, dimensions=10):
     rng = np.random.default_rng(0)
     labels = rng.integers(clusters, size=samples)
     centres = 2 * rng.normal(size=(clusters, dimensions))
-    return centres[labels] + rng.normal(size=(samples, dimensions)), labels
+    points = centres[labels] + rng.normal(size=(samples, dimensions))
+    return points, np.unique(labels, return_inverse=True)[1]
 
 
 def timed(function):
@@ -44,7 +50,7 @@ class Distances:
     def setup(self, clusters):
         from scipy.spatial.distance import pdist, squareform
 
-        points, self.labels = clumps(5_000, clusters)
+        points, self.labels = clumps(SAMPLES, clusters)
         self.pairs, self.apart = pdist(points), pdist(self.labels[:, None]) > 0
         self.square = squareform(self.pairs)
 
@@ -68,9 +74,9 @@ class Distances:
 
     def track_further_group(self, clusters):
         """One partition, scored first and scored later: only the sort is carried over."""
-        values = self.square.astype(storage(5_000))
-        matrix = Matrix(source="matrix", names=range(5_000), values=values)
-        sorting, indices = timed(lambda: DistanceIndices(matrix.among(np.arange(5_000))))
+        values = self.square.astype(storage(SAMPLES))
+        matrix = Matrix(source="matrix", names=range(SAMPLES), values=values)
+        sorting, indices = timed(lambda: DistanceIndices(matrix.among(np.arange(SAMPLES))))
         first, _ = timed(lambda: indices(self.labels))
         further, _ = timed(lambda: indices(self.labels))
         return further / (sorting + first)
@@ -85,7 +91,7 @@ class External:
         from sklearn.metrics import adjusted_mutual_info_score
 
         rng = np.random.default_rng(0)
-        truth, other = rng.integers(1_000, size=(2, 1_000_000))
+        truth, other = rng.integers(1_000 // SHRINK, size=(2, MILLION))
         labels = np.where(rng.random(len(truth)) < 0.5, truth, other)
         theirs, expected = timed(lambda: adjusted_mutual_info_score(truth, labels))
         ours, found = timed(lambda: evaluate(labels, truth=truth))
@@ -114,11 +120,12 @@ class Scale:
 
     params = ("tree", "matrix", "coords")
     param_names = ("target",)
+    timer = time.process_time
     number, repeat, rounds, warmup_time = 1, 1, 1, 0
 
     def setup_cache(self):
         rng = np.random.default_rng(0)
-        count = 20_000
+        count = MANY_SAMPLES
         places = np.sort(rng.integers(10_000, size=count))
         for target in ("tree", "matrix"):
             write_pairs(f"{target}.pairs", places // 1_000)
@@ -129,7 +136,7 @@ class Scale:
             for i, place in enumerate(places):
                 file.write(b"s%d%s\n" % (i, cells[abs(places - place)].tobytes()))
 
-        points, labels = clumps(1_000_000, 100)
+        points, labels = clumps(MILLION, 100)
         write_pairs("coords.pairs", labels)
         rows = np.column_stack([np.arange(len(points)), points])
         np.savetxt("coords", rows, "s%d" + "\t%.5f" * points.shape[1])

@@ -31,7 +31,7 @@ def coordinate_indices(points: Floats, labels: Ints) -> dict[str, float]:
         gaps[i] = np.inf
         nearest[i] = gaps.min()
         # By the triangle inequality, no other centroid can be a member's nearest.
-        rivals = centroids[:, gaps <= nearest[i] + 2 * radii[i].max()]
+        rivals = centroids.compress(gaps <= nearest[i] + 2 * radii[i].max(), axis=1)
         clearance[i] = _clearance(radii[i], _least_distances(clusters[i], rivals))
 
     within = squares.sum()

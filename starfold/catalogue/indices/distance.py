@@ -84,7 +84,7 @@ METRICS = (
         "It is 0 when the denominator is.",
         misleads=(
             "Without tied distances even a perfect partition of many samples reaches only about "
-            "0.71, and less when it has many clusters.",
+            "0.71, and less when it has many clusters. So it can prefer a coarser one.",
         ),
     ),
     _index(
