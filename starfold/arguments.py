@@ -48,8 +48,8 @@ def as_table(
         in_config = name in asdict(Config())
         remedy = "set it in Config" if in_config else f"the nearest are {nearest(name, known)}"
         raise InputError(f"there is no argument {name!r}; {remedy}")
-    if getattr(against, "ndim", None) == 1:
-        against = {getattr(against, "name", None) or "against": against}  # one array, or a Series
+    if np.ndim(against) == 1 and len(against) >= min_rows:  # one column's values, and not names
+        against = {getattr(against, "name", None) or "against": against}
     beside = dict(against) if hasattr(against, "keys") else {}
     options = TableOptions(**given, against=() if beside else against)
     if not isinstance(X, str | PathLike):

@@ -54,7 +54,7 @@ def test_groups_that_follow_a_covariate_are_flagged(stars, quick):
     assert by_name.record.covariates == beside.record.covariates
     assert [round(each.strength, 1) for each in by_name.record.covariates] == [1, 0]
     assert "groups_follow_covariate" in by_name.flags
-    assert "groups_follow_covariate" not in starfold.recover(stars, quick, against=seeing).flags
+    assert "groups_follow_covariate" not in starfold.recover(stars, quick, against=[*seeing]).flags
 
 
 def recurrence(X, quick, **errors):
