@@ -16,7 +16,8 @@ def read_coordinates(path: str) -> Coordinates:
     first = [entry for entry in islice(lines, 1) if any(map(is_number, entry[1].split("\t")))]
     entries = chain(first, lines)  # a first line without a number was a header
 
-    names, numbers, blocks = [], [], []
+    numbers: list[int] = []
+    names, blocks = [], []
     width = 0
     while batch := list(islice(entries, LINES_AT_ONCE)):
         rows = []
