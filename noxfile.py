@@ -13,6 +13,8 @@ ROOT = Path(__file__).resolve().parent
 
 
 def install(session: nox.Session, *packages: str) -> None:
+    # uv compiles no bytecode, so unless Python may keep its own every process starts slowly.
+    session.env["PYTHONDONTWRITEBYTECODE"] = None
     session.install("--constraint", "constraints.txt", *packages)
 
 
