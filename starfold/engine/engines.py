@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,11 +19,18 @@ Cut = tuple[int, Literal["eom", "leaf"]]  # min_cluster_size and selection_metho
 _START_JITTER = 0.1
 
 
+class Shape(NamedTuple):
+    """UMAP's parameters, under its own names and with its defaults."""
+
+    n_neighbors: int = 15  # counts the row itself
+    min_dist: float = 0.1
+    n_components: int = 2
+    repulsion_strength: float = 1.0
+
+
 class Engine(Protocol):
-    def layout(
-        self, cloud: Cloud, n_neighbors: int, min_dist: float, n_components: int, seed: int
-    ) -> Floats:
-        """UMAP positions, rows x n_components. As in UMAP, n_neighbors counts the row itself."""
+    def layout(self, cloud: Cloud, shape: Shape, seed: int) -> Floats:
+        """UMAP positions, rows x n_components."""
 
     def cuts(self, layout: Floats, min_samples: int, cuts: Sequence[Cut]) -> Ints:
         """HDBSCAN labels, cuts x rows."""
@@ -32,20 +39,15 @@ class Engine(Protocol):
         """HDBSCAN labels and membership strengths."""
 
 
-def _graph(cloud: Cloud, n_neighbors: int) -> tuple[Ints, Floats]:
-    index, distance, _ = cloud.neighbours
-    others = slice(n_neighbors - 1)
-    return np.ascontiguousarray(index[:, others]), np.ascontiguousarray(distance[:, others])
-
-
 class FastEngine:
-    def layout(
-        self, cloud: Cloud, n_neighbors: int, min_dist: float, n_components: int, seed: int
-    ) -> Floats:
+    def layout(self, cloud: Cloud, shape: Shape, seed: int) -> Floats:
+        n_neighbors, min_dist, n_components, repulsion = shape
         noise = seeds.generator(seed, "start").random((n_components, len(cloud)), np.float32)
         start = (noise - np.float32(0.5)) * np.float32(_START_JITTER)
         start[: len(cloud.components)] += cloud.components[:n_components]
-        return optimise(start, attractions(*_graph(cloud, n_neighbors), seed), min_dist, seed)
+        index, distance, _ = cloud.neighbours
+        slots = attractions(index, distance, n_neighbors - 1, seed)
+        return optimise(start, slots, min_dist, repulsion, seed)
 
     def cuts(self, layout: Floats, min_samples: int, cuts: Sequence[Cut]) -> Ints:
         return hierarchy.cut_layout(layout, min_samples, cuts)
@@ -61,17 +63,13 @@ class ReferenceEngine:
         for module in ("umap", "hdbscan"):
             import_extra(module, "reference", "the umap-learn engine")
 
-    def layout(
-        self, cloud: Cloud, n_neighbors: int, min_dist: float, n_components: int, seed: int
-    ) -> Floats:
+    def layout(self, cloud: Cloud, shape: Shape, seed: int) -> Floats:
         from umap import UMAP
 
-        index, distance = _graph(cloud, n_neighbors)
+        index, distance = (each[:, : shape.n_neighbors - 1] for each in cloud.neighbours[:2])
         index = np.c_[np.arange(len(index), dtype=np.int32), index]
         model = UMAP(
-            n_neighbors=index.shape[1],
-            min_dist=min_dist,
-            n_components=n_components,
+            **shape._replace(n_neighbors=index.shape[1])._asdict(),
             precomputed_knn=(index, np.pad(distance, ((0, 0), (1, 0)))),
             compatibility_layout=True,
             random_state=seed,

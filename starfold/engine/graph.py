@@ -13,18 +13,18 @@ SLOTS = 64
 _NEWTON_STEPS = 8
 
 
-def attractions(index: Ints, distance: Floats, seed: int) -> Ints:
-    """SLOTS neighbours for each row, drawn in proportion to edge weight.
+def attractions(index: Ints, distance: Floats, count: int, seed: int) -> Ints:
+    """For each row, SLOTS of its links in the `count`-neighbour graph, drawn by their weight.
 
     The result is blocks x SLOTS x WIDTH. Neighbour lists must be sorted by distance, then index.
     """
-    rows, count = index.shape
+    rows, count = len(index), min(count, index.shape[1])
     # UMAP counts a row among its own neighbours. Rounding hides libm's last digit.
     total = round(math.log2(count + 1), 6)
-    decay = _decay_rates(distance, total)
+    decay = _decay_rates(distance, count, total)
     rng = np.random.default_rng(seed)
     phase = rng.random(rows, dtype=np.float32)
-    return _draw_slots(index, distance, decay, phase, rng.permutation(SLOTS))
+    return _draw_slots(index, distance, count, decay, phase, rng.permutation(SLOTS))
 
 
 @inline
@@ -38,9 +38,9 @@ def _falloff(x: Any) -> Any:
 
 
 @kernel
-def _decay_rates(distance: Floats, total: float) -> Floats:
+def _decay_rates(distance: Floats, count: int, total: float) -> Floats:
     """For each row, the rate at which its weights must fall with distance to sum to `total`."""
-    rows, count = distance.shape
+    rows = len(distance)
     rates = np.empty(rows + WIDTH, np.float32)
     excess = np.empty((count, WIDTH), np.float32)
     for first in range(0, rows, WIDTH):
@@ -63,8 +63,10 @@ def _decay_rates(distance: Floats, total: float) -> Floats:
 
 
 @kernel
-def _draw_slots(index: Ints, distance: Floats, decay: Floats, phase: Floats, order: Ints) -> Ints:
-    rows, count = index.shape
+def _draw_slots(
+    index: Ints, distance: Floats, count: int, decay: Floats, phase: Floats, order: Ints
+) -> Ints:
+    rows = len(index)
     padded = -(-count // WIDTH) * WIDTH
     nearest, furthest = np.empty(rows, np.float32), np.empty(rows, np.float32)
     last = np.empty(rows, np.int32)
@@ -73,14 +75,15 @@ def _draw_slots(index: Ints, distance: Floats, decay: Floats, phase: Floats, ord
         last[row] = index[row, count - 1]
 
     # An edge's weight from the other end follows from its length, so no list is searched.
-    weight, one_way = np.empty((rows, padded), np.float32), np.empty((rows, count), np.float32)
+    weight, one_way = np.empty((rows, padded), np.float32), np.empty((rows, count), np.bool_)
     outward, inward = np.zeros(padded, np.float32), np.zeros(padded, np.float32)
     degree = np.zeros(rows, np.float32)
     for row in range(rows):
         for rank in range(count):
             other, length = np.uint32(index[row, rank]), distance[row, rank]
             tied = (length == furthest[other]) & (row > last[other])
-            one_way[row, rank] = alone = np.float32((length > furthest[other]) | tied)
+            one_way[row, rank] = (length > furthest[other]) | tied
+            alone = np.float32(one_way[row, rank])
             outward[rank] = (length - nearest[row]) * decay[row]
             inward[rank] = abs(length - nearest[other]) * decay[other] + alone * np.float32(16)
         for rank in range(0, padded, WIDTH):
@@ -89,7 +92,9 @@ def _draw_slots(index: Ints, distance: Floats, decay: Floats, phase: Floats, ord
         own = np.float32(0)
         for rank in range(count):
             own += weight[row, rank]
-            degree[np.uint32(index[row, rank])] += weight[row, rank] * one_way[row, rank]
+            degree[np.uint32(index[row, rank])] += weight[row, rank] * np.float32(
+                one_way[row, rank]
+            )
         degree[row] += own
 
     # Systematic sampling without branches: an edge marks the slot at which its share begins.
@@ -101,7 +106,7 @@ def _draw_slots(index: Ints, distance: Floats, decay: Floats, phase: Floats, ord
         for rank in range(count):
             other = np.uint32(index[row, rank])
             marks[other, np.uint32(reached[other])] = row
-            reached[other] += weight[row, rank] * one_way[row, rank] * scale[other]
+            reached[other] += weight[row, rank] * np.float32(one_way[row, rank]) * scale[other]
     slots = np.empty((-(-rows // WIDTH), SLOTS, WIDTH), np.int32)
     for row in range(rows):
         at = reached[row]

@@ -44,12 +44,12 @@ def curve(min_dist: float) -> tuple[float, float]:
     return round(float(a), 3), round(float(b), 3)
 
 
-def optimise(start: Floats, slots: Ints, min_dist: float, seed: int) -> Floats:
+def optimise(start: Floats, slots: Ints, min_dist: float, repulsion: float, seed: int) -> Floats:
     """Rows x dimensions, from `start` (dimensions x rows, in random order) and the graph."""
     dimensions, rows = start.shape
     positions = np.zeros((dimensions, len(slots) * WIDTH), np.float32)
     positions[:, :rows] = start * np.float32(_START_SPREAD)
-    _descend(positions, rows, slots, *curve(min_dist), seed)
+    _descend(positions, rows, slots, *curve(min_dist), repulsion * _PUSH_WEIGHT, seed)
     return np.ascontiguousarray(positions[:, :rows].T)
 
 
@@ -60,7 +60,9 @@ def _power(x: Any, exponent: float) -> Any:
 
 
 @kernel
-def _descend(positions: Floats, rows: int, slots: Ints, a: float, b: float, seed: int) -> None:
+def _descend(
+    positions: Floats, rows: int, slots: Ints, a: float, b: float, repulsion: float, seed: int
+) -> None:
     """Each round moves every row towards drawn neighbours and away from strangers.
 
     As the rows are in random order, any run of WIDTH rows gives a block its strangers in one load.
@@ -72,7 +74,7 @@ def _descend(positions: Floats, rows: int, slots: Ints, a: float, b: float, seed
     state, choices = np.uint64(seed), np.uint64(max(rows - WIDTH, 0) + 1)
     for turn in range(_ROUNDS):
         rate = (1 - turn / _ROUNDS) * (1 - turn / _ROUNDS)
-        pull, push, limit = 2 * b * rate, 2 * b * rate * _PUSH_WEIGHT, spread(6 * rate)
+        pull, push, limit = 2 * b * rate, 2 * b * rate * repulsion, spread(6 * rate)
         for first in range(0, padded, WIDTH):
             for sample in range(samples):
                 slot = first * SLOTS + ((turn * _PULLS + sample) & (SLOTS - 1)) * WIDTH

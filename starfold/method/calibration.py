@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from starfold import seeds
-from starfold.arrays import Floats
 from starfold.config import Family
+from starfold.engine.engines import Shape
 from starfold.method import space
 from starfold.method.score import combine
 from starfold.method.search import ScoredProbe, search
@@ -16,7 +16,15 @@ from starfold.parallel import Dispatcher, Outcome
 from starfold.record.findings import Calibration
 
 STAGE = "calibration"
-PANEL = ((15, 0.0, 2, 10), (30, 0.0, 3, 15))
+# Layouts with their min_samples. Weak repulsion pinches the neck between two groups, and a
+# larger min_dist keeps a smooth cloud from tearing.
+PANEL = (
+    (Shape(15, 0.1, 2, 0.25), 10),
+    (Shape(30, 0.0, 2, 0.25), 20),
+    (Shape(30, 0.25, 2, 0.25), 20),
+)
+# A curved or cornered cloud can beat its copies with pieces that hardly reproduce.
+LEAST_REPRODUCIBILITY = 0.7
 _STOP_AT = 3
 _BATCH = 4
 
@@ -28,7 +36,7 @@ def calibrate(
     families = dict.fromkeys(config.null_families)
     # A user's clusterer has no search to replay.
     if config.null_procedure == "panel" or not trials:
-        table = dispatcher.map(STAGE, _score_panel, [None], workspace)[0]["scores"]
+        table = dispatcher.map(STAGE, _score_panel, [None], workspace)[0]
         return [_panel_test(workspace, dispatcher, family, table) for family in families]
     return [_replay_test(workspace, dispatcher, family, trials) for family in families]
 
@@ -38,13 +46,13 @@ def _copies(workspace: Workspace, family: Family) -> list[Copy]:
 
 
 def _panel_test(
-    workspace: Workspace, dispatcher: Dispatcher, family: Family, table: Floats
+    workspace: Workspace, dispatcher: Dispatcher, family: Family, table: Outcome
 ) -> Calibration:
     """Each table's statistic is its largest lead over the mean of all the others, at any cut."""
-    if table.max() <= 0:
+    if table["reproducibility"] < LEAST_REPRODUCIBILITY:
         return summarise(family, "panel", 0.0, [], workspace.config.n_null_max)
     outcomes = dispatcher.map(STAGE, _score_panel, _copies(workspace, family), workspace)
-    scores = np.array([table, *(outcome["scores"] for outcome in outcomes)])
+    scores = np.array([outcome["scores"] for outcome in (table, *outcomes)])
     leads = scores - (scores.sum(axis=0) - scores) / (len(scores) - 1)
     statistic, *of_copies = leads.max(axis=1).tolist()
     return summarise(family, "panel", statistic, of_copies if statistic > 0 else [], len(outcomes))
@@ -52,12 +60,15 @@ def _panel_test(
 
 def _score_panel(workspace: Workspace, copy: Copy | None) -> Outcome:
     if workspace.clusterer is None:
-        probes = [Probe(*shape, space.ladder(len(workspace.sample))) for shape in PANEL]
+        probes = [Probe.swept(*each, len(workspace.sample)) for each in PANEL]
     else:
         probes = [Probe.of(space.DEFAULT)]
-    subsets = workspace.subsets(copy, STAGE, max(probe.n_neighbors for probe in probes))
-    scores = [combine(list(workspace.fits(subsets, probe, STAGE))).score for probe in probes]
-    return {"scores": np.mean(scores, axis=0)}
+    subsets = workspace.subsets(copy, STAGE, max(probe.shape.n_neighbors for probe in probes))
+    parts = [combine(list(workspace.fits(subsets, probe, STAGE))) for probe in probes]
+    return {
+        "scores": np.mean([each.score for each in parts], axis=0),
+        "reproducibility": np.array(max(each.reproducibility.max() for each in parts)),
+    }
 
 
 def _replayed_trials(workspace: Workspace) -> int:

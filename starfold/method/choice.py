@@ -1,23 +1,22 @@
-"""Stage 2: candidates are scored again on fresh subsets and copies, and one is chosen."""
+"""Stage 2: the best trials are scored again on fresh subsets and copies."""
 
-from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from starfold.arrays import Ints
-from starfold.method.partition import most_typical
+from starfold.arrays import Floats, Ints
 from starfold.method.score import Parts, combine
 from starfold.method.search import ScoredProbe
-from starfold.method.space import Probe
+from starfold.method.space import DEFAULT, METHODS, Probe
 from starfold.method.workspace import Copy, Workspace
 from starfold.parallel import Dispatcher, Outcome
 from starfold.record.findings import Candidate, Setting
 
 STAGE = "re-score"
 N_BEST = {"typical": 8, "gap": 3}
-FAIR_SHARE = 2 / 3
+CONTENDER_SHARE = 0.7  # of the best score
+FAIR_SHARE = 0.8  # of the contenders' best reproducibility
 
 
 class _Task(NamedTuple):
@@ -26,25 +25,37 @@ class _Task(NamedTuple):
     n_neighbors: int  # the most that any candidate needs, so that all share their graphs
 
 
-def choose(
+class Finalist(NamedTuple):
+    candidate: Candidate
+    partitions: Ints  # of the sample, one from each fresh subset
+
+
+def shortlist(
     workspace: Workspace, dispatcher: Dispatcher, trials: list[ScoredProbe]
-) -> list[Candidate]:
-    """The candidates in trial order, trial 0 always among them, with one marked as chosen."""
+) -> tuple[list[Candidate], list[Finalist]]:
+    """The candidates in trial order, trial 0 first, and those that go on to the full fit."""
+    if not trials:  # a user's clusterer has no setting to choose
+        finalists = _rescore(workspace, dispatcher, {0: DEFAULT})
+        return [finalists[0].candidate], finalists
     rule = workspace.config.choice
-    complete = [each for each in trials if each.state == "complete"] or trials[:1]
-    best = _best_reproducible(complete) if rule == "typical" else _best_gaps(complete)
+    sound = [each for each in trials if each.state != "failed"] or trials[:1]
+    best = _best_reproducible(sound) if rule == "typical" else _best_gaps(sound)
     settings = dict(sorted({0: trials[0].trial.setting, **best}.items()))
-    candidates, partitions = rescore(workspace, dispatcher, settings)
+    rescored = _rescore(workspace, dispatcher, settings)
     if rule == "typical":
-        numbers = list(best)
-        chosen = numbers[most_typical([partitions[number] for number in numbers])]
+        finalists = [each for each in rescored if each.candidate.trial in best]
     else:
-        chosen = max(candidates, key=lambda each: each.score - (each.copy_score or 0)).trial
-    return [replace(each, chosen=each.trial == chosen) for each in candidates]
+        finalists = [max(rescored, key=lambda each: _fresh_gap(each.candidate))]
+    return [each.candidate for each in rescored], finalists
+
+
+def _fresh_gap(candidate: Candidate) -> float:
+    return candidate.score - (candidate.copy_score or 0)
 
 
 def _best_gaps(trials: list[ScoredProbe]) -> dict[int, Setting]:
-    best = sorted(trials, key=lambda each: -each.gap)[: N_BEST["gap"]]
+    complete = [each for each in trials if each.state != "pruned"]
+    best = sorted(complete, key=lambda each: -each.gap)[: N_BEST["gap"]]
     return {each.number: each.trial.setting for each in best}
 
 
@@ -52,22 +63,33 @@ def _best_reproducible(trials: list[ScoredProbe]) -> dict[int, Setting]:
     """The trials with the best scores, each at its best cut among those that reproduce well.
 
     Modularity rewards cutting one large group into equal pieces. Such pieces reproduce badly,
-    so a cut must first come near the best reproducibility that the table allows.
+    so a cut's score is halved unless it reproduces nearly as well as the best contenders do.
     """
-    count = N_BEST["typical"]
-    attainable = np.mean(sorted(each.parts.reproducibility.max() for each in trials)[-count:])
+    count, top_score = N_BEST["typical"], max(each.scores.max() for each in trials)
+    best_of_each = [
+        (each.parts.reproducibility * (each.scores >= CONTENDER_SHARE * top_score)).max()
+        for each in trials
+    ]
+    needed = FAIR_SHARE * np.mean(sorted(best_of_each)[-count:])
     merits = [
-        (each, each.scores - (each.parts.reproducibility < FAIR_SHARE * attainable))
+        (each, _smoothed(each.scores / (1 + (each.parts.reproducibility < needed))))
         for each in trials
     ]
     merits.sort(key=lambda pair: -pair[1].max())
     return {each.number: each.probe.setting(int(merit.argmax())) for each, merit in merits[:count]}
 
 
-def rescore(
+def _smoothed(merit: Floats) -> Floats:
+    """Blend in the next sizes down and up: a size at the edge of a cliff fails on other rows."""
+    step = len(METHODS)
+    if len(merit) <= step:
+        return merit
+    return (np.r_[merit[:step], merit[:-step]] + 4 * merit + np.r_[merit[step:], [0] * step]) / 6
+
+
+def _rescore(
     workspace: Workspace, dispatcher: Dispatcher, settings: dict[int, Setting]
-) -> tuple[list[Candidate], dict[int, Ints]]:
-    """Each setting's fresh scores, and its partition of the table on each fresh subset."""
+) -> list[Finalist]:
     family, n_copies = workspace.config.search_family, workspace.config.n_null_rescore
     copies = [Copy(family, f"{STAGE} {index}") for index in range(n_copies)] if family else []
     depth = max(setting.n_neighbors for setting in settings.values())
@@ -77,26 +99,24 @@ def rescore(
         for copy in (None, *copies)
     ]
     outcomes = iter(dispatcher.map(STAGE, _score, tasks, workspace))
-    candidates, partitions = [], {}
+    rescored = []
     for number, setting in settings.items():
         table = next(outcomes)
         parts = Parts(*table["parts"])
         copy_scores = [Parts(*next(outcomes)["parts"]).score[0] for _ in copies]
-        partitions[number] = table["labels"]
-        candidates.append(
-            Candidate(
-                trial=number,
-                setting=setting,
-                score=float(parts.score[0]),
-                score_error=float(table["error"]),
-                agreement=float(parts.agreement[0]),
-                coverage=float(parts.coverage[0]),
-                modularity=float(parts.modularity[0]),
-                copy_score=float(np.mean(copy_scores)) if copies else None,
-                chosen=False,
-            )
+        candidate = Candidate(
+            trial=number,
+            setting=setting,
+            score=float(parts.score[0]),
+            score_error=float(table["error"]),
+            agreement=float(parts.agreement[0]),
+            coverage=float(parts.coverage[0]),
+            modularity=float(parts.modularity[0]),
+            copy_score=float(np.mean(copy_scores)) if copies else None,
+            chosen=False,
         )
-    return candidates, partitions
+        rescored.append(Finalist(candidate, table["labels"]))
+    return rescored
 
 
 def _score(workspace: Workspace, task: _Task) -> Outcome:

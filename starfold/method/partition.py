@@ -1,35 +1,62 @@
-"""Stage 3: the partition of all rows that is typical of the chosen setting."""
+"""Stage 3: one setting, and a partition of all rows that is typical of it."""
 
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from starfold.arrays import NOISE, Floats, Ints
 from starfold.engine.engines import FastEngine
 from starfold.indices.external import adjusted_rand
+from starfold.method.choice import Finalist
 from starfold.method.refits import shared_rows
-from starfold.method.space import Probe
+from starfold.method.space import DEFAULT, SUBSET_SHARE, Probe, scaled
 from starfold.method.workspace import Workspace
 from starfold.parallel import Dispatcher, Outcome
+from starfold.record.findings import Candidate, Setting
 
 STAGE = "full fit"
-N_FITS = 7
+N_FITS = 8
 LEAST_VOTES = 2
 _MAP = -1
 
 
+class Partition(NamedTuple):
+    chosen: Candidate
+    setting: Setting  # the chosen one, with its sizes scaled to all rows
+    labels: Ints
+    strengths: Floats
+    map: Floats
+    approximate_neighbours: bool
+
+
 def typical_partition(
-    workspace: Workspace, dispatcher: Dispatcher, probe: Probe
-) -> tuple[Ints, Floats, Outcome]:
-    """Labels and membership strengths, and a two-dimensional map of the rows."""
-    tasks = [(probe, index) for index in (*range(N_FITS), _MAP)]
+    workspace: Workspace, dispatcher: Dispatcher, finalists: list[Finalist]
+) -> Partition:
+    """The finalists take turns to fit all rows. The fit most like the rest names the groups and
+    the setting, and all the fits vote on each row."""
+    sample_rows = len(workspace.sample)
+    turns = list(islice(cycle(finalists), N_FITS))
+    factor = len(workspace.values) / sample_rows / SUBSET_SHARE
+    settings = [scaled(each.candidate.setting, factor) for each in turns]
+    tasks = [*enumerate(map(Probe.of, settings)), (_MAP, Probe.of(DEFAULT))]
     *fits, drawn = dispatcher.map(STAGE, _fit, tasks, workspace)
     found = np.array([fit["labels"] for fit in fits])
-    typical = found[most_typical(list(found[:, None]))]
-    votes = np.array([_in_terms_of(typical, labels) for labels in found])
+    typical = most_typical(
+        [np.vstack([turn.partitions, found[at, :sample_rows]]) for at, turn in enumerate(turns)]
+    )
+    votes = np.array([_in_terms_of(found[typical], labels) for labels in found])
     labels = _plurality(votes)
     strengths = np.array([fit["strengths"] for fit in fits]) * ((votes == labels) & (labels >= 0))
-    return labels, strengths.mean(axis=0), drawn
+    return Partition(
+        replace(turns[typical].candidate, chosen=True),
+        settings[typical],
+        labels,
+        strengths.mean(axis=0, dtype=np.float64),
+        drawn["map"],
+        bool(drawn["approximate"]),
+    )
 
 
 def most_typical(partitions: list[Ints]) -> int:
@@ -66,11 +93,11 @@ def largest_first(labels: Ints, weights: Ints) -> Ints:
     return np.r_[NOISE, numbers].astype(np.int32)[labels - NOISE]
 
 
-def _fit(workspace: Workspace, task: tuple[Probe, int]) -> Outcome:
-    probe, index = task
-    cloud = workspace.whole_cloud(probe.n_neighbors)
+def _fit(workspace: Workspace, task: tuple[int, Probe]) -> Outcome:
+    index, probe = task
+    cloud = workspace.whole_cloud()
     if index == _MAP:
-        positions = FastEngine().layout(cloud, probe.n_neighbors, 0.1, 2, 0)
+        positions = FastEngine().layout(cloud, probe.shape, 0)
         return {"map": positions, "approximate": np.array(not cloud.neighbours.exact)}
     if workspace.clusterer is not None:
         labels = workspace.label(cloud, probe, STAGE, index)[0]

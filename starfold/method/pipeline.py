@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,17 +11,15 @@ from threadpoolctl import threadpool_limits
 from starfold import seeds
 from starfold.arrays import Floats, Ints
 from starfold.config import Config
-from starfold.method import calibration, choice, metrics, partition, refits, search, space
+from starfold.method import calibration, choice, metrics, partition, refits, search
 from starfold.method.consensus import check_consensus
 from starfold.method.cost import estimate_cost as estimate_cost
 from starfold.method.cost import stage_plan
 from starfold.method.evidence import Evidence
-from starfold.method.space import Probe
+from starfold.method.space import Probe, scaled
 from starfold.method.workspace import Sampler, Workspace
 from starfold.parallel import Dispatcher
-from starfold.record.findings import Calibration, Search, Setting, Verdict
-
-_MOST_MIN_SAMPLES = 100
+from starfold.record.findings import Calibration, Search, Verdict
 
 
 def run_method(
@@ -44,7 +41,8 @@ def run_method(
         values[order], config, seed, clusterer, None if errors is None else errors[order], sampler
     )
     rows, sample_rows = len(values), len(workspace.sample)
-    for name, (n_tasks, cost) in stage_plan(*values.shape, config).items():
+    plan = stage_plan(rows, values.shape[1], config)
+    for name, (n_tasks, cost) in plan.items():
         dispatcher.expect(name, n_tasks, cost)
     seconds: dict[str, float] = {}
 
@@ -59,28 +57,22 @@ def run_method(
         with stage(search.STAGE):
             searched = clusterer is None
             trials = search.search(workspace, dispatcher, config.n_trials) if searched else []
-            dispatcher.expect(search.STAGE, len(trials), _trial_cost(values, config))
+            dispatcher.expect(search.STAGE, len(trials), plan[search.STAGE][1])
         with stage(choice.STAGE):
-            if searched:
-                candidates = choice.choose(workspace, dispatcher, trials)
-            else:
-                candidates, _ = choice.rescore(workspace, dispatcher, {0: space.DEFAULT})
-            chosen = max(candidates, key=lambda each: each.chosen)
+            candidates, finalists = choice.shortlist(workspace, dispatcher, trials)
         with stage(partition.STAGE):
-            setting = _scaled(chosen.setting, rows / sample_rows / space.SUBSET_SHARE)
-            labels, strengths, drawn = partition.typical_partition(
-                workspace, dispatcher, Probe.of(setting)
-            )
-            labels = partition.largest_first(labels[restore], weights)
+            full = partition.typical_partition(workspace, dispatcher, finalists)
+            chosen, labels = full.chosen, partition.largest_first(full.labels[restore], weights)
         with stage(refits.STAGE):
-            probe = Probe.of(_scaled(chosen.setting, rows / sample_rows))
+            probe = Probe.of(scaled(chosen.setting, rows / sample_rows))
             refit_labels, failures = refits.refit(workspace, dispatcher, probe)
             graded = refits.grade(refit_labels[:, restore], labels)
-            consensus = check_consensus(graded.labels, labels, setting, config, seed)
+            consensus = check_consensus(graded.labels, labels, full.setting, config, seed)
         with stage(calibration.STAGE):
             tests = calibration.calibrate(workspace, dispatcher, trials) if config.calibrate else []
 
-    found = Search([each.trial for each in trials], candidates, setting) if searched else None
+    candidates = [chosen if each.trial == chosen.trial else each for each in candidates]
+    found = Search([each.trial for each in trials], candidates, full.setting) if searched else None
     perturbed, sampled = errors is not None or sampler is not None, sample_rows < rows
     return Evidence(
         verdict=_verdict(tests, labels, config.alpha),
@@ -88,31 +80,18 @@ def run_method(
             **metrics.refit_metrics(graded, labels, weights, failures, perturbed),
             **metrics.score_metrics(chosen, sample_rows, sampled),
             **(metrics.search_metrics(found, chosen, config) if found else {}),
-            "neighbours.approximate": int(drawn["approximate"]),
+            "neighbours.approximate": int(full.approximate_neighbours),
             **metrics.consensus_metrics(consensus),
             **metrics.calibration_metrics(tests, config.alpha, sample_rows, sampled),
         },
         labels=labels,
-        strengths=strengths[restore],
-        map=drawn["map"][restore],
+        strengths=full.strengths[restore],
+        map=full.map[restore],
         search=found,
         refits=graded,
         consensus=consensus,
         calibration=tests,
         seconds=seconds,
-    )
-
-
-def _trial_cost(values: Floats, config: Config) -> float:
-    return stage_plan(*values.shape, config)[search.STAGE][1]
-
-
-def _scaled(setting: Setting, factor: float) -> Setting:
-    """The setting for `factor` times as many rows. Core distances stay affordable."""
-    return replace(
-        setting,
-        min_cluster_size=round(setting.min_cluster_size * factor),
-        min_samples=min(round(setting.min_samples * factor), _MOST_MIN_SAMPLES),
     )
 
 

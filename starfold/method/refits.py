@@ -25,9 +25,9 @@ def _refit(workspace: Workspace, task: tuple[Probe, int]) -> Outcome:
     drawn = workspace.draw(len(workspace.values), STAGE, index)
     perturbed = _perturbed(workspace, seeds.generator(workspace.seed, "errors", index))
     if perturbed is None:
-        cloud = workspace.whole_cloud(probe.n_neighbors).subset(drawn, probe.n_neighbors)
+        cloud = workspace.whole_cloud().subset(drawn, probe.shape.n_neighbors)
     else:
-        cloud = workspace.cloud(perturbed[drawn], probe.n_neighbors, share=1)
+        cloud = workspace.cloud(perturbed[drawn], probe.shape.n_neighbors, share=1)
     found, failed = workspace.try_label(cloud, probe, STAGE, index)
     labels = np.full(len(workspace.values), ABSENT, np.int32)
     labels[drawn] = found[0]

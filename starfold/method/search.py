@@ -58,9 +58,9 @@ def search(workspace: Workspace, dispatcher: Dispatcher, n_trials: int) -> list[
     import optuna
 
     rows, seed = len(workspace.sample), workspace.seed
+    # Whole-number axes would tie, and Optuna orders ties differently on different CPUs.
     axes: dict[str, optuna.distributions.BaseDistribution] = {
-        name: optuna.distributions.IntDistribution(0, len(grid) - 1)
-        for name, grid in space.GRIDS.items()
+        name: optuna.distributions.FloatDistribution(0, 0.9999) for name in space.GRIDS
     }
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(
@@ -74,8 +74,7 @@ def search(workspace: Workspace, dispatcher: Dispatcher, n_trials: int) -> list[
         return [_scored(task, outcome) for task, outcome in zip(tasks, outcomes, strict=True)]
 
     done: list[ScoredProbe] = []
-    shifts = seeds.generator(seed, "design").integers(16, size=len(axes)).tolist()
-    design = space.sobol_design(shifts)[: n_trials - 1]
+    design = space.sobol_design(seeds.generator(seed, "design"))[: n_trials - 1]
     done += run([Probe.of(space.DEFAULT), *(Probe.at(at, rows) for at in design)], -np.inf)
     for position, scored in zip(design, done[1:], strict=True):
         study.add_trial(optuna.create_trial(params=position, distributions=axes, value=scored.gap))

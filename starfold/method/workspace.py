@@ -17,7 +17,7 @@ from starfold.method.copies import CopyModel
 from starfold.method.dependence import gaussian_factor
 from starfold.method.scaling import Scaler
 from starfold.method.score import NEIGHBOURS, Subset, SubsetFit
-from starfold.method.space import SUBSET_SHARE, Probe
+from starfold.method.space import MOST_NEIGHBOURS, SUBSET_SHARE, Probe
 
 Value = TypeVar("Value")
 Sampler = Callable[[Floats, np.random.Generator], Floats]
@@ -86,8 +86,9 @@ class Workspace:
         # A user's clusterer or pipeline expects the table in its own units.
         return cloud if self.clusterer is None else replace(cloud, table=values)
 
-    def whole_cloud(self, n_neighbors: int) -> Cloud:
-        return self.memo.get(("whole", n_neighbors), lambda: self.cloud(self.values, n_neighbors))
+    def whole_cloud(self) -> Cloud:
+        depth = MOST_NEIGHBOURS if self.clusterer is None else NEIGHBOURS
+        return self.memo.get("whole", lambda: self.cloud(self.values, depth))
 
     def draw(self, rows: int, *names: str | int) -> Ints:
         order = seeds.generator(self.seed, "subset", *names).permutation(rows)
@@ -103,8 +104,7 @@ class Workspace:
         return self.memo.get(key, lambda: self.subsets(*key))
 
     def layout(self, cloud: Cloud, probe: Probe, *names: str | int) -> Floats:
-        shape = probe.n_neighbors, probe.min_dist, probe.n_components
-        return self.engine.layout(cloud, *shape, seeds.derive(self.seed, "fit", *names))
+        return self.engine.layout(cloud, probe.shape, seeds.derive(self.seed, "fit", *names))
 
     def label(self, cloud: Cloud, probe: Probe, *names: str | int) -> Ints:
         """One fit, as cuts x rows."""

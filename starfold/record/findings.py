@@ -15,6 +15,7 @@ class Setting:
     min_cluster_size: int
     min_samples: int
     selection_method: Literal["eom", "leaf"]
+    repulsion_strength: float = 1.0
 
 
 @dataclass(frozen=True)
