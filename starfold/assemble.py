@@ -53,7 +53,7 @@ def assemble(
     truth = cross_table = None
     if table.truth is not None:
         classes, truth = _known_classes(table.truth, labels)
-        metrics |= _truth_metrics(labels[truth >= 0], truth[truth >= 0])
+        metrics |= truth_metrics(labels[truth >= 0], truth[truth >= 0])
         cross_table = _cross_table(labels, truth, classes)
     covariates = [covariate(name, column, labels) for name, column in table.covariates.items()]
     if covariates:
@@ -130,7 +130,7 @@ def _known_classes(truth: Array, labels: Ints) -> tuple[list[str], Ints]:
     return classes, codes
 
 
-def _truth_metrics(labels: Ints, truth: Ints) -> Metrics:
+def truth_metrics(labels: Ints, truth: Ints) -> Metrics:
     if not len(labels):
         return {"truth.recovery": None, "truth.coverage": None}
     assigned = labels != NOISE

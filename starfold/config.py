@@ -4,7 +4,7 @@ import difflib
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Literal, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 import numpy as np
@@ -26,7 +26,15 @@ _LEAST = {
     "consensus_check_rows": 2,
     "consensus_budget_bytes": 4 * BYTES_PER_PAIR,
     "sample_rows": 100,
+    "target_group_size": 10,
 }
+
+
+def _described(kind: Any) -> str:
+    if get_origin(kind) is tuple:
+        return f"a list of {_described(get_args(kind)[0])}"
+    words = {int: "a whole number", float: "a number", bool: "true or false", type(None): "None"}
+    return " or ".join(map(_described, get_args(kind))) or words.get(kind, repr(kind))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +51,7 @@ class Config:
     gap_family: Family | None = "unimodal_copula"
     n_null_rescore: int = 3
     choice: Literal["typical", "gap"] = "typical"
+    target_group_size: int | None = None
     sample_rows: int = 20_000
 
     n_refits: int = 32
@@ -64,9 +73,9 @@ class Config:
                 plain = value.item() if isinstance(value, np.generic) else value
                 object.__setattr__(self, name, msgspec.convert(plain, kind))
             except msgspec.ValidationError as error:
-                raise InputError(f"{name} = {value!r} is not allowed; expected {kind}") from error
+                raise InputError(f"{name} cannot be {value!r}; give {_described(kind)}") from error
         for name, least in _LEAST.items():
-            if getattr(self, name) < least:
+            if getattr(self, name) is not None and getattr(self, name) < least:
                 raise InputError(f"{name} is {getattr(self, name)}; it must be at least {least}")
         if not 0 < self.alpha < 1:
             raise InputError(f"alpha is {self.alpha}; it must lie between 0 and 1")

@@ -6,11 +6,11 @@ import sys
 
 import typer
 
+from starfold.cli import evaluate
 from starfold.cli.bench import bench
 from starfold.cli.check import check
 from starfold.cli.compare import compare
 from starfold.cli.datasets import datasets
-from starfold.cli import evaluate
 from starfold.cli.interrupt import exit_promptly_on_interrupt
 from starfold.cli.report import report
 from starfold.cli.run import run

@@ -95,7 +95,13 @@ class ReferenceEngine:
         from hdbscan import HDBSCAN
 
         size, method = cut
-        model = HDBSCAN(size, min_samples, cluster_selection_method=method, core_dist_n_jobs=1)
+        model = HDBSCAN(
+            size,
+            min_samples,
+            cluster_selection_method=method,
+            approx_min_span_tree=False,
+            core_dist_n_jobs=1,
+        )
         return model.fit(layout)
 
 

@@ -24,7 +24,7 @@ _ROUNDS = 300
 _PULLS = 2
 _PUSHES = 5
 # Pushes that act at once partly cancel; this weight restores the classic optimiser's spacing.
-_PUSH_WEIGHT = 1.5
+_PUSH_WEIGHT = 1.4
 _START_SPREAD = 3
 _BITS_OF_ONE = float(np.float32(1).view(np.int32))
 
@@ -39,7 +39,8 @@ def curve(min_dist: float) -> tuple[float, float]:
         power = x ** (2 * b)
         fitted = 1 / (1 + a * power)
         slopes = -(fitted**2 * power)[:, None] * np.c_[np.ones_like(x), 2 * a * np.log(x)]
-        a, b = (a, b) + np.linalg.solve(slopes.T @ slopes, slopes.T @ (target - fitted))
+        step = np.linalg.solve(slopes.T @ slopes, slopes.T @ (target - fitted))
+        a, b = a + step[0], b + step[1]
     # Rounding removes the last digits, which depend on the CPU.
     return round(float(a), 3), round(float(b), 3)
 

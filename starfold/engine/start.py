@@ -20,7 +20,7 @@ def principal_components(points: Floats) -> Floats:
     sample = points[:_AXIS_ROWS] - centre
     rows, columns = sample.shape
     factors = [exact.product(sample.T, sample)] if columns < rows // 8 else [sample.T, sample]
-    axes = seeds.generator(0, "axes").random((min(columns, MAX_DIMENSIONS), columns)) - 0.5
+    axes: Floats = seeds.generator(0, "axes").random((min(columns, MAX_DIMENSIONS), columns)) - 0.5
     for _ in range(_ITERATIONS):
         for factor in factors:
             axes = exact.product(axes, factor)

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
+from starfold.arrays import Ints
 from starfold.method.score import Parts, combine
 from starfold.method.search import ScoredProbe
-from starfold.method.space import DEFAULT, METHODS, Probe
+from starfold.method.space import DEFAULT, Probe
 from starfold.method.workspace import Copy, Workspace
 from starfold.parallel import Dispatcher, Outcome
 from starfold.record.findings import Candidate, Setting
 
 STAGE = "re-score"
 N_BEST = {"typical": 8, "gap": 3}
-CONTENDER_SHARE = 0.7  # of the best score
+CONTENDER_SHARE = 0.5  # of the best score
 FAIR_SHARE = 0.8  # of the contenders' best reproducibility
 
 
@@ -38,7 +38,9 @@ def shortlist(
         finalists = _rescore(workspace, dispatcher, {0: DEFAULT})
         return [finalists[0].candidate], finalists
     rule = workspace.config.choice
-    sound = [each for each in trials if each.state != "failed"] or trials[:1]
+    # Trial 0 takes no notice of a target size, so it cannot stand for one.
+    eligible = trials if workspace.config.target_group_size is None else trials[1:]
+    sound = [each for each in eligible if each.state != "failed"] or trials[:1]
     best = _best_reproducible(sound) if rule == "typical" else _best_gaps(sound)
     settings = dict(sorted({0: trials[0].trial.setting, **best}.items()))
     rescored = _rescore(workspace, dispatcher, settings)
@@ -71,20 +73,9 @@ def _best_reproducible(trials: list[ScoredProbe]) -> dict[int, Setting]:
         for each in trials
     ]
     needed = FAIR_SHARE * np.mean(sorted(best_of_each)[-count:])
-    merits = [
-        (each, _smoothed(each.scores / (1 + (each.parts.reproducibility < needed))))
-        for each in trials
-    ]
+    merits = [(each, each.scores / (1 + (each.parts.reproducibility < needed))) for each in trials]
     merits.sort(key=lambda pair: -pair[1].max())
     return {each.number: each.probe.setting(int(merit.argmax())) for each, merit in merits[:count]}
-
-
-def _smoothed(merit: Floats) -> Floats:
-    """Blend in the next sizes down and up: a size at the edge of a cliff fails on other rows."""
-    step = len(METHODS)
-    if len(merit) <= step:
-        return merit
-    return (np.r_[merit[:step], merit[:-step]] + 4 * merit + np.r_[merit[step:], [0] * step]) / 6
 
 
 def _rescore(

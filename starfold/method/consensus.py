@@ -75,7 +75,7 @@ def _average_cut(distances: Floats, least_size: int) -> Ints:
     groups = fcluster(linkage(distances, "average"), _HALF_THE_REFITS, "distance")
     # Half the setting's size: a group of just that size must survive the draw of the subset.
     large = np.bincount(groups) >= max(2, least_size / 2)
-    return np.where(large, large.cumsum() - 1, NOISE)[groups]
+    return np.asarray(np.where(large, large.cumsum() - 1, NOISE)[groups])
 
 
 def _hdbscan_cut(distances: Floats, least_size: int, method: str) -> Ints:

@@ -36,6 +36,7 @@ class CopyModel:
     def draw(self, rng: np.random.Generator, repeats: int = 1) -> Floats:
         """Rows in random order, in which each column holds its marginal `repeats` times over."""
         marginals = np.repeat(self.marginals, repeats, axis=1)
+        latent: Floats
         if self.factor is None:
             latent = rng.random(marginals.shape)
         else:

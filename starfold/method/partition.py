@@ -90,7 +90,7 @@ def largest_first(labels: Ints, weights: Ints) -> Ints:
     """Renumber the groups by their number of input rows."""
     sizes = np.bincount(labels - NOISE, weights)[1:]
     numbers = np.argsort(np.argsort(-sizes, kind="stable"), kind="stable")
-    return np.r_[NOISE, numbers].astype(np.int32)[labels - NOISE]
+    return np.append(NOISE, numbers).astype(np.int32)[labels - NOISE]
 
 
 def _fit(workspace: Workspace, task: tuple[int, Probe]) -> Outcome:

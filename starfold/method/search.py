@@ -68,6 +68,10 @@ def search(workspace: Workspace, dispatcher: Dispatcher, n_trials: int) -> list[
     )
     study = optuna.create_study(direction="maximize", sampler=sampler)
 
+    def probe_at(position: dict[str, float]) -> Probe:
+        probe, target = Probe.at(position, rows), workspace.config.target_group_size
+        return probe if target is None else probe.aimed_at(target * rows / len(workspace.values))
+
     def run(probes: list[Probe], prune_below: float) -> list[ScoredProbe]:
         tasks = [_Task(len(done) + at, probe, prune_below) for at, probe in enumerate(probes)]
         outcomes = dispatcher.map(STAGE, _run_trial, tasks, workspace)
@@ -75,14 +79,14 @@ def search(workspace: Workspace, dispatcher: Dispatcher, n_trials: int) -> list[
 
     done: list[ScoredProbe] = []
     design = space.sobol_design(seeds.generator(seed, "design"))[: n_trials - 1]
-    done += run([Probe.of(space.DEFAULT), *(Probe.at(at, rows) for at in design)], -np.inf)
+    done += run([Probe.of(space.DEFAULT), *map(probe_at, design)], -np.inf)
     for position, scored in zip(design, done[1:], strict=True):
         study.add_trial(optuna.create_trial(params=position, distributions=axes, value=scored.gap))
 
     while len(done) < n_trials and not _has_stalled(done):
         asked = [study.ask(axes) for _ in range(min(_BATCH, n_trials - len(done)))]
         median = np.median([each.early_gap for each in done if each.state != "pruned"])
-        batch = run([Probe.at(trial.params, rows) for trial in asked], float(median))
+        batch = run([probe_at(trial.params) for trial in asked], float(median))
         for trial, scored in zip(asked, batch, strict=True):
             study.tell(trial, scored.gap)
         done += batch

@@ -1,7 +1,7 @@
 """The settings that the search may try."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from starfold.record.findings import Setting
 SUBSET_SHARE = 0.8
 MOST_NEIGHBOURS = 80
 N_DESIGN_TRIALS = 17  # the libraries' defaults, then a Sobol design
-METHODS: Final = ("eom", "leaf")
 _N_SIZES = 16
 _LEAST_SIZE = 5
 _MOST_MIN_SAMPLES = 200  # keeps core distances affordable on the largest tables
@@ -53,6 +52,17 @@ class Probe:
         shape = shape._replace(n_neighbors=min(shape.n_neighbors, max(8, rows // 8)))
         return cls(shape, min(min_samples, max(3, rows // 15)), ladder(rows))
 
+    def aimed_at(self, group_rows: float) -> "Probe":
+        """A probe fine enough to keep a group of this many rows apart, even inside a larger one."""
+        drawn = group_rows * SUBSET_SHARE
+        neighbours = min(self.shape.n_neighbors, max(8, round(drawn / 4)))
+        sizes = sorted({max(3, round(drawn * share)) for share in (0.3, 0.4)})
+        return Probe(
+            self.shape._replace(n_neighbors=neighbours, n_components=3),
+            min(self.min_samples, max(3, round(drawn / 8))),
+            tuple((size, "leaf") for size in sizes),
+        )
+
     def setting(self, cut: int) -> Setting:
         size, method = self.cuts[cut]
         return Setting(
@@ -79,7 +89,7 @@ def ladder(rows: int) -> tuple[Cut, ...]:
     """Both selection methods at sizes that rise by equal factors to a quarter of the rows."""
     span = max(rows / 4 / _LEAST_SIZE, 1)
     sizes = {round(_LEAST_SIZE * span ** (step / (_N_SIZES - 1))) for step in range(_N_SIZES)}
-    return tuple((size, method) for size in sorted(sizes) for method in METHODS)
+    return tuple((size, method) for size in sorted(sizes) for method in ("eom", "leaf"))
 
 
 def sobol_design(rng: np.random.Generator) -> list[dict[str, float]]:

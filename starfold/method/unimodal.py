@@ -25,7 +25,7 @@ def single_peaked(column: Floats) -> Floats:
     filled = untied[0] + np.r_[0, gaps.cumsum()]
     cell = np.maximum(np.searchsorted(lower, filled, side="right") - 1, 0)
     on_level = (counts[cell] > 1) & (filled <= upper[cell])
-    return np.where(on_level, levels[cell], filled)
+    return np.asarray(np.where(on_level, levels[cell], filled))
 
 
 def _cells(levels: Floats) -> tuple[Floats, Floats]:
@@ -41,7 +41,7 @@ def _valley_shaped(gaps: Floats) -> Floats:
     backwards = gaps[::-1].copy()
     turn = int(np.argmin(_falling(gaps)[1] + _falling(backwards)[1][::-1]))
     before, after = _falling(gaps[:turn])[0], _falling(backwards[: len(gaps) - turn])[0]
-    return np.r_[before, after[::-1]]
+    return np.concatenate([before, after[::-1]])
 
 
 @kernel
