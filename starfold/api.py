@@ -113,5 +113,6 @@ def run_table(
         clusterer=None if clusterer is None else " ".join(repr(clusterer).split()),
         provenance=provenance(command, config, plan.count_jobs(n_jobs), seconds),
         fingerprint=plan.fingerprint(table, config, seed) if repeatable else "",
+        dispatcher=dispatcher,
     )
     return Result(run)

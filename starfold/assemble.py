@@ -15,6 +15,7 @@ from starfold.method.covariates import categories, covariate
 from starfold.method.describe import percentile_bands, properties, typical_rows
 from starfold.method.evidence import Evidence
 from starfold.method.scaling import Scaler
+from starfold.parallel import Dispatcher
 from starfold.record.figure_data import figure_arrays
 from starfold.record.findings import Metrics
 from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
@@ -36,12 +37,11 @@ def assemble(
     clusterer: str | None,
     provenance: Provenance,
     fingerprint: str,
+    dispatcher: Dispatcher,
 ) -> Run:
     scaler = Scaler.fit(table.values, config.scaling, config.metric)
     points = scaler.transform(table.values)
-    groups = _groups(table, evidence, points)
-    arrays = _row_arrays(table, evidence) | _figures(table, evidence, groups, config, seed)
-    arrays |= {
+    arrays = _row_arrays(table, evidence) | {
         "model.centre": scaler.centre,
         "model.spread": scaler.spread,
         "model.points": points,
@@ -59,7 +59,10 @@ def assemble(
     if covariates:
         strengths = [each.strength for each in covariates if each.strength is not None]
         metrics["covariates.strongest"] = max(strengths, default=None)
-    metrics |= _indices(points, table.row_of, labels, truth, seed)
+    indexing = dispatcher.aside(lambda: _indices(points, table.row_of, labels, truth, seed))
+    groups = _groups(table, evidence, points)
+    arrays |= _figures(table, evidence, groups, config, seed)
+    metrics |= indexing()
 
     record = Record(
         verdict=evidence.verdict,

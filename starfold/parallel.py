@@ -23,6 +23,7 @@ from starfold.errors import InputError, import_extra
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
+Value = TypeVar("Value")
 Outcome = dict[str, Array]
 Journal = MutableMapping[str, Outcome]
 Progress = Callable[[str, float, float], None]
@@ -98,6 +99,15 @@ class Dispatcher:
             with self._cleanup:  # stops the other tasks, and may reword the error
                 raise
         return [outcomes[key] for key in keys]
+
+    def aside(self, work: Callable[[], Value]) -> Callable[[], Value]:
+        """Start local work beside what follows, if there are jobs to spare. Returns its waiter."""
+        if self.n_jobs == 1:
+            return work
+        pool = ThreadPoolExecutor(1, "starfold")
+        future = pool.submit(work)
+        pool.shutdown(wait=False)
+        return future.result
 
     def _hire(self, shared: object) -> _Workers:
         if self._workers is None or self._workers[0] is not shared:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from starfold import seeds
+from starfold.arrays import Floats
 from starfold.config import Family
 from starfold.engine.engines import Shape
 from starfold.method import space
@@ -33,11 +34,10 @@ def calibrate(
     workspace: Workspace, dispatcher: Dispatcher, trials: list[ScoredProbe]
 ) -> list[Calibration]:
     config = workspace.config
-    families = dict.fromkeys(config.null_families)
+    families = list(dict.fromkeys(config.null_families))
     # A user's clusterer has no search to replay.
     if config.null_procedure == "panel" or not trials:
-        table = dispatcher.map(STAGE, _score_panel, [None], workspace)[0]
-        return [_panel_test(workspace, dispatcher, family, table) for family in families]
+        return _panel_tests(workspace, dispatcher, families)
     return [_replay_test(workspace, dispatcher, family, trials) for family in families]
 
 
@@ -45,17 +45,31 @@ def _copies(workspace: Workspace, family: Family) -> list[Copy]:
     return [Copy(family, f"{STAGE} {index}") for index in range(workspace.config.n_null_max)]
 
 
-def _panel_test(
-    workspace: Workspace, dispatcher: Dispatcher, family: Family, table: Outcome
-) -> Calibration:
-    """Each table's statistic is its largest lead over the mean of all the others, at any cut."""
+def _panel_tests(
+    workspace: Workspace, dispatcher: Dispatcher, families: list[Family]
+) -> list[Calibration]:
+    count = workspace.config.n_null_max
+    copies = [copy for family in families for copy in _copies(workspace, family)]
+    # The first copy keeps a second worker busy while the table is scored.
+    table, *outcomes = dispatcher.map(STAGE, _score_panel, [None, copies[0]], workspace)
     if table["reproducibility"] < LEAST_REPRODUCIBILITY:
-        return summarise(family, "panel", 0.0, [], workspace.config.n_null_max)
-    outcomes = dispatcher.map(STAGE, _score_panel, _copies(workspace, family), workspace)
-    scores = np.array([outcome["scores"] for outcome in (table, *outcomes)])
-    leads = scores - (scores.sum(axis=0) - scores) / (len(scores) - 1)
-    statistic, *of_copies = leads.max(axis=1).tolist()
-    return summarise(family, "panel", statistic, of_copies if statistic > 0 else [], len(outcomes))
+        return [summarise(family, "panel", 0.0, [], count) for family in families]
+    outcomes += dispatcher.map(STAGE, _score_panel, copies[1:], workspace)
+    tests = []
+    for at, family in enumerate(families):
+        rivals = table, *outcomes[at * count : (at + 1) * count]
+        statistic, *of_copies = largest_leads(
+            np.array([each["scores"] for each in rivals])
+        ).tolist()
+        tests.append(
+            summarise(family, "panel", statistic, of_copies if statistic > 0 else [], count)
+        )
+    return tests
+
+
+def largest_leads(scores: Floats) -> Floats:
+    """From tables x cuts: each table's largest lead, at any cut, over the mean of the others."""
+    return np.asarray((scores - (scores.sum(axis=0) - scores) / (len(scores) - 1)).max(axis=1))
 
 
 def _score_panel(workspace: Workspace, copy: Copy | None) -> Outcome:

@@ -67,9 +67,12 @@ def run_method(
             probe = Probe.of(scaled(chosen.setting, rows / sample_rows))
             refit_labels, failures = refits.refit(workspace, dispatcher, probe)
             graded = refits.grade(refit_labels[:, restore], labels)
-            consensus = check_consensus(graded.labels, labels, full.setting, config, seed)
+            checking = dispatcher.aside(
+                lambda: check_consensus(graded.labels, labels, full.setting, config, seed)
+            )
         with stage(calibration.STAGE):
             tests = calibration.calibrate(workspace, dispatcher, trials) if config.calibrate else []
+        consensus = checking()
 
     candidates = [chosen if each.trial == chosen.trial else each for each in candidates]
     found = Search([each.trial for each in trials], candidates, full.setting) if searched else None

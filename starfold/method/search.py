@@ -116,15 +116,12 @@ def _scored(task: _Task, outcome: Outcome) -> ScoredProbe:
 def _run_trial(workspace: Workspace, task: _Task) -> Outcome:
     family = workspace.config.search_family
     sources = [None] if family is None else [None, Copy(family, STAGE)]
-    pending = [
-        workspace.fits(
-            workspace.kept_subsets(source, STAGE, space.MOST_NEIGHBOURS),
-            task.probe,
-            STAGE,
-            task.number,
-        )
-        for source in sources
+    # Every other trial starts with the copy, so the first two workers prepare one source each.
+    turn = -1 if task.number % 2 else 1
+    subsets = [
+        workspace.kept_subsets(each, STAGE, space.MOST_NEIGHBOURS) for each in sources[::turn]
     ]
+    pending = [workspace.fits(each, task.probe, STAGE, task.number) for each in subsets[::turn]]
     fits = [[next(each) for _ in range(N_SUBSETS - 1)] for each in pending]
     parts = [combine(each) for each in fits]
     early_gap = (parts[0].score - sum(each.score for each in parts[1:])).max()
