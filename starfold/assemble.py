@@ -41,7 +41,7 @@ def assemble(
 ) -> Run:
     scaler = Scaler.fit(table.values, config.scaling, config.metric)
     points = scaler.transform(table.values)
-    arrays = _row_arrays(table, evidence) | {
+    arrays: dict[str, Array] = _row_arrays(table, evidence) | {
         "model.centre": scaler.centre,
         "model.spread": scaler.spread,
         "model.points": points,

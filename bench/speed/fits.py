@@ -3,7 +3,7 @@
 from starfold.engine.cloud import Cloud
 from starfold.engine.engines import ENGINES
 from starfold.method.scaling import Scaler
-from starfold.method.space import DEFAULT
+from starfold.method.space import DEFAULT, Probe
 
 from .inputs import SHAPES, table
 from .measuring import Call
@@ -28,6 +28,7 @@ class Fit(Call):
 
     def prepare(self, name, shape):
         engine, cloud = ENGINES[name](), Cloud.of(points(shape), DEFAULT.n_neighbors)
-        settings = DEFAULT.n_neighbors, DEFAULT.min_dist, DEFAULT.n_components
-        cut = DEFAULT.min_cluster_size, DEFAULT.selection_method
-        return lambda: engine.cuts(engine.layout(cloud, *settings, 0), DEFAULT.min_samples, [cut])
+        probe = Probe.of(DEFAULT)
+        return lambda: engine.cuts(
+            engine.layout(cloud, probe.shape, 0), probe.min_samples, probe.cuts
+        )

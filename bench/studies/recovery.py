@@ -116,10 +116,10 @@ def main():
         "recovery",
         "Recovery of known classes",
         "Recovery is the adjusted Rand index on the assigned rows, floored at 0, times the share "
-        f"of rows assigned: here its mean over {len(SEEDS)} seeds, on standardised columns. k-means "
-        f"told k keeps the best of ten starts. k-means by silhouette tries k from 2 to {MOST_MEANS} "
-        f"and judges each on {SILHOUETTE_ROWS:,} rows. umap-learn and hdbscan run at their defaults. "
-        "The last column is what the method's author reported for one seed.\n\n"
+        f"of rows assigned: here its mean over {len(SEEDS)} seeds, on standardised columns. "
+        "k-means told k keeps the best of ten starts. k-means by silhouette tries k from 2 to "
+        f"{MOST_MEANS} and judges each on {SILHOUETTE_ROWS:,} rows. umap-learn and hdbscan run at "
+        "their defaults. The last column is what the method's author reported for one seed.\n\n"
         "starfold's default rule and search ranges were chosen on these same tables, so expect "
         "somewhat less on others.",
         [StudyTable("Means", ["Suite", *columns], summary), *tables],

@@ -43,8 +43,9 @@ _FLAGS = (
         "observed_statistic_zero",
         "warning",
         (Condition("calibration.enabled", _YES), Condition("calibration.statistic", Limit("≤", 0))),
-        "The table's own test statistic was not above zero, so the test was skipped.",
-        "Treat the table as showing no groups: it could not have beaten its copies.",
+        "The test found no partition of the table that reproduces well enough to set against "
+        "copies, so the statistic is not above zero and the test was skipped.",
+        "Treat the table as showing no groups: whatever was found may be slices of one population.",
     ),
     Flag(
         "null_not_run",

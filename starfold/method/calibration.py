@@ -25,7 +25,7 @@ PANEL = (
     (Shape(30, 0.25, 2, 0.25), 20),
 )
 # A curved or cornered cloud can beat its copies with pieces that hardly reproduce.
-LEAST_REPRODUCIBILITY = 0.7
+LEAST_REPRODUCIBILITY = 0.85
 _STOP_AT = 3
 _BATCH = 4
 
@@ -79,10 +79,10 @@ def _score_panel(workspace: Workspace, copy: Copy | None) -> Outcome:
         probes = [Probe.of(space.DEFAULT)]
     subsets = workspace.subsets(copy, STAGE, max(probe.shape.n_neighbors for probe in probes))
     parts = [combine(list(workspace.fits(subsets, probe, STAGE))) for probe in probes]
-    return {
-        "scores": np.mean([each.score for each in parts], axis=0),
-        "reproducibility": np.array(max(each.reproducibility.max() for each in parts)),
-    }
+    repeats = np.array([each.reproducibility for each in parts])
+    # Unweighted, slices of a copy would outscore a clean split into a large and a small group.
+    weighted = np.array([each.score for each in parts]) * np.square(repeats)
+    return {"scores": weighted.mean(axis=0), "reproducibility": np.array(repeats.max())}
 
 
 def _replayed_trials(workspace: Workspace) -> int:

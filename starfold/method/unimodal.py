@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from starfold import seeds
 from starfold.arrays import Floats
 from starfold.jit import kernel
 
@@ -23,9 +24,24 @@ def single_peaked(column: Floats) -> Floats:
     untied = np.repeat(lower, counts) + within * np.repeat(upper - lower, counts)
     gaps = _valley_shaped(np.diff(untied))
     filled = untied[0] + np.r_[0, gaps.cumsum()]
+    filled = _without_steps(filled, untied)
     cell = np.maximum(np.searchsorted(lower, filled, side="right") - 1, 0)
     on_level = (counts[cell] > 1) & (filled <= upper[cell])
     return np.asarray(np.where(on_level, levels[cell], filled))
+
+
+def _without_steps(filled: Floats, original: Floats) -> Floats:
+    """Blur a column whose valley was deep, by half the distance that its values had to move.
+
+    A level fill is a thin shelf with a step up to the peak, and UMAP tears such a shelf off as a
+    group. Blurring keeps the single peak.
+    """
+    rows = np.arange(len(filled))
+    moved = np.abs(np.searchsorted(original, filled) - rows) > np.sqrt(len(rows))
+    if not moved.any():
+        return filled
+    noise = seeds.generator(0, "blur").standard_normal(len(rows)).round(4)
+    return np.sort(filled + noise * np.abs(filled - original)[moved].mean() / 2)
 
 
 def _cells(levels: Floats) -> tuple[Floats, Floats]:

@@ -80,9 +80,11 @@ class Workspace:
         factor = self.memo.get("factor", lambda: gaussian_factor(self.sample))
         return CopyModel.fit(self.sample, family, factor)
 
+    def scaled(self, values: Floats) -> Floats:
+        return Scaler.fit(values, self.config.scaling, self.config.metric).transform(values)
+
     def cloud(self, values: Floats, n_neighbors: int, share: float = SUBSET_SHARE) -> Cloud:
-        points = Scaler.fit(values, self.config.scaling, self.config.metric).transform(values)
-        cloud = Cloud.of(points, max(n_neighbors, NEIGHBOURS), share, self.seed)
+        cloud = Cloud.of(self.scaled(values), max(n_neighbors, NEIGHBOURS), share, self.seed)
         # A user's clusterer or pipeline expects the table in its own units.
         return cloud if self.clusterer is None else replace(cloud, table=values)
 

@@ -62,11 +62,13 @@ def _search(record: Record, search: Search) -> str:
     return (
         f"Columns were {_SCALING[config.scaling or 'none']}, with {distance} distance. "
         f"Rows were laid out by UMAP (McInnes et al. 2018; n_neighbors = {setting.n_neighbors}, "
-        f"min_dist = {setting.min_dist:.3g}, {setting.n_components} dimensions) and grouped by "
+        f"min_dist = {setting.min_dist:.3g}, repulsion_strength = {setting.repulsion_strength:g}, "
+        f"{setting.n_components} dimensions) and grouped by "
         f"HDBSCAN (Campello et al. 2013; min_cluster_size = {setting.min_cluster_size}, "
         f"min_samples = {setting.min_samples}, {setting.selection_method} selection), as "
         f"implemented in the {config.engine} engine. These settings were chosen from "
-        f"{counted(len(search.trials), 'trial')} of Optuna (Akiba et al. 2019) by {measure}."
+        f"{counted(len(search.trials), 'trial')} of Optuna (Akiba et al. 2019) by {measure}. "
+        "Each row was assigned by a vote of several fits of the whole table."
     )
 
 

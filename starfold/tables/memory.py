@@ -136,7 +136,7 @@ def cell_text(cell: Any) -> str:
 
 def _is_instance(data: Any, module: str, name: str) -> bool:
     """isinstance, without importing a library that the caller has not."""
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
 def _elements(name: str, matrix: Array, kind: Kind = Kind.PLAIN) -> list[RawColumn]:
