@@ -112,7 +112,8 @@ def merits(layouts: list[Parts]) -> list[Floats]:
 def _final_merits(
     workspace: Workspace, searched: list[ScoredProbe], fresh: list[_Fresh]
 ) -> list[Floats]:
-    """Merits over both scorings; only of flawless cuts, if the better ones add no real split."""
+    """Merits over both scorings. If the best cuts add no real split to some flawless ones, only
+    the coarsest such keep theirs."""
     both = [
         Parts(*np.mean([first.parts, second.parts], axis=0))
         for first, second in zip(searched, fresh, strict=True)
@@ -123,16 +124,16 @@ def _final_merits(
         row * (parts.reproducibility >= FLAWLESS) * (row >= contending)
         for row, parts in zip(values, both, strict=True)
     ]
-    best = int(np.argmax([row.max() for row in flawless]))
-    if not flawless[best].any():
-        return values
+    counts = [each.partitions[:, 0].max(axis=1) + 1 for each in fresh]
+    finest = [each.partitions[row.argmax(), 0] for each, row in zip(fresh, values, strict=True)]
     points = workspace.scaled(workspace.sample)
-    coarse = fresh[best].partitions[flawless[best].argmax(), 0]
-    real = [
-        splits_at_a_valley(points, coarse, each.partitions[row.argmax(), 0])
-        for each, row in zip(fresh, values, strict=True)
-    ]
-    return values if np.mean(real) >= 0.5 else flawless
+    for count in np.unique(np.concatenate(counts)[np.concatenate(flawless) > 0]):
+        level = [row * (groups == count) for row, groups in zip(flawless, counts, strict=True)]
+        best = int(np.argmax([row.max() for row in level]))
+        coarse = fresh[best].partitions[level[best].argmax(), 0]
+        if np.mean([splits_at_a_valley(points, coarse, fine) for fine in finest]) < 0.5:
+            return level
+    return values
 
 
 def _rescore(
