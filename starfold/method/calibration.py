@@ -17,12 +17,12 @@ from starfold.parallel import Dispatcher, Outcome
 from starfold.record.findings import Calibration
 
 STAGE = "calibration"
-# Layouts with their min_samples. Weak repulsion pinches the neck between two groups, and a
-# larger min_dist keeps a smooth cloud from tearing.
+# Weak repulsion pinches the neck between two groups, and a larger min_dist keeps a smooth cloud
+# from tearing. Beside each layout stand its min_samples, and that as a share of a long table.
 PANEL = (
-    (Shape(15, 0.1, 2, 0.25), 10),
-    (Shape(30, 0.0, 2, 0.25), 20),
-    (Shape(30, 0.25, 2, 0.25), 20),
+    (Shape(15, 0.1, 2, 0.25), 10, 0),
+    (Shape(30, 0.0, 2, 0.25), 20, 1 / 150),
+    (Shape(30, 0.25, 2, 0.25), 20, 0),
 )
 # A curved or cornered cloud can beat its copies with pieces that hardly reproduce.
 LEAST_REPRODUCIBILITY = 0.85
@@ -74,7 +74,11 @@ def largest_leads(scores: Floats) -> Floats:
 
 def _score_panel(workspace: Workspace, copy: Copy | None) -> Outcome:
     if workspace.clusterer is None:
-        probes = [Probe.swept(*each, len(workspace.sample)) for each in PANEL]
+        rows = len(workspace.sample)
+        probes = [
+            Probe.swept(shape, max(least, round(share * rows)), rows)
+            for shape, least, share in PANEL
+        ]
     else:
         probes = [Probe.of(space.DEFAULT)]
     subsets = workspace.subsets(copy, STAGE, max(probe.shape.n_neighbors for probe in probes))

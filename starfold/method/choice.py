@@ -1,26 +1,23 @@
 """Stage 2: the best trials are scored again on fresh subsets and copies."""
 
 from dataclasses import dataclass
-from itertools import combinations, compress
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from starfold.arrays import Floats, Ints
+from starfold.method.merit import N_FINALISTS, final_merits, merits
 from starfold.method.score import Parts, combine
 from starfold.method.search import ScoredProbe
 from starfold.method.space import DEFAULT, Probe
-from starfold.method.valleys import splits_at_a_valley
 from starfold.method.workspace import Copy, Workspace
 from starfold.parallel import Dispatcher, Outcome
 from starfold.record.findings import Candidate
 
 STAGE = "re-score"
-N_BEST = {"typical": 8, "gap": 3}
-CONTENDER_SHARE = 0.5  # of the best score
-FAIR_SHARE = 0.8  # of the contenders' best reproducibility
+N_BEST = {"typical": N_FINALISTS, "gap": 3}
 FINALIST_SHARE = 0.9  # of the best merit
-FLAWLESS = 0.99  # reproducibility
 
 
 class Finalist(NamedTuple):
@@ -67,78 +64,46 @@ def shortlist(
     # Trial 0 takes no notice of a target size, so it cannot stand for one.
     eligible = trials if workspace.config.target_group_size is None else trials[1:]
     sound = [each for each in eligible if each.state != "failed"]
-    typical = workspace.config.choice == "typical" and sound
-    if typical:
-        best = np.array([merit.max() for merit in merits([each.parts for each in sound])])
-        leaders = [sound[at] for at in np.argsort(-best, kind="stable")[: N_BEST["typical"]]]
-        probes = {each.number: each.probe for each in leaders}
-    else:
-        complete = [each for each in sound if each.state == "complete"]
-        leaders = sorted(complete, key=lambda each: -each.gap)[: N_BEST["gap"]]
-        probes = {each.number: Probe.of(each.trial.setting) for each in leaders}
-    fresh = _rescore(workspace, dispatcher, dict(sorted({0: Probe.of(DEFAULT), **probes}.items())))
-    rescored = {number: each.at(0) for number, each in fresh.items()}
-    if typical:
-        contenders = [fresh[each.number] for each in leaders]
-        values = _final_merits(workspace, leaders, contenders)
-        finalists = [
-            each.at(int(row.argmax())) for each, row in zip(contenders, values, strict=True)
-        ]
-        rescored |= dict(zip(probes, finalists, strict=True))
-        best = np.array([row.max() for row in values])
-        finalists = list(compress(finalists, best >= FINALIST_SHARE * best.max()))
-    else:
-        finalists = [max(rescored.values(), key=_fresh_gap)]
-    return [each.candidate for each in rescored.values()], finalists
+    rule = _by_merit if workspace.config.choice == "typical" and sound else _by_gap
+    rescored, finalists = rule(workspace, dispatcher, sound)
+    return [each.candidate for each in rescored], finalists
 
 
-def _fresh_gap(finalist: Finalist) -> float:
-    return finalist.candidate.score - (finalist.candidate.copy_score or 0)
+def _by_gap(
+    workspace: Workspace, dispatcher: Dispatcher, trials: list[ScoredProbe]
+) -> tuple[list[Finalist], list[Finalist]]:
+    complete = [each for each in trials if each.state == "complete"]
+    leaders = sorted(complete, key=lambda each: -each.gap)[: N_BEST["gap"]]
+    probes = {each.number: Probe.of(each.trial.setting) for each in leaders}
+    rescored = [each.at(0) for each in _rescore(workspace, dispatcher, probes).values()]
+    gaps = [each.candidate.score - (each.candidate.copy_score or 0) for each in rescored]
+    return rescored, [rescored[int(np.argmax(gaps))]]
 
 
-def merits(layouts: list[Parts]) -> list[Floats]:
-    """For each layout, the merit of each cut.
-
-    Modularity rewards carving a group into equal pieces, but such pieces mostly reproduce badly.
-    So a cut's score is halved unless it reproduces nearly as well as the best contenders do.
-    """
-    pairs = [(each.score, each.reproducibility) for each in layouts]
-    contending = CONTENDER_SHARE * max(score.max() for score, _ in pairs)
-    attained = sorted((repeats * (score >= contending)).max() for score, repeats in pairs)
-    needed = FAIR_SHARE * np.mean(attained[-N_BEST["typical"] :])
-    return [score / (1 + (repeats < needed)) for score, repeats in pairs]
-
-
-def _final_merits(
-    workspace: Workspace, searched: list[ScoredProbe], fresh: list[_Fresh]
-) -> list[Floats]:
-    """Merits over both scorings. If the best cuts add no real split to some flawless ones, only
-    the coarsest such keep theirs."""
-    both = [
-        Parts(*np.mean([first.parts, second.parts], axis=0))
-        for first, second in zip(searched, fresh, strict=True)
-    ]
-    values = merits(both)
-    contending = CONTENDER_SHARE * max(row.max() for row in values)
-    flawless = [
-        row * (parts.reproducibility >= FLAWLESS) * (row >= contending)
-        for row, parts in zip(values, both, strict=True)
-    ]
-    counts = [each.partitions[:, 0].max(axis=1) + 1 for each in fresh]
-    finest = [each.partitions[row.argmax(), 0] for each, row in zip(fresh, values, strict=True)]
-    points = workspace.scaled(workspace.sample)
-    for count in np.unique(np.concatenate(counts)[np.concatenate(flawless) > 0]):
-        level = [row * (groups == count) for row, groups in zip(flawless, counts, strict=True)]
-        best = int(np.argmax([row.max() for row in level]))
-        coarse = fresh[best].partitions[level[best].argmax(), 0]
-        if np.mean([splits_at_a_valley(points, coarse, fine) for fine in finest]) < 0.5:
-            return level
-    return values
+def _by_merit(
+    workspace: Workspace, dispatcher: Dispatcher, trials: list[ScoredProbe]
+) -> tuple[list[Finalist], list[Finalist]]:
+    best = np.array([row.max() for row in merits([each.parts for each in trials])])
+    leaders = [trials[at] for at in np.argsort(-best, kind="stable")[:N_FINALISTS]]
+    fresh = _rescore(workspace, dispatcher, {each.number: each.probe for each in leaders})
+    values = final_merits(
+        [Parts(*np.mean([each.parts, fresh[each.number].parts], axis=0)) for each in leaders],
+        [fresh[each.number].partitions[:, 0] for each in leaders],
+        workspace.scaled(workspace.sample),
+    )
+    rows = {each.number: row for each, row in zip(leaders, values, strict=True)}
+    rescored = {
+        number: each.at(int(np.argmax(rows.get(number, 0)))) for number, each in fresh.items()
+    }
+    needed = FINALIST_SHARE * max(row.max() for row in values)
+    return [*rescored.values()], [rescored[n] for n, row in rows.items() if row.max() >= needed]
 
 
 def _rescore(
     workspace: Workspace, dispatcher: Dispatcher, probes: dict[int, Probe]
 ) -> dict[int, _Fresh]:
+    """The probes by trial number, and always trial 0, in that order."""
+    probes = dict(sorted({0: Probe.of(DEFAULT), **probes}.items()))
     family, n_copies = workspace.config.search_family, workspace.config.n_null_rescore
     copies = [Copy(family, f"{STAGE} {index}") for index in range(n_copies)] if family else []
     depth = max(probe.shape.n_neighbors for probe in probes.values())

@@ -14,7 +14,7 @@ from starfold.catalogue import examples, references
 from starfold.catalogue.metrics import by_section
 from starfold.config import Config
 from starfold.errors import InputError
-from starfold.method import calibration, choice, partition, space
+from starfold.method import calibration, choice, merit, partition, space
 from starfold.record.schema import Run
 from starfold.record.study import Study, StudyTable
 from starfold.report import verdict
@@ -67,7 +67,13 @@ def render_site(entries: Sequence[Entry], studies: Mapping[str, Study]) -> dict[
         "sections": sections,
         "defaults": Config(),
         # The prose reads the method's constants from its code.
-        "method": {"space": space, "choice": choice, "fit": partition, "test": calibration},
+        "method": {
+            "space": space,
+            "choice": choice,
+            "merit": merit,
+            "fit": partition,
+            "test": calibration,
+        },
         "examples": examples,
         "works": references,
         "verdict": verdict,
