@@ -47,6 +47,11 @@ def recover(
     table = arguments.as_table(X, X_err, truth, against, table_options, config.min_rows)
     if sampler is not None and X_err is not None:
         raise InputError("both X_err and a sampler are given; keep the one that states the errors")
+    if clusterer is not None:
+        from starfold.adapter import adapted
+
+        plan.affordable_cost(table, config, n_jobs)  # before the adapter's trial fit
+        clusterer = adapted(clusterer, X, table)
     call = "recover(X" if clusterer is None else "validate(X, clusterer"
     named = {"X_err": X_err, "sampler": sampler, "truth": truth, "against": against}
     return run_table(
@@ -64,7 +69,8 @@ def recover(
 def validate(X: Any, clusterer: Any, config: Config | None = None, **options: Any) -> Result:
     """The evidence of `recover`, for the groups of any scikit-learn clusterer or pipeline.
 
-    The clusterer gets the feature columns in their own units. `options` are those of `recover`.
+    The clusterer gets the feature columns in their own units, as a DataFrame if X is one.
+    `options` are those of `recover`.
     """
     if isinstance(clusterer, type) or not hasattr(clusterer, "fit_predict"):
         raise InputError(

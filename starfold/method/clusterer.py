@@ -18,8 +18,8 @@ def fit_clusterer(clusterer: Any, values: Floats, seed: int) -> Ints:
     model.set_params(**dict.fromkeys(names, seed))
     try:
         found = np.asarray(model.fit_predict(values))
-    except ValueError as error:
-        cause = " ".join(str(error).split())
+    except (ValueError, KeyError) as error:  # KeyError: a column that is not a feature
+        cause = " ".join(str(error).split()).rstrip(".")
         raise InputError(f"the clusterer failed on {len(values)} rows: {cause}") from error
     labels = np.full(len(values), NOISE, np.int32)
     labels[found >= 0] = np.unique(found[found >= 0], return_inverse=True)[1]
