@@ -31,9 +31,10 @@ def load_table(
         return prepare(raw, options, min_rows, name=entry.name, credit=entry.credit)
     path = Path(source).expanduser()
     if not path.exists():
+        files = [str(file) for file in path.parent.glob(f"*{path.suffix}")] if path.suffix else []
         raise InputError(
-            f"{source} is neither a file nor a table in the registry, "
-            f"whose nearest names are {nearest(str(source), registry.entries())}"
+            f"{source} is neither a file nor a table in the registry; "
+            f"the nearest names are {nearest(str(source), files or registry.entries())}"
         )
     try:
         return prepare(read_file(path, options), options, min_rows, name=table_name(path))
@@ -66,6 +67,8 @@ def feature_values(X: Any, summary: TableSummary) -> Floats:
 
     Columns are matched by name if both tables have names, and otherwise by position.
     """
+    if isinstance(X, str | Path):
+        raise InputError(f"{X} is a path; read the file, and give its DataFrame or array")
     raw = read_object(X)
     features = [column.name for column in summary.columns if column.role == "feature"]
     given = [c.name for c in summary.columns if c.name != _TRUTH and c.reason != Kind.ROW_NAMES]

@@ -147,8 +147,9 @@ def _ignore_constant(roles: Roles, rows: Array) -> None:
             roles.ignore(column, "constant")
     if (count := len(roles.having("feature"))) < MIN_COLUMNS:
         others = [f"{c.name!r}: {c.reason}" for c in roles.of.values() if c.role != "feature"]
+        usable = "only 1 usable numeric column" if count else "no usable numeric column"
         raise InputError(
-            f"the table has only {count} usable numeric columns, and the minimum is {MIN_COLUMNS}"
+            f"the table has {usable}, and the minimum is {MIN_COLUMNS}"
             + (f" ({'; '.join(others[:6])}); choose them with --columns" if others else "")
         )
 

@@ -53,7 +53,7 @@ class RawTable:
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
-    by_folded = {other.casefold(): other for other in known}
+    by_folded = {other.casefold(): other for other in known if other}
     close = difflib.get_close_matches(name.casefold(), by_folded, cutoff=0)
     return listed(by_folded[folded] for folded in close)
 

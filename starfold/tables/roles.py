@@ -26,6 +26,7 @@ _ERROR_NAMES = (
     re.compile(r"(?i)(e|err|error)[\W_](?P<of>.+)(?P<side>)"),
     re.compile(r"(?i)(?P<of>.+?)_?err(or)?_?(?P<side>lo|hi|low|high|lower|upper|plus|minus|1|2)"),
 )
+_LIST = re.compile(r"\[\s*-?\d\.\d")
 _LEAST_COUNTER = 30  # fewer distinct integers can be consecutive by chance
 
 _NAMED_ID = "named like an id"
@@ -151,7 +152,10 @@ def _obstacle(column: RawColumn) -> str | None:
     if column.words.size and _INDEX_NAME.fullmatch(name):
         return Kind.ROW_NAMES.value
     if column.is_text:
-        return "text or dates"
+        is_list = _LIST.match(str(column.cells[column.words[0]]))
+        return (
+            "lists written as text; Parquet keeps them as numbers" if is_list else "text or dates"
+        )
     if not column.is_whole:
         return None
     if column.is_flag:

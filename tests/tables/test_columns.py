@@ -4,7 +4,7 @@ import pytest
 
 from starfold.cli.table_options import describe_table, table_options
 from starfold.errors import InputError
-from starfold.tables.load import table_from_memory
+from starfold.tables.load import load_table, table_from_memory
 from starfold.tables.options import TableOptions
 
 FEATURES = ["fe_h", "mg_fe", "age"]
@@ -187,3 +187,10 @@ def test_lists_on_the_command_line():
     assert options == TableOptions(
         columns=("a", "b", "c,d", "e"), missing=("-9999", "teff=0"), id="n"
     )
+
+
+def test_an_embedding_saved_as_text_is_named_with_its_remedy(tmp_path):
+    lists = np.random.default_rng(0).normal(size=(60, 8)).tolist()
+    pd.DataFrame({"text": "a ticket", "embedding": lists}).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(InputError, match=r"no usable numeric.*'embedding': lists.*Parquet"):
+        load_table(tmp_path / "t.csv")
