@@ -56,8 +56,10 @@ def noting_compilation() -> Iterator[None]:
     notes = ["Compiling for this machine, which takes up to a minute. Later runs reuse the code."]
 
     class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            if notes:  # numba compiles under one lock
+        def on_start(self, compiling: event.Event) -> None:
+            # umap-learn compiles its own functions in every process, and keeps none.
+            ours = compiling.data["dispatcher"].py_func.__module__.startswith("starfold.")
+            if ours and notes:  # numba compiles under one lock
                 print(_ERASE * sys.stderr.isatty() + notes.pop(), file=sys.stderr, flush=True)
 
         def on_end(self, _: object) -> None:

@@ -3,6 +3,7 @@ import shlex
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -156,3 +157,19 @@ def test_progress_gives_the_time_left_at_the_recent_pace(monkeypatch, capsys, te
     assert shown.rstrip().endswith("46% refits, about 9 min left")
     assert shown.count("\n") == (0 if terminal else 7)
     assert ("\r" in shown) == terminal
+
+
+def test_only_our_own_kernels_are_announced_as_compiled_once(capsys):
+    def double(x):
+        return 2 * x
+
+    for module, announced in [("umap.layouts", False), ("starfold.engine.layout", True)]:
+        double.__module__ = module
+        with progress.noting_compilation():
+            numba.njit(double)(1)
+        assert ("Compiling" in capsys.readouterr().err) == announced
+
+
+def test_a_misspelt_file_gets_the_nearest_files(cli):
+    ended = cli("run", "star.csv")
+    assert ended.code == 1 and "the nearest names are 'stars.csv'" in ended.err
