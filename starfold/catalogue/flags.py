@@ -43,8 +43,8 @@ _FLAGS = (
         "observed_statistic_zero",
         "warning",
         (Condition("calibration.enabled", _YES), Condition("calibration.statistic", Limit("≤", 0))),
-        "The test found no partition of the table that reproduces well enough to set against "
-        "copies, so the statistic is not above zero and the test was skipped.",
+        "No division of the table repeats well enough to stand out from copies, so the test was "
+        "skipped and there is no p-value.",
         "Treat the table as showing no groups: whatever was found may be slices of one population.",
     ),
     Flag(

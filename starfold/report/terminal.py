@@ -39,6 +39,7 @@ def _other_tests(record: Record) -> list[str]:
             f"Apart from the verdict: {FAMILIES[test.family].question} {verdict.outcome(test)}"
         )
         for test in record.calibration[1:]
+        if test.p is not None
     ]
 
 

@@ -44,7 +44,10 @@ def account(record: Record) -> list[str]:
 def outcome(test: Calibration) -> str:
     copies = FAMILIES[test.family].title
     if test.p is None:
-        return f"The test against {copies} was skipped: it found no partition worth testing."
+        return (
+            f"The test against {copies} was skipped, because no division of the table repeats "
+            "well enough to stand out from them."
+        )
     reached = f"Of {len(test.copy_statistics)} {copies}, {test.exceedances or 'none'}"
     floor = ", the lowest that this many copies can give" if test.at_floor else ""
     return f"{reached} scored as well as the table (p = {test.p:.3g}{floor})."
