@@ -4,11 +4,13 @@ import numpy as np
 
 from starfold.arrays import Floats, Ints
 from starfold.indices.clusters import is_degenerate, ratio, worst_overlap
+from starfold.indices.nearest import may_be_nearest
 
 MAX_CLUSTERS = 50_000  # every pair of centroids is compared
 ON_OTHER_CENTROID = 10.0  # Wemmert-Gancarski's ratio for a point that lies on a rival centroid
 ROUNDING = 1e-15  # relative; centroids closer than this coincide
 CACHED_VALUES = 1 << 16
+MOST_VALUES = 1 << 24  # held at once, if every rival is equally near
 
 
 def coordinate_indices(points: Floats, labels: Ints) -> dict[str, float]:
@@ -68,13 +70,17 @@ def _mean(columns: Floats, weights: Ints | float) -> Floats:
 
 
 def _least_distances(cluster: Floats, rivals: Floats) -> Floats:
-    """Each member's distance to its nearest rival centroid, looping over whichever are fewer."""
-    if cluster.shape[1] < rivals.shape[1]:
-        return np.array([distances_to(member, rivals).min() for member in cluster.T])
-    pieces = np.array_split(cluster, 1 + cluster.size // CACHED_VALUES, axis=1)
-    return np.concatenate(
-        [np.min([distances_to(rival, piece) for rival in rivals.T], axis=0) for piece in pieces]
-    )
+    """Each member's distance to its nearest rival centroid."""
+    origin = cluster[:, :1]  # a large offset would make every rival a close call
+    shifted = (rivals - origin).T
+    step = max(1, min(CACHED_VALUES // len(shifted), MOST_VALUES // rivals.size))
+    least = []
+    for piece in np.split(cluster, range(step, cluster.shape[1], step), axis=1):
+        members, near = np.nonzero(may_be_nearest((piece - origin).T, shifted, 1))
+        # Unlike sum, cumsum adds in the same order however many pairs there are.
+        squared = np.square(piece[:, members] - rivals[:, near]).cumsum(axis=0)[-1]
+        least.append(np.minimum.reduceat(squared, np.flatnonzero(np.diff(members, prepend=-1))))
+    return np.sqrt(np.concatenate(least))
 
 
 def _clearance(own: Floats, rival: Floats) -> float:
