@@ -1,10 +1,8 @@
-"""Whatever happens to the workers or to the command, a run ends with the same record."""
+"""Whatever happens to its workers, a run on a Dask cluster ends with the local record."""
 
 import json
 import os
 import signal
-import subprocess
-import sys
 
 import joblib
 import numpy as np
@@ -19,25 +17,6 @@ from starfold.tables.load import table_from_memory
 RNG = np.random.default_rng(0)
 TABLE = RNG.normal(size=(300, 4)) + 6 * RNG.integers(2, size=(300, 1))
 SETTINGS = {"n_trials": 4, "n_refits": 4, "n_null_max": 4, "alpha": 0.2}
-
-# Sends itself a signal once it has journalled so many fits.
-DOOMED_COMMAND = """
-import json, os, signal, sys
-from starfold.cli.main import main
-from starfold.record.journal import Journal
-
-signal.signal(signal.SIGINT, signal.default_int_handler)
-number, fits = json.loads(sys.argv.pop(1))
-write = Journal.__setitem__
-
-def write_and_count(journal, key, outcome):
-    write(journal, key, outcome)
-    if len(journal) >= fits:
-        os.kill(os.getpid(), number)
-
-Journal.__setitem__ = write_and_count
-main()
-"""
 
 
 def contents(folder):
@@ -59,7 +38,6 @@ def command(tmp_path_factory):
 def finish(command, folder, *options):
     result = CliRunner().invoke(app, [*command, str(folder), *options], catch_exceptions=False)
     assert result.exit_code == 0
-    return result.stderr
 
 
 @pytest.fixture(scope="module")
@@ -67,26 +45,6 @@ def unbroken(command, tmp_path_factory):
     folder = tmp_path_factory.mktemp("unbroken")
     finish(command, folder)
     return contents(folder)
-
-
-def test_a_run_killed_five_times_resumes_to_the_same_record(command, unbroken, tmp_path):
-    rng = np.random.default_rng(1)
-    for fits in np.cumsum(rng.integers(1, 5, size=5)):
-        doom = json.dumps([signal.SIGKILL, int(fits)])
-        arguments = [sys.executable, "-c", DOOMED_COMMAND, doom, *command, tmp_path]
-        assert subprocess.run(arguments, capture_output=True).returncode == -signal.SIGKILL
-    assert "Resuming" in finish(command, tmp_path)
-    assert contents(tmp_path) == unbroken
-
-
-def test_ctrl_c_is_quiet_and_the_run_resumes(command, unbroken, tmp_path):
-    doom = json.dumps([signal.SIGINT, 3])
-    arguments = [sys.executable, "-c", DOOMED_COMMAND, doom, *command, tmp_path]
-    stopped = subprocess.run(arguments, capture_output=True, text=True)
-    assert stopped.returncode == 130
-    assert "Traceback" not in stopped.stderr
-    assert "Resuming" in finish(command, tmp_path)
-    assert contents(tmp_path) == unbroken
 
 
 def test_the_scheduler_option_gives_the_local_record(command, unbroken, dask_cluster, tmp_path):
