@@ -80,7 +80,7 @@ def _least_distances(cluster: Floats, rivals: Floats) -> Floats:
         # Unlike sum, cumsum adds in the same order however many pairs there are.
         squared = np.square(piece[:, members] - rivals[:, near]).cumsum(axis=0)[-1]
         least.append(np.minimum.reduceat(squared, np.flatnonzero(np.diff(members, prepend=-1))))
-    return np.sqrt(np.concatenate(least))
+    return np.asarray(np.sqrt(np.concatenate(least)))
 
 
 def _clearance(own: Floats, rival: Floats) -> float:

@@ -19,4 +19,4 @@ def may_be_nearest(queries: Floats, points: Floats, k: int) -> Array:
         np.subtract((1 + margin) / 2 * theirs, bound, out=bound)
         limit = np.partition(bound, k - 1, axis=1)[:, k - 1] + margin * (own + precision.tiny)
         bound -= margin * theirs
-        return np.logical_not(bound > limit[:, None])  # an overflow rules nothing out
+        return np.asarray(~(bound > limit[:, None]))  # an overflow rules nothing out
