@@ -133,6 +133,11 @@ class Dispatcher:
             self._progress(stage, done, sum(count * cost for _, (count, cost) in plan))
 
 
+def on_cluster() -> bool:
+    """Whether a dispatcher made here would use Dask."""
+    return hasattr(joblib.parallel.get_active_backend()[0], "client")
+
+
 @contextmanager
 def use_scheduler(address: str | None) -> Iterator[None]:
     """Dispatchers made inside the block use the Dask scheduler at `address`, if there is one."""

@@ -13,7 +13,8 @@ import psutil
 
 from starfold.config import Config
 from starfold.errors import InputError
-from starfold.method.pipeline import estimate_cost
+from starfold.method.cost import estimate_cost
+from starfold.parallel import on_cluster
 from starfold.tables.table import Table
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -38,10 +39,25 @@ def count_jobs(n_jobs: int | None) -> int:
     return int(joblib.effective_n_jobs(n_jobs))
 
 
+def affordable_jobs(table: Table, config: Config, n_jobs: int | None) -> int | None:
+    """Where `n_jobs` asks for all cores, as many as the memory allows. A count stays as given."""
+    rows, columns = table.values.shape
+    jobs = wanted = _local_jobs(n_jobs)
+    while jobs > 1 and estimate_cost(rows, columns, config, jobs)[1] > memory_limit():
+        jobs -= 1
+    return jobs if jobs < wanted and n_jobs is not None and n_jobs < 0 else n_jobs
+
+
+def _local_jobs(n_jobs: int | None) -> int:
+    """A cluster's jobs take none of this machine's memory."""
+    jobs = count_jobs(n_jobs)
+    return 1 if on_cluster() else jobs
+
+
 def affordable_cost(table: Table, config: Config, n_jobs: int | None) -> tuple[float, float]:
     """Estimated seconds and bytes. A run that would not fit in memory is refused."""
     rows, columns = table.values.shape
-    seconds, needed = estimate_cost(rows, columns, config, count_jobs(n_jobs))
+    seconds, needed = estimate_cost(rows, columns, config, _local_jobs(n_jobs))
     if needed > (limit := memory_limit()):
         raise InputError(
             f"{rows:,} rows x {columns:,} columns need about {needed / 1e9:.1f} GB of memory, and "
