@@ -120,6 +120,7 @@ _FLAGS = (
         "default_within_noise",
         "note",
         (
+            Condition("search.chosen_trial", _SOME),
             Condition("search.lead_over_default", Limit("≥", -2)),
             Condition("search.lead_over_default", Limit("≤", 2)),
         ),

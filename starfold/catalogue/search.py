@@ -171,7 +171,7 @@ METRICS = (
         title="Lead over the first trial",
         question="By how many standard errors does the chosen setting outscore the first trial?",
         range="any number",
-        explanation="It compares fresh scores, and is undefined when trial 0 itself was chosen.",
+        explanation="It compares fresh scores, and is 0 when trial 0 itself was chosen.",
         misleads=("The standard errors rest on three overlapping subsets, so they are rough.",),
         figures=("trials",),
     ),

@@ -8,6 +8,7 @@ from starfold import seeds
 from starfold.arrays import Floats
 from starfold.config import Family
 from starfold.engine.engines import Shape
+from starfold.errors import InputError
 from starfold.method import space
 from starfold.method.score import combine
 from starfold.method.search import ScoredProbe, search
@@ -82,7 +83,13 @@ def _score_panel(workspace: Workspace, copy: Copy | None) -> Outcome:
     else:
         probes = [Probe.of(space.DEFAULT)]
     subsets = workspace.subsets(copy, STAGE, max(probe.shape.n_neighbors for probe in probes))
-    parts = [combine(list(workspace.fits(subsets, probe, STAGE))) for probe in probes]
+    fits = [list(workspace.fits(subsets, probe, STAGE)) for probe in probes]
+    if copy is not None and any(fit.failed for each in fits for fit in each):
+        raise InputError(
+            f"a fit failed on a {copy.family} copy of the table, and its score of 0 would favour "
+            "the table; make the clusterer accept such values, or turn calibration off"
+        )
+    parts = [combine(each) for each in fits]
     repeats = np.array([each.reproducibility for each in parts])
     # Unweighted, slices of a copy would outscore a clean split into a large and a small group.
     weighted = np.array([each.score for each in parts]) * np.square(repeats)

@@ -45,7 +45,7 @@ def search_metrics(search: Search, chosen: Candidate, config: Config) -> Metrics
     default = search.candidates[0]
     error = math.sqrt(sum(each.score_error * each.score_error for each in (chosen, default)))
     # Two scores with no spread at all still differ by a finite number of errors.
-    lead = abs(chosen.score - default.score) / max(error, 1e-3)
+    lead = (chosen.score - default.score) / max(error, 1e-3)
     return _named(
         "search",
         trials=len(search.trials),
@@ -55,9 +55,7 @@ def search_metrics(search: Search, chosen: Candidate, config: Config) -> Metrics
         chosen_trial=chosen.trial,
         default_score=default.score,
         default_gap=_gap(default),
-        lead_over_default=math.copysign(lead, chosen.score - default.score)
-        if chosen.trial
-        else None,
+        lead_over_default=lead,
     )
 
 

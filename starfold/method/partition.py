@@ -46,8 +46,7 @@ def typical_partition(
     typical = most_typical(
         [np.vstack([turn.partitions, found[at, :sample_rows]]) for at, turn in enumerate(turns)]
     )
-    votes = np.array([_in_terms_of(found[typical], labels) for labels in found])
-    labels = _plurality(votes)
+    labels, votes = vote(found, found[typical])
     strengths = np.array([fit["strengths"] for fit in fits]) * ((votes == labels) & (labels >= 0))
     return Partition(
         replace(turns[typical].candidate, chosen=True),
@@ -66,6 +65,18 @@ def most_typical(partitions: list[Ints]) -> int:
         pairs = zip(partitions[first] - NOISE, partitions[second] - NOISE, strict=True)
         likeness[[first, second]] += sum(adjusted_rand(a, b) for a, b in pairs)
     return int(likeness.argmax())
+
+
+def vote(found: Ints, typical: Ints) -> tuple[Ints, Ints]:
+    """Each row's group among the typical ones, and the fits' votes. A group that the vote would
+    cut to under half its size is one that the other fits do not know, and is dropped."""
+    votes = np.array([_in_terms_of(typical, labels) for labels in found])
+    before, after = (
+        np.bincount(labels - NOISE, minlength=typical.max() + 2)[1:]
+        for labels in (typical, _plurality(votes))
+    )
+    votes[np.isin(votes, np.flatnonzero(2 * after < before))] = NOISE
+    return _plurality(votes), votes
 
 
 def _in_terms_of(typical: Ints, labels: Ints) -> Ints:

@@ -75,7 +75,11 @@ def test_p_is_held_to_the_runs_own_alpha():
         ("search_trial_failures", {"search.failures": 2}, {"search.failures": 0}),
         ("rows_rejected_nonfinite", {"table.rows_nonfinite": 1}, {"table.rows_nonfinite": 0}),
         ("selected_is_default", {"search.chosen_trial": 0}, {"search.chosen_trial": 1}),
-        ("default_within_noise", {"search.lead_over_default": 2}, {"search.lead_over_default": -3}),
+        (
+            "default_within_noise",
+            {"search.chosen_trial": 4, "search.lead_over_default": 2},
+            {"search.chosen_trial": 4, "search.lead_over_default": -3},
+        ),
         ("search_stopped_early", {"search.stopped_early": 1}, {"search.stopped_early": 0}),
         ("search_budget_exhausted", {"search.budget_exhausted": 1}, {"search.budget_exhausted": 0}),
     ],

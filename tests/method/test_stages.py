@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.stats import binomtest, qmc
+from sklearn.cluster import KMeans
 
 from starfold.config import Config
 from starfold.engine.engines import FastEngine
@@ -10,7 +11,7 @@ from starfold.errors import InputError
 from starfold.indices.external import adjusted_rand
 from starfold.method import space
 from starfold.method.calibration import largest_leads, summarise
-from starfold.method.partition import most_typical
+from starfold.method.partition import most_typical, vote
 from starfold.method.pipeline import run_method
 from starfold.method.valleys import splits_at_a_valley
 from starfold.parallel import Dispatcher
@@ -53,6 +54,29 @@ def test_the_design_is_scipys_sobol_sequence_shifted():
 def test_the_typical_partition_is_not_the_odd_one_out():
     fine, coarse = np.arange(60) // 10, np.arange(60) // 30
     assert most_typical([coarse[None], fine[None], (5 - fine)[None]]) == 1
+
+
+def test_the_vote_fills_in_noise_and_drops_a_group_that_most_fits_lack():
+    usual = np.repeat([0, 1], [20, 10])
+    typical = usual.copy()
+    typical[:6], typical[-1] = 2, -1
+    wavering = np.where(np.arange(30) < 2, -1, usual)
+    labels, _ = vote(np.array([typical, typical, wavering, wavering, 1 - usual]), typical)
+    assert labels.tolist() == [-1, -1, *usual[2:]]
+
+
+def test_a_clusterer_that_fails_on_copies_is_refused():
+    values = blobs((60, 60))[0]
+    own_rows = set(map(tuple, values))
+
+    class Fussy(KMeans):
+        def fit_predict(self, rows):
+            if tuple(rows[0]) not in own_rows:
+                raise ValueError("unknown row")
+            return super().fit_predict(rows)
+
+    with Dispatcher(1) as dispatcher, pytest.raises(InputError, match="would favour the table"):
+        run_method(values, Config(n_refits=2), 0, dispatcher, clusterer=Fussy(2))
 
 
 @pytest.mark.parametrize(("apart", "real"), [(0, False), (6, True)])
