@@ -50,7 +50,7 @@ def recover(
     if clusterer is not None:
         from starfold.adapter import adapted
 
-        plan.affordable_cost(table, config, n_jobs)  # before the adapter's trial fit
+        plan.affordable_cost(table, config, 1)  # before the adapter's trial fit
         clusterer = adapted(clusterer, X, table)
     call = "recover(X" if clusterer is None else "validate(X, clusterer"
     named = {"X_err": X_err, "sampler": sampler, "truth": truth, "against": against}
@@ -95,6 +95,7 @@ def run_table(
     """`command` is what repeats the run. Here `sampler` perturbs `table.values`."""
     started = time.perf_counter()
     config = plan.resolved(config, table)
+    n_jobs = plan.affordable_jobs(table, config, n_jobs)
     plan.affordable_cost(table, config, n_jobs)
     # The fast engine's kernels release the GIL, and the libraries do not.
     threads = config.engine == "fast" or clusterer is not None

@@ -1,23 +1,19 @@
 """What is settled before any fit: the run's configuration, identity and cost."""
 
 import hashlib
-from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from numbers import Integral
-from pathlib import Path
 
 import joblib
 import msgspec
-import psutil
 
 from starfold.config import Config
 from starfold.errors import InputError
 from starfold.method.cost import estimate_cost
 from starfold.parallel import on_cluster
+from starfold.tables.raw import memory_limit
 from starfold.tables.table import Table
-
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def resolved(config: Config, table: Table) -> Config:
@@ -64,11 +60,3 @@ def affordable_cost(table: Table, config: Config, n_jobs: int | None) -> tuple[f
             f"the limit here is {limit / 1e9:.1f} GB; use fewer jobs, rows or columns"
         )
     return seconds, needed
-
-
-def memory_limit() -> int:
-    limits = [psutil.virtual_memory().total]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # no container, or no limit
-            limits.append(int(Path(path).read_text()))
-    return int(min(limits))

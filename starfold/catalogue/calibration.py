@@ -71,7 +71,7 @@ _P = Metric(
     notation="Of L copies, h have a statistic at or above the table's. The report adds a 95% "
     "Clopper-Pearson interval for h/L, which is approximate if the test stopped early.",
     misleads=(
-        "It is not the probability that the groups are real, and it speaks of the table as a "
+        "It does not say how likely the groups are to be real, and it speaks of the table as a "
         "whole, never of one group.",
         "It cannot fall below 1/(L + 1). At that floor a narrow win and an overwhelming one look "
         "alike: see the distance in the figure, or raise `n_null_max`.",

@@ -50,7 +50,7 @@ METRICS = (
         formula=_DISTANCE + "\n" + r"\text{contrast} = \text{within} - \text{between}",
         notation=_NOTATION,
         misleads=(
-            "It measures how well refits agree with one fit. They can all agree on slices of a "
+            "It shows repeatability and nothing more. Refits can all agree on slices of a "
             "table that has no groups.",
             "Pairs grow with the square of a group's size, so a small group that dissolves barely "
             "shows. Recurrence treats each group alone.",
@@ -103,8 +103,8 @@ METRICS = (
         example=examples.CONSENSUS_CUT,
         formula=_DISTANCE + "\n" + r"\text{agreement} = \max(0, \text{ARI}) \times \text{coverage}",
         notation=_NOTATION + " The ARI is taken on the rows that both partitions assign, and "
-        "coverage is the share of such rows. The agreement is 0 if either has fewer than two "
-        "groups there.",
+        "coverage is the share of such rows. Unless both sides keep two groups or more "
+        "on them, the agreement is 0.",
         misleads=(
             "It cannot exceed the share of rows that the emitted partition assigns, so much noise "
             "makes it low even when the groups match exactly.",

@@ -105,7 +105,7 @@ _FLAGS = (
         "rows_rejected_nonfinite",
         "warning",
         (Condition("table.rows_nonfinite", _SOME),),
-        "Rows with a missing or infinite value were left out.",
+        "Some rows took no part, as a feature was blank or not finite.",
         "Check that those rows are not a population of their own. If one column costs most of "
         "them, run again without it.",
     ),

@@ -32,7 +32,7 @@ METRICS = (
         notation="S is the score of one setting, and m is `n_null_rescore`.",
         misleads=(
             "A copy scores exactly 0 once the fit finds fewer than two groups in it. The largest "
-            "gap therefore often marks where the copy broke, not where the table is cut best.",
+            "gap therefore tends to fall wherever the copy collapsed, however poor that cut is.",
             "A gap is not a test: it has no error rate. The calibration supplies one.",
             "Anything that the copies lack widens it, a curved ridge as well as a group.",
         ),

@@ -110,7 +110,9 @@ def _run_into(
     from starfold.record.store import LABELS, REPORT, fill_folder, read_run, writing_to
     from starfold.report.terminal import summary
 
-    plan.affordable_cost(table, config, 1 if scheduler else jobs)
+    plan.affordable_cost(
+        table, config, 1 if scheduler else plan.affordable_jobs(table, config, jobs)
+    )
     with claim(folder, plan.fingerprint(table, config, seed), versions(config)) as journal:
         if journal is None:
             record = read_run(folder).record
@@ -151,10 +153,11 @@ def _read_config(path: Path | None, flags: dict[str, Any]) -> "Config":
 def _forecast(table: "Table", config: "Config", jobs: int, folder: Path) -> str:
     from starfold import plan
 
-    seconds, needed = plan.affordable_cost(table, config, jobs)
+    n_jobs = plan.affordable_jobs(table, config, jobs)
+    seconds, needed = plan.affordable_cost(table, config, n_jobs)
     config = plan.resolved(config, table)
     return (
-        f"Scaling: {config.scaling}. Metric: {config.metric}. Jobs: {plan.count_jobs(jobs)}.\n"
+        f"Scaling: {config.scaling}. Metric: {config.metric}. Jobs: {plan.count_jobs(n_jobs)}.\n"
         f"Estimated time: {duration(seconds)}. Estimated memory: {needed / 1e9:.1f} GB.\n"
         f"Nothing was fitted or written; the run would go to {folder}."
     )

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,10 +11,9 @@ from starfold.arrays import NOISE, Floats, Ints
 from starfold.engine import hierarchy
 from starfold.engine.cloud import Cloud
 from starfold.engine.graph import attractions
+from starfold.engine.hierarchy import Cut
 from starfold.engine.layout import optimise
 from starfold.errors import import_extra
-
-Cut = tuple[int, Literal["eom", "leaf"]]  # min_cluster_size and selection_method
 
 _START_JITTER = 0.1
 

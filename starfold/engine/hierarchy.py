@@ -1,7 +1,7 @@
 """HDBSCAN's clusters, cut from one spanning tree at any number of sizes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from starfold.arrays import NOISE, Array
 from starfold.engine.spanning import find_root, spanning_tree
 from starfold.jit import inline, kernel
 
-Cut = tuple[int, str]  # min_cluster_size, and "eom" or "leaf"
+Cut = tuple[int, Literal["eom", "leaf"]]  # min_cluster_size and selection_method
 
 _TOP_DENSITY = 1e30  # stands for that of coincident points
 

@@ -81,10 +81,6 @@ def _gather(builder: Any, data: Any, start: Any, index: Any, position: Any) -> A
     return result
 
 
-def _sqrt(builder: Any, value: Any) -> Any:
-    return _call(builder, f"llvm.sqrt.v{WIDTH}f32", _FLOATS, value)
-
-
 def _pick(comparison: str) -> Any:
     return _operation(_lanes, lambda b, x, y: b.select(b.fcmp_ordered(comparison, x, y), x, y), 2)
 
@@ -113,7 +109,6 @@ spread = _operation(_lanes, lambda _, value: value, 1)
 load = _operation(_lanes, lambda b, data, at: b.load(_address(b, data, at), align=4), 2)
 store = _operation(types.void, _store, 3)
 gather = _operation(_lanes, _gather, 4)  # lane i holds data[start + index[position + i]]
-sqrt = _operation(_lanes, _sqrt, 1)
 smaller = _pick("<")
 larger = _pick(">")
 below = _compare("<")

@@ -13,7 +13,6 @@ from starfold.arrays import Floats, Ints
 from starfold.config import Config
 from starfold.method import calibration, choice, metrics, partition, refits, search
 from starfold.method.consensus import check_consensus
-from starfold.method.cost import estimate_cost as estimate_cost
 from starfold.method.cost import stage_plan
 from starfold.method.evidence import Evidence
 from starfold.method.space import Probe, scaled

@@ -8,6 +8,7 @@ from starfold.arrays import Floats
 from starfold.config import Metric, Scaling
 
 _SIGMAS_BETWEEN_QUARTILES = 1.349
+_FARTHEST = 1e15  # under robust scaling, an outlier beyond this would overflow a float32 distance
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Scaler:
         return cls(centre, np.where(spread > 0, spread, 1), metric or "euclidean")
 
     def transform(self, values: Floats) -> Floats:
-        points = (values - self.centre) / self.spread
+        points = np.clip((values - self.centre) / self.spread, -_FARTHEST, _FARTHEST)
         if self.metric == "cosine":  # among unit rows, Euclidean distance ranks as cosine does
             lengths = np.sqrt((points * points).sum(axis=1, keepdims=True))
             points /= np.where(lengths > 0, lengths, 1)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from starfold.engine.engines import Cut, Shape
+from starfold.engine.engines import Shape
+from starfold.engine.hierarchy import Cut
 from starfold.record.findings import Setting
 
 SUBSET_SHARE = 0.8

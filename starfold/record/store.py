@@ -115,7 +115,7 @@ def writing_to(folder: Path) -> Iterator[None]:
 
 
 def slim(run: Run) -> Run:
-    """The form that is fit to publish: no ids, no rows of the table, and no local path."""
+    """The form that is fit to publish: stripped of ids, table values and local paths."""
     record = run.record
     command = record.provenance.command
     if command.startswith("starfold "):  # a command line, and not a Python call

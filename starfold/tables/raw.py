@@ -3,14 +3,19 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+
+import psutil
 
 from starfold.errors import InputError
 from starfold.tables.cells import RawColumn
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _NOTES_ROWS = 20  # a sheet or HDU shorter than this holds notes, not the table
 
 
@@ -75,14 +80,19 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def check_memory(rows: int, columns: int, copies: int) -> None:
-    if (needed := rows * columns * 8 * copies) > 2**30:
-        import psutil
+    if (needed := rows * columns * 8 * copies) > (limit := memory_limit()):
+        raise InputError(
+            f"{rows:,} rows x {columns:,} columns take {needed / 1e9:.0f} GB to read, past "
+            f"this machine's {limit / 1e9:.0f} GB of memory; use fewer rows or columns"
+        )
 
-        if needed > (limit := psutil.virtual_memory().total):
-            raise InputError(
-                f"{rows:,} rows x {columns:,} columns take {needed / 1e9:.0f} GB to read, past "
-                f"this machine's {limit / 1e9:.0f} GB of memory; use fewer rows or columns"
-            )
+
+def memory_limit() -> int:
+    limits = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # no container, or no limit
+            limits.append(int(Path(path).read_text()))
+    return int(min(limits))
 
 
 def choose_part(rows_of: Mapping[str, int], chosen: str | None, option: str) -> str:

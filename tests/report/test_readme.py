@@ -36,4 +36,5 @@ def test_the_readme_quotes_the_records(require):
     require(recorded, "needs the recorded studies")
     readme = (ROOT / "README.md").read_text("utf-8")
     assert recorded & set(FRONT_STUDIES) <= {study for _, _, study, _ in QUOTE.findall(readme)}
-    assert misquoted(readme, lambda study: read_study(folder / f"{study}.json").headline) == []
+    quotes = readme + (ROOT / "docs/results.md").read_text("utf-8").replace("](../", "](")
+    assert misquoted(quotes, lambda study: read_study(folder / f"{study}.json").headline) == []

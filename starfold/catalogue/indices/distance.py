@@ -94,7 +94,7 @@ METRICS = (
         better="lower",
         explanation="For each cluster, finds the other whose scatter, added to its own, is "
         "largest for the distance between their medoids, and averages those ratios. A medoid is "
-        "the member with the least mean distance to all members.",
+        "whichever member is, on average, closest to the rest.",
         formula=internal.DAVIES_BOULDIN,
         boundary="c is a cluster's medoid, and s the members' mean distance to it. Of equally "
         f"central members, the smallest name is the medoid. {internal.SHARED_CENTRE}",
