@@ -25,8 +25,10 @@ PANEL = (
     (Shape(30, 0.0, 2, 0.25), 20, 1 / 150),
     (Shape(30, 0.25, 2, 0.25), 20, 0),
 )
-# A curved or cornered cloud can beat its copies with pieces that hardly reproduce.
+# A curved or cornered cloud can beat its copies with a poor partition, so the table needs a good
+# one: a cut that reproduces well or, as many groups never all do, one with a high mean score.
 LEAST_REPRODUCIBILITY = 0.85
+LEAST_SCORE = 0.75
 _STOP_AT = 3
 _BATCH = 4
 
@@ -53,18 +55,15 @@ def _panel_tests(
     copies = [copy for family in families for copy in _copies(workspace, family)]
     # The first copy keeps a second worker busy while the table is scored.
     table, *outcomes = dispatcher.map(STAGE, _score_panel, [None, copies[0]], workspace)
-    if table["reproducibility"] < LEAST_REPRODUCIBILITY:
+    if not table["qualifies"]:
         return [summarise(family, "panel", 0.0, [], count) for family in families]
     outcomes += dispatcher.map(STAGE, _score_panel, copies[1:], workspace)
     tests = []
     for at, family in enumerate(families):
-        rivals = table, *outcomes[at * count : (at + 1) * count]
-        statistic, *of_copies = largest_leads(
-            np.array([each["scores"] for each in rivals])
-        ).tolist()
-        tests.append(
-            summarise(family, "panel", statistic, of_copies if statistic > 0 else [], count)
-        )
+        rivals = [each["scores"] for each in (table, *outcomes[at * count : (at + 1) * count])]
+        statistic, *of_copies = largest_leads(np.array(rivals)).tolist()
+        tested = of_copies if statistic > 0 else []
+        tests.append(summarise(family, "panel", statistic, tested, count))
     return tests
 
 
@@ -91,9 +90,10 @@ def _score_panel(workspace: Workspace, copy: Copy | None) -> Outcome:
         )
     parts = [combine(each) for each in fits]
     repeats = np.array([each.reproducibility for each in parts])
+    scores = np.array([each.score for each in parts])
+    qualifies = repeats.max() >= LEAST_REPRODUCIBILITY or scores.mean(axis=0).max() >= LEAST_SCORE
     # Unweighted, slices of a copy would outscore a clean split into a large and a small group.
-    weighted = np.array([each.score for each in parts]) * np.square(repeats)
-    return {"scores": weighted.mean(axis=0), "reproducibility": np.array(repeats.max())}
+    return {"scores": (scores * np.square(repeats)).mean(axis=0), "qualifies": np.array(qualifies)}
 
 
 def _replayed_trials(workspace: Workspace) -> int:

@@ -140,6 +140,17 @@ def test_only_the_single_peaked_copies_see_groups_that_part_along_one_column():
     assert evidence.metrics["calibration.gaussian_copula.p"] > 0.05
 
 
+def test_many_groups_that_do_not_all_reproduce_are_supported(registry_table):
+    evidence = run(registry_table("segmentation").values, calibrate=True)
+    assert evidence.verdict == "groups_supported"
+
+
+def test_a_cloud_without_a_good_partition_skips_the_test():
+    evidence = run(np.random.default_rng(0).normal(size=(400, 6)), calibrate=True)
+    assert evidence.verdict == "not_supported"
+    assert [(test.statistic, test.p) for test in evidence.calibration] == [(0, None)] * 2
+
+
 def test_a_sampled_search_scales_its_sizes_and_labels_every_row():
     values, planted = blobs((1500, 1000, 500))
     evidence = run(values, sample_rows=300)
