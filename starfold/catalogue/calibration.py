@@ -89,7 +89,7 @@ _STATISTIC = Metric(
     explanation="This is the number that is computed alike on the table and on each copy; "
     "`null_procedure` says how. By default a small fixed panel of layouts is scored at every cut, "
     "and a table's statistic is its largest lead, at any cut, over the mean of all the other "
-    "tables. The real table gets 0 if no cut of it reproduces well. With `design` or "
+    "tables. The real table gets 0 if it has no good cut at all. With `design` or "
     "`full_search` the statistic is the largest gap that the search finds. If the "
     "real table's statistic is 0 or less, the test is skipped.",
     formula=r"T_i = \max_{c} \left( S_{ic} - \frac{1}{L} \sum_{j \ne i} S_{jc} \right)",

@@ -141,7 +141,7 @@ def test_only_the_single_peaked_copies_see_groups_that_part_along_one_column():
 
 
 def test_many_groups_that_do_not_all_reproduce_are_supported(registry_table):
-    evidence = run(registry_table("segmentation").values, calibrate=True)
+    evidence = run(registry_table("coil20").values, calibrate=True)
     assert evidence.verdict == "groups_supported"
 
 
