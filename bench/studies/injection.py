@@ -43,7 +43,7 @@ def main():
     columns = {
         "Defaults": lambda size: {},
         'choice = "gap"': lambda size: {"choice": "gap"},
-        "target_group_size = that size": lambda size: {"target_group_size": size},
+        "With that target size": lambda size: {"target_group_size": size},
     }
     cases = itertools.product(SIZES, columns.values(), range(DRAWS))
     counts = each(retrieved, [(size, draw, options(size)) for size, options, draw in cases])
@@ -55,7 +55,8 @@ def main():
         f"Each of {DRAWS} draws takes {HOST_ROWS:,} APOGEE stars and adds {GROUPS} groups of one "
         "size. A group fills, uniformly, the ball that reaches from a random star to its "
         f"{REACH}th neighbour in the scaled columns, so it lies inside the disc's own stars. It "
-        "counts as retrieved when a reported group has a Jaccard index of at least 0.5 with it.\n\n"
+        "counts as retrieved when a reported group has a Jaccard index of at least 0.5 with it. "
+        "The last column sets `target_group_size` to the planted size.\n\n"
         "In one such draw, the published method retrieved no group of 30 or 60 rows, and all "
         "three of 120, 240 and 480.",
         [StudyTable("Share of the groups retrieved", ["Rows in a group", *columns], rows)],
