@@ -18,13 +18,12 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import ThreadpoolController
 
-from starfold.arrays import Array
+from starfold.arrays import Outcome
 from starfold.errors import InputError, import_extra
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Value = TypeVar("Value")
-Outcome = dict[str, Array]
 Journal = MutableMapping[str, Outcome]
 Progress = Callable[[str, float, float], None]
 

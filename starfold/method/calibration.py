@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from starfold import seeds
-from starfold.arrays import Floats
+from starfold.arrays import Floats, Outcome
 from starfold.config import Family
 from starfold.engine.engines import Shape
 from starfold.errors import InputError
@@ -14,7 +14,7 @@ from starfold.method.score import combine
 from starfold.method.search import ScoredProbe, search
 from starfold.method.space import Probe
 from starfold.method.workspace import Copy, Workspace
-from starfold.parallel import Dispatcher, Outcome
+from starfold.parallel import Dispatcher
 from starfold.record.findings import Calibration
 
 STAGE = "calibration"

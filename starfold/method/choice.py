@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
+from starfold.arrays import Floats, Ints, Outcome
 from starfold.method.merit import N_FINALISTS, final_merits, merits
 from starfold.method.score import Parts, combine
 from starfold.method.search import ScoredProbe
 from starfold.method.space import DEFAULT, Probe
 from starfold.method.workspace import Copy, Workspace
-from starfold.parallel import Dispatcher, Outcome
+from starfold.parallel import Dispatcher
 from starfold.record.findings import Candidate
 
 STAGE = "re-score"

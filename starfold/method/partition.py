@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starfold.arrays import NOISE, Floats, Ints
+from starfold.arrays import NOISE, Floats, Ints, Outcome
 from starfold.engine.engines import FastEngine
 from starfold.indices.external import adjusted_rand
 from starfold.method.choice import Finalist
 from starfold.method.refits import shared_rows
 from starfold.method.space import DEFAULT, SUBSET_SHARE, Probe, scaled
 from starfold.method.workspace import Workspace
-from starfold.parallel import Dispatcher, Outcome
+from starfold.parallel import Dispatcher
 from starfold.record.findings import Candidate, Setting
 
 STAGE = "full fit"

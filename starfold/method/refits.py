@@ -3,12 +3,12 @@
 import numpy as np
 
 from starfold import seeds
-from starfold.arrays import ABSENT, NOISE, Floats, Ints
+from starfold.arrays import ABSENT, NOISE, Floats, Ints, Outcome
 from starfold.errors import InputError
 from starfold.method.evidence import Refits
 from starfold.method.space import Probe
 from starfold.method.workspace import Workspace
-from starfold.parallel import Dispatcher, Outcome
+from starfold.parallel import Dispatcher
 
 STAGE = "refits"
 

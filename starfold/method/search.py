@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from starfold import seeds
-from starfold.arrays import Floats
+from starfold.arrays import Floats, Outcome
 from starfold.method import space
 from starfold.method.score import Parts, combine
 from starfold.method.space import Probe
 from starfold.method.workspace import N_SUBSETS, Copy, Workspace
-from starfold.parallel import Dispatcher, Outcome
+from starfold.parallel import Dispatcher
 from starfold.record.findings import Trial
 
 STAGE = "search"
@@ -28,13 +28,13 @@ class ScoredProbe:
     probe: Probe
     state: Literal["complete", "pruned", "failed"]
     parts: Parts
-    scores: Floats
     copy_scores: Floats | None
     early_gap: float  # after two subsets
 
     @property
     def gaps(self) -> Floats:
-        return self.scores if self.copy_scores is None else self.scores - self.copy_scores
+        scores = self.parts.score
+        return scores if self.copy_scores is None else scores - self.copy_scores
 
     @property
     def gap(self) -> float:
@@ -45,7 +45,7 @@ class ScoredProbe:
         cut = int(self.gaps.argmax())
         copy_score = None if self.copy_scores is None else float(self.copy_scores[cut])
         setting = self.probe.setting(cut)
-        return Trial(self.number, setting, self.state, float(self.scores[cut]), copy_score)
+        return Trial(self.number, setting, self.state, float(self.parts.score[cut]), copy_score)
 
 
 class _Task(NamedTuple):
@@ -107,7 +107,6 @@ def _scored(task: _Task, outcome: Outcome) -> ScoredProbe:
         task.probe,
         "failed" if outcome["failed"] else "pruned" if outcome["pruned"] else "complete",
         parts,
-        parts.score,
         of_copy[0].score if of_copy else None,
         float(outcome["early_gap"]),
     )

@@ -7,9 +7,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from starfold.arrays import Array
+from starfold.arrays import Outcome
 
-Outcome = dict[str, Array]
 _Packed = dict[str, tuple[str, tuple[int, ...], bytearray]]
 
 
