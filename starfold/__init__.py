@@ -4,28 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from starfold.api import recover as recover
-    from starfold.api import validate as validate
-    from starfold.config import Config as Config
-    from starfold.errors import InputError as InputError
-    from starfold.estimator import Starfold as Starfold
+    from starfold.api.estimator import Starfold as Starfold
+    from starfold.api.functions import recover as recover
+    from starfold.api.functions import validate as validate
+    from starfold.api.result import Result as Result
+    from starfold.api.result import load as load
+    from starfold.api.standalone import co_association as co_association
+    from starfold.api.standalone import structureless_copy as structureless_copy
+    from starfold.base.config import Config as Config
+    from starfold.base.errors import InputError as InputError
     from starfold.indices.evaluate import evaluate as evaluate
-    from starfold.parts import co_association as co_association
-    from starfold.parts import structureless_copy as structureless_copy
-    from starfold.result import Result as Result
-    from starfold.result import load as load
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _MODULE_OF = {
-    "Config": "starfold.config",
-    "InputError": "starfold.errors",
-    "recover": "starfold.api",
-    "validate": "starfold.api",
-    "Result": "starfold.result",
-    "load": "starfold.result",
-    "Starfold": "starfold.estimator",
-    "structureless_copy": "starfold.parts",
-    "co_association": "starfold.parts",
+    "Config": "starfold.base.config",
+    "InputError": "starfold.base.errors",
+    "recover": "starfold.api.functions",
+    "validate": "starfold.api.functions",
+    "Result": "starfold.api.result",
+    "load": "starfold.api.result",
+    "Starfold": "starfold.api.estimator",
+    "structureless_copy": "starfold.api.standalone",
+    "co_association": "starfold.api.standalone",
     "evaluate": "starfold.indices.evaluate",
 }
 

@@ -1,9 +1,9 @@
 """One fit on each engine, and the neighbour graph that the fits of a table share."""
 
-from starfold.engine.cloud import Cloud
 from starfold.engine.engines import ENGINES
-from starfold.method.scaling import Scaler
-from starfold.method.space import DEFAULT, Probe
+from starfold.engine.geometry import Geometry
+from starfold.methods.search.space import DEFAULT, Sweep
+from starfold.samples.scaling import Scaler
 
 from .inputs import SHAPES, table
 from .measuring import Call
@@ -17,7 +17,7 @@ def points(shape):
 class Graph(Call):
     def prepare(self, shape):
         rows = points(shape)
-        return lambda: Cloud.of(rows, DEFAULT.n_neighbors)
+        return lambda: Geometry.of(rows, DEFAULT.n_neighbors)
 
 
 class Fit(Call):
@@ -27,8 +27,8 @@ class Fit(Call):
     param_names = ("engine", "table")
 
     def prepare(self, name, shape):
-        engine, cloud = ENGINES[name](), Cloud.of(points(shape), DEFAULT.n_neighbors)
-        probe = Probe.of(DEFAULT)
+        engine, cloud = ENGINES[name](), Geometry.of(points(shape), DEFAULT.n_neighbors)
+        probe = Sweep.of(DEFAULT)
         return lambda: engine.cuts(
             engine.layout(cloud, probe.shape, 0), probe.min_samples, probe.cuts
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from starfold.config import Config
+from starfold.base.config import Config
 
 QUICK = os.environ.get("STARFOLD_SPEED_QUICK") == "1"
 

@@ -3,8 +3,11 @@
 import tracemalloc
 from collections import Counter
 
-from starfold.api import run_table
-from starfold.method import calibration, choice, partition, refits, search
+from starfold.api.functions import run_table
+from starfold.evidence import calibration, refits
+from starfold.methods.search import choice
+from starfold.methods.search import full_fit as partition
+from starfold.methods.search import trials as search
 from starfold.tables.load import table_from_memory
 
 from .inputs import CONFIG, SHAPES, table

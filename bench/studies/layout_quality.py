@@ -6,11 +6,11 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from bench.studies.recording import each, record
-from starfold.engine.cloud import Cloud
-from starfold.engine.engines import FastEngine, ReferenceEngine, Shape
+from starfold.engine.engines import FastEngine, ReferenceEngine, UmapSettings
+from starfold.engine.geometry import Geometry
 from starfold.indices.external import adjusted_rand
-from starfold.method.scaling import Scaler
 from starfold.record.study import StudyTable
+from starfold.samples.scaling import Scaler
 from starfold.tables.load import load_table
 
 NEIGHBOURS = 15
@@ -23,9 +23,11 @@ def neighbours_kept(cloud, layout):
 
 def compare(name, dimensions, repulsion):
     values = np.random.default_rng(0).permutation(load_table(name).values)
-    cloud = Cloud.of(Scaler.fit(values, "standard", "euclidean").transform(values), NEIGHBOURS)
+    cloud = Geometry.of(Scaler.fit(values, "standard", "euclidean").transform(values), NEIGHBOURS)
     engines = FastEngine(), ReferenceEngine()
-    layouts = [engine.layout(cloud, Shape(15, 0.1, dimensions, repulsion), 0) for engine in engines]
+    layouts = [
+        engine.layout(cloud, UmapSettings(15, 0.1, dimensions, repulsion), 0) for engine in engines
+    ]
     fast, classic = (neighbours_kept(cloud, layout) for layout in layouts)
     cuts = (engine.cuts(layouts[0], 10, [(50, "eom")])[0] + 1 for engine in engines)
     return [name, dimensions, repulsion, fast, classic, fast - classic, adjusted_rand(*cuts)]

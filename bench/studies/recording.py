@@ -5,7 +5,7 @@ from pathlib import Path
 from joblib import Parallel, delayed
 from scipy.stats import binomtest
 
-from starfold.config import Config
+from starfold.base.config import Config
 from starfold.record.provenance import versions
 from starfold.record.study import Study, write_study
 

@@ -13,12 +13,12 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from bench.studies.recording import each, record
-from starfold.api import run_table
-from starfold.assemble import truth_metrics
-from starfold.config import Config
-from starfold.method import search
-from starfold.method.scaling import Scaler
+from starfold.api.functions import run_table
+from starfold.base.config import Config
+from starfold.methods.search import trials as search
 from starfold.record.study import StudyTable
+from starfold.run.assemble import truth_metrics
+from starfold.samples.scaling import Scaler
 from starfold.tables.load import load_table
 from starfold.tables.registry import entries
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from bench.speed.inputs import blobs, write_table
 from bench.speed.measuring import Cost, command_cost
-from starfold.config import Config
+from starfold.base.config import Config
 from starfold.record.provenance import versions
 from starfold.record.store import read_record
 from starfold.record.study import Study, StudyTable, write_study

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from starfold.base.workers import Progress
 from starfold.bench.differences import Difference, changed_values, differences
 from starfold.bench.runner import load_case_table, read_statement, run_case, statement
 from starfold.bench.suite import Case, Suite
-from starfold.parallel import Progress
 from starfold.record.store import read_run
 from starfold.report.text import counted
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckedCase:
     case: str
     status: Literal["passed", "changed", "not comparable"]
     summary: str
@@ -22,7 +22,9 @@ class Outcome:
     seconds: float = 0.0
 
 
-def check_case(suite: Suite, case: Case, n_jobs: int, progress: Progress | None = None) -> Outcome:
+def check_case(
+    suite: Suite, case: Case, n_jobs: int, progress: Progress | None = None
+) -> CheckedCase:
     """What the user changed makes a case not comparable; what starfold changed is a difference."""
     folder = suite.baseline(case)
     if folder is None:
@@ -44,7 +46,7 @@ def check_case(suite: Suite, case: Case, n_jobs: int, progress: Progress | None 
         summary = f"{counted(failures, 'difference')} from {case.baseline}"
     else:
         summary = f"{'within the tolerances of' if found else 'equal to'} {case.baseline}"
-    return Outcome(
+    return CheckedCase(
         case.name,
         "changed" if failures else "passed",
         summary,
@@ -54,11 +56,11 @@ def check_case(suite: Suite, case: Case, n_jobs: int, progress: Progress | None 
     )
 
 
-def exit_code(outcomes: Sequence[Outcome]) -> int:
+def exit_code(outcomes: Sequence[CheckedCase]) -> int:
     statuses = {outcome.status for outcome in outcomes}
     return 3 if "changed" in statuses else 4 if "not comparable" in statuses else 0
 
 
-def _not_comparable(case: Case, reason: str) -> Outcome:
+def _not_comparable(case: Case, reason: str) -> CheckedCase:
     remedy = f"to record a baseline, run: starfold bench {case.name} --accept"
-    return Outcome(case.name, "not comparable", f"{reason}; {remedy}")
+    return CheckedCase(case.name, "not comparable", f"{reason}; {remedy}")

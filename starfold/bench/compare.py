@@ -6,10 +6,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from starfold.arrays import ABSENT, NOISE, Ints
+from starfold.base.arrays import ABSENT, NOISE, Ints
+from starfold.base.errors import InputError
 from starfold.bench.differences import MISSING, band_name, changed_values, label_distance, step
 from starfold.bench.formats import cell, grid, versions_line
-from starfold.errors import InputError
 from starfold.record.findings import Metrics
 from starfold.record.schema import Record, Run
 from starfold.report.text import counted

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.arrays import ABSENT, Ints
+from starfold.base.arrays import ABSENT, Ints
 from starfold.bench.nested import flatten
 from starfold.bench.suite import Tolerances
 from starfold.catalogue.metrics import lookup

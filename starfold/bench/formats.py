@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from starfold.bench.check import Outcome
+from starfold.bench.check import CheckedCase
 from starfold.bench.differences import Difference
 from starfold.report.text import label
 
@@ -14,7 +14,7 @@ _WIDEST = 1000
 _MARKUP = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)")
 
 
-def as_text(outcome: Outcome) -> str:
+def as_text(outcome: CheckedCase) -> str:
     lines = [f"{outcome.case}: {outcome.status}: {label(outcome.summary, _WIDEST)}"]
     if outcome.differences:
         lines += grid([_HEADER, *map(_row, outcome.differences)])
@@ -23,7 +23,7 @@ def as_text(outcome: Outcome) -> str:
     return "\n".join(lines)
 
 
-def as_markdown(outcomes: Sequence[Outcome]) -> str:
+def as_markdown(outcomes: Sequence[CheckedCase]) -> str:
     overview = [[each.case, each.status, each.summary] for each in outcomes]
     blocks = [
         f"## starfold check: {tally(outcomes)}",
@@ -39,7 +39,7 @@ def as_markdown(outcomes: Sequence[Outcome]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def as_junit(outcomes: Sequence[Outcome]) -> str:
+def as_junit(outcomes: Sequence[CheckedCase]) -> str:
     """A case that is not comparable is an error: CI services show a skipped test as a pass."""
     counts = Counter(outcome.status for outcome in outcomes)
     root = ElementTree.Element("testsuites")
@@ -71,7 +71,7 @@ def as_junit(outcomes: Sequence[Outcome]) -> str:
     return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
 
-def tally(outcomes: Sequence[Outcome]) -> str:
+def tally(outcomes: Sequence[CheckedCase]) -> str:
     counts = Counter(outcome.status for outcome in outcomes)
     return ", ".join(f"{count} {status}" for status, count in counts.items())
 

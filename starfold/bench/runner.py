@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
-from starfold.api import run_table
+from starfold.api.functions import run_table
+from starfold.base.errors import InputError
+from starfold.base.workers import Progress
 from starfold.bench.suite import Case, Suite
-from starfold.errors import InputError
-from starfold.parallel import Progress
 from starfold.record.schema import Run
 from starfold.record.store import slim, write_run
 from starfold.tables.load import load_table

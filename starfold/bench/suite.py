@@ -1,6 +1,5 @@
 """`bench/suite.toml`: the cases, their baselines, and where their runs are kept."""
 
-import difflib
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
@@ -12,9 +11,9 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Table
 
+from starfold.base.config import Config
+from starfold.base.errors import InputError, nearest
 from starfold.bench.nested import flatten
-from starfold.config import Config
-from starfold.errors import InputError
 from starfold.record.store import RECORD, writing_to
 from starfold.tables.options import TableOptions
 
@@ -173,5 +172,4 @@ def _check_suites(suite: Suite) -> None:
 
 def _require_known(name: str, known: Collection[str], complaint: str) -> None:
     if name not in known:
-        nearest = ", ".join(difflib.get_close_matches(name, known, cutoff=0))
-        raise InputError(f"{complaint} {name!r}; the nearest are {nearest}")
+        raise InputError(f"{complaint} {name!r}; the nearest are {nearest(name, known)}")

@@ -8,7 +8,7 @@ from starfold.catalogue.types import Band, Metric
 
 
 @dataclass(frozen=True)
-class Family:
+class CopyDescription:
     title: str
     keeps: str
     question: str
@@ -16,20 +16,20 @@ class Family:
 
 
 FAMILIES = {
-    "unimodal_copula": Family(
+    "unimodal_copula": CopyDescription(
         "single-peaked copies",
         "the trends between the columns, with every column smoothed to a single peak",
         "Does the table have groups, whether they show in one column or only in several together?",
         "One population of a very unusual shape can beat these copies without holding groups.",
     ),
-    "gaussian_copula": Family(
+    "gaussian_copula": CopyDescription(
         "same-value copies",
         "the trends between the columns, and every column's exact values, peaks included",
         "Does the table have structure beyond what each column shows alone?",
         "This is a narrower question than whether there are groups. Groups that show as peaks "
         "in one column survive in these copies, so a large p does not count against them.",
     ),
-    "independent_marginals": Family(
+    "independent_marginals": CopyDescription(
         "shuffled copies",
         "every column's exact values, and no trend between columns",
         "Does the table differ from one whose columns are unrelated?",
@@ -101,7 +101,7 @@ _STATISTIC = Metric(
 )
 
 
-def _family_metrics(name: str, family: Family) -> tuple[Metric, ...]:
+def _family_metrics(name: str, family: CopyDescription) -> tuple[Metric, ...]:
     copies = f"The {family.title}, `{name}`, keep {family.keeps}."
     return (
         replace(

@@ -5,15 +5,15 @@ from starfold.catalogue.types import Example
 _SCORING = """\
 import numpy as np
 import starfold
-from starfold.engine.cloud import Cloud
-from starfold.method.score import Subset, SubsetFit, combine
+from starfold.engine.geometry import Geometry
+from starfold.samples.score import Subset, SubsetFit, combine
 
 rng = np.random.default_rng(0)
 blobs = rng.normal(size=(300, 2))
 blobs[:, 0] += rng.choice([-4, 4], 300)
 
 def measure(table, rule):
-    cloud = Cloud.of(table.astype("float32"), k=15, share=0.8)
+    cloud = Geometry.of(table.astype("float32"), k=15, share=0.8)
     fits = []
     for _ in range(3):
         subset = Subset.of(cloud, np.sort(rng.permutation(300)[:240]), 15)
@@ -65,7 +65,7 @@ for family in ("gaussian_copula", "unimodal_copula"):
 
 _GRADING = """\
 import numpy as np
-from starfold.method.refits import grade
+from starfold.evidence.refits import grade
 
 labels = np.array([0, 0, 0, 0, 1, 1, -1])
 refits = np.array([
@@ -127,8 +127,8 @@ CONSENSUS_CUT = Example(
     """\
 import numpy as np
 from starfold import Config
-from starfold.method.consensus import check_consensus
-from starfold.method.space import DEFAULT
+from starfold.evidence.consensus import check_consensus
+from starfold.methods.search.space import DEFAULT
 
 labels = np.array([0, 0, 0, 1, 1, 1, 2, 2, 2])
 merged = np.array([0, 0, 0, 1, 1, 1, 1, 1, 1])
@@ -143,7 +143,7 @@ P_VALUE = Example(
     "against them. The narrow win and the wide one get the same p. One copy that reaches the "
     "table is enough to lose at the usual level.",
     """\
-from starfold.method.calibration import summarise
+from starfold.evidence.calibration import summarise
 
 copies = [step / 100 for step in range(1, 20)]
 for statistic in (0.80, 0.20, 0.19, 0.10):
@@ -171,7 +171,7 @@ COVARIATE = Example(
     "most that two groups can explain of a column with no ties.",
     """\
 import numpy as np
-from starfold.method.covariates import covariate
+from starfold.evidence.covariates import covariate
 
 labels = np.repeat([0, 1], 6)
 columns = {"plate": np.array(list("ab" * 6)), "temperature": 4000 + 50.0 * np.arange(12)}

@@ -6,8 +6,8 @@ In every text, `backticks` mark code and a blank line starts a paragraph.
 from dataclasses import dataclass
 from typing import Literal
 
+from starfold.base.config import Config
 from starfold.catalogue.conditions import Limit, Values
-from starfold.config import Config
 
 _DEFAULT_LEVEL = {"calibration.alpha": Config.alpha}
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from starfold.base.errors import InputError
 from starfold.cli.progress import ProgressLine, noting_compilation
-from starfold.errors import InputError
 
 Names = Annotated[
     list[str] | None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 
 if TYPE_CHECKING:
     from starfold.tables.registry import Entry
@@ -16,7 +16,7 @@ def datasets(
     name: Annotated[str | None, typer.Argument(help="Show this table and its files.")] = None,
 ) -> None:
     """List the public tables that can be run by name, with their credit."""
-    from starfold.tables.raw import nearest
+    from starfold.base.errors import nearest
     from starfold.tables.registry import entries, local_copy
 
     if name is None:

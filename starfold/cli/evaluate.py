@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 
 if TYPE_CHECKING:
     from starfold.indices.scoring import Target

@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from starfold.base.errors import InputError
 from starfold.cli import evaluate
 from starfold.cli.bench import bench
 from starfold.cli.check import check
@@ -15,7 +16,6 @@ from starfold.cli.interrupt import exit_promptly_on_interrupt
 from starfold.cli.report import report
 from starfold.cli.run import run
 from starfold.cli.tolerances import tolerances
-from starfold.errors import InputError
 
 app = typer.Typer(
     help="Find groups in a table, and say how far to trust them.",

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from starfold.base.errors import InputError
 from starfold.cli import table_options as table_flags
 from starfold.cli.progress import ProgressLine, duration, noting_compilation
-from starfold.errors import InputError
 from starfold.tables.options import TableOptions
 
 if TYPE_CHECKING:
-    from starfold.config import Config
+    from starfold.base.config import Config
     from starfold.tables.table import Table
 
 
@@ -102,18 +102,18 @@ def _run_into(
     scheduler: str | None,
     command: str,
 ) -> None:
-    from starfold import plan
-    from starfold.api import run_table
-    from starfold.parallel import use_scheduler
-    from starfold.record.folder import claim
+    from starfold.api.functions import run_table
+    from starfold.base.workers import use_scheduler
     from starfold.record.provenance import versions
     from starfold.record.store import LABELS, REPORT, fill_folder, read_run, writing_to
     from starfold.report.terminal import summary
+    from starfold.run import budget
+    from starfold.run.folder import claim
 
-    plan.affordable_cost(
-        table, config, 1 if scheduler else plan.affordable_jobs(table, config, jobs)
+    budget.affordable_cost(
+        table, config, 1 if scheduler else budget.affordable_jobs(table, config, jobs)
     )
-    with claim(folder, plan.fingerprint(table, config, seed), versions(config)) as journal:
+    with claim(folder, budget.fingerprint(table, config, seed), versions(config)) as journal:
         if journal is None:
             record = read_run(folder).record
             _note(f"{folder} already holds this run, finished.")
@@ -135,7 +135,7 @@ def _run_into(
 
 
 def _read_config(path: Path | None, flags: dict[str, Any]) -> "Config":
-    from starfold.config import Config
+    from starfold.base.config import Config
 
     chosen = {name: value for name, value in flags.items() if value is not None}
     if path is None:
@@ -151,13 +151,13 @@ def _read_config(path: Path | None, flags: dict[str, Any]) -> "Config":
 
 
 def _forecast(table: "Table", config: "Config", jobs: int, folder: Path) -> str:
-    from starfold import plan
+    from starfold.run import budget
 
-    n_jobs = plan.affordable_jobs(table, config, jobs)
-    seconds, needed = plan.affordable_cost(table, config, n_jobs)
-    config = plan.resolved(config, table)
+    n_jobs = budget.affordable_jobs(table, config, jobs)
+    seconds, needed = budget.affordable_cost(table, config, n_jobs)
+    config = budget.resolved(config, table)
     return (
-        f"Scaling: {config.scaling}. Metric: {config.metric}. Jobs: {plan.count_jobs(n_jobs)}.\n"
+        f"Scaling: {config.scaling}. Metric: {config.metric}. Jobs: {budget.count_jobs(n_jobs)}.\n"
         f"Estimated time: {duration(seconds)}. Estimated memory: {needed / 1e9:.1f} GB.\n"
         f"Nothing was fitted or written; the run would go to {folder}."
     )

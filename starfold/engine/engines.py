@@ -6,19 +6,19 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from starfold import seeds
-from starfold.arrays import NOISE, Floats, Ints
+from starfold.base import seeds
+from starfold.base.arrays import NOISE, Floats, Ints
+from starfold.base.errors import import_extra
 from starfold.engine import hierarchy
-from starfold.engine.cloud import Cloud
+from starfold.engine.geometry import Geometry
 from starfold.engine.graph import attractions
 from starfold.engine.hierarchy import Cut
 from starfold.engine.layout import optimise
-from starfold.errors import import_extra
 
 _START_JITTER = 0.1
 
 
-class Shape(NamedTuple):
+class UmapSettings(NamedTuple):
     """UMAP's parameters, under its own names and with its defaults."""
 
     n_neighbors: int = 15  # counts the row itself
@@ -28,7 +28,7 @@ class Shape(NamedTuple):
 
 
 class Engine(Protocol):
-    def layout(self, cloud: Cloud, shape: Shape, seed: int) -> Floats:
+    def layout(self, cloud: Geometry, shape: UmapSettings, seed: int) -> Floats:
         """UMAP positions, rows x n_components."""
 
     def cuts(self, layout: Floats, min_samples: int, cuts: Sequence[Cut]) -> Ints:
@@ -39,7 +39,7 @@ class Engine(Protocol):
 
 
 class FastEngine:
-    def layout(self, cloud: Cloud, shape: Shape, seed: int) -> Floats:
+    def layout(self, cloud: Geometry, shape: UmapSettings, seed: int) -> Floats:
         n_neighbors, min_dist, n_components, repulsion = shape
         noise = seeds.generator(seed, "start").random((n_components, len(cloud)), np.float32)
         start = (noise - np.float32(0.5)) * np.float32(_START_JITTER)
@@ -62,7 +62,7 @@ class ReferenceEngine:
         for module in ("umap", "hdbscan"):
             import_extra(module, "reference", "the umap-learn engine")
 
-    def layout(self, cloud: Cloud, shape: Shape, seed: int) -> Floats:
+    def layout(self, cloud: Geometry, shape: UmapSettings, seed: int) -> Floats:
         from umap import UMAP
 
         index, distance = (each[:, : shape.n_neighbors - 1] for each in cloud.neighbours[:2])

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
+from starfold.base.arrays import Floats, Ints
+from starfold.base.compiling import inline, kernel
 from starfold.engine.lanes import WIDTH, larger, load, smaller, spread, store
-from starfold.jit import inline, kernel
 
 SLOTS = 64
 _NEWTON_STEPS = 8

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from starfold.arrays import NOISE, Array
+from starfold.base.arrays import NOISE, Array
+from starfold.base.compiling import inline, kernel
 from starfold.engine.spanning import find_root, spanning_tree
-from starfold.jit import inline, kernel
 
 Cut = tuple[int, Literal["eom", "leaf"]]  # min_cluster_size and selection_method
 

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starfold.arrays import Array
+from starfold.base.arrays import Array
+from starfold.base.compiling import inline, kernel
 from starfold.engine.kdtree import MAX_DEPTH, Tree, box_distance, descend, partition
 from starfold.engine.lanes import (
     WIDTH,
@@ -17,7 +18,6 @@ from starfold.engine.lanes import (
     store,
     store_chosen,
 )
-from starfold.jit import inline, kernel
 
 _BISECTIONS = 8
 _UNSORTED: Any = np.int64(0)  # a plain 0 would make numba compile the callee twice

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starfold.arrays import Array
+from starfold.base.arrays import Array
+from starfold.base.compiling import inline, kernel
 from starfold.engine.lanes import WIDTH, larger, load, spread
-from starfold.jit import inline, kernel
 
 MAX_DEPTH = 64
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
+from starfold.base.arrays import Floats, Ints
+from starfold.base.compiling import inline, kernel
 from starfold.engine.graph import SLOTS
 from starfold.engine.lanes import (
     WIDTH,
@@ -18,7 +19,6 @@ from starfold.engine.lanes import (
     spread,
     store,
 )
-from starfold.jit import inline, kernel
 
 _ROUNDS = 300
 _PULLS = 2

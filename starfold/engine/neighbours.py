@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starfold.arrays import Array
+from starfold.base.arrays import Array
+from starfold.base.seeds import generator
 from starfold.engine.kdsearch import search
 from starfold.engine.kdtree import build_tree
-from starfold.seeds import generator
 
 EXACT_ROWS = 20_000
 EXACT_COLUMNS = 10  # so few columns let the tree stay far from quadratic at any length

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from starfold.arrays import Array
+from starfold.base.arrays import Array
+from starfold.base.compiling import inline, kernel
 from starfold.engine.kdsearch import search
 from starfold.engine.kdtree import MAX_DEPTH, Tree, box_distance, build_tree, descend
 from starfold.engine.lanes import WIDTH, below, larger, load, smaller, spread, store, unequal, where
-from starfold.jit import inline, kernel
 
 _INSERTION_LIMIT = 128  # keeping this many distances in order costs as much as a full search
 _LARGEST_COORDINATE = 1e15  # squares must stay finite

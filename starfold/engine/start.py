@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from starfold import exact, seeds
-from starfold.arrays import Floats
+from starfold.base import portable, seeds
+from starfold.base.arrays import Floats
 
 MAX_DIMENSIONS = 10
 _AXIS_ROWS = 2000
@@ -19,13 +19,13 @@ def principal_components(points: Floats) -> Floats:
     centre = points[:_AXIS_ROWS].mean(axis=0, dtype=np.float64)
     sample = points[:_AXIS_ROWS] - centre
     rows, columns = sample.shape
-    factors = [exact.product(sample.T, sample)] if columns < rows // 8 else [sample.T, sample]
+    factors = [portable.product(sample.T, sample)] if columns < rows // 8 else [sample.T, sample]
     axes: Floats = seeds.generator(0, "axes").random((min(columns, MAX_DIMENSIONS), columns)) - 0.5
     for _ in range(_ITERATIONS):
         for factor in factors:
-            axes = exact.product(axes, factor)
+            axes = portable.product(axes, factor)
         _orthonormalise(axes)
-    components = exact.product(axes, (points - centre.astype(np.float32)).T)
+    components = portable.product(axes, (points - centre.astype(np.float32)).T)
     return (components / (components[0].std() or 1)).astype(np.float32)
 
 

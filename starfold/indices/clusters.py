@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from starfold.arrays import Array, Floats, Ints
+from starfold.base.arrays import Array, Floats, Ints
 
 COINCIDENT_OVERLAP = 1e10  # stands in for infinity where two clusters share a centre
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
+from starfold.base.arrays import Floats, Ints
 from starfold.indices.clusters import is_degenerate, ratio, worst_overlap
 from starfold.indices.nearest import may_be_nearest
 

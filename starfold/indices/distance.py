@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
-from starfold.errors import InputError
+from starfold.base.arrays import Floats, Ints
+from starfold.base.errors import InputError
 from starfold.indices.clusters import is_degenerate, ratio, worst_overlap
 from starfold.indices.external import pairs_within
 

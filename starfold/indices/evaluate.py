@@ -8,8 +8,8 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from starfold.arrays import ABSENT, NOISE, Floats
-from starfold.errors import InputError
+from starfold.base.arrays import ABSENT, NOISE, Floats
+from starfold.base.errors import InputError
 from starfold.indices.distance import refuse_too_many
 from starfold.indices.formats.newick import parse_newick, read_newick
 from starfold.indices.formats.partitions import SPECIAL_LABELS

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from starfold.arrays import Ints
+from starfold.base.arrays import Ints
 
 NEGLIGIBLE = 1e-18  # an overlap's probability, relative to that of the likeliest one
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
-from starfold.errors import InputError
+from starfold.base.arrays import Floats, Ints
+from starfold.base.errors import InputError
 from starfold.indices.distance import Distances, row_blocks
 from starfold.indices.samples import Samples, quote
 

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-Family = Literal["external", "distance", "coords"]
+IndexKind = Literal["external", "distance", "coords"]
 
-NAMES: dict[Family, tuple[str, ...]] = {
+NAMES: dict[IndexKind, tuple[str, ...]] = {
     "external": (
         *("ari", "ami", "homogeneity", "completeness", "v_measure", "fmi"),
         *("nmi", "mi", "ri", "jaccard", "precision", "recall"),

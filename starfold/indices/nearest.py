@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from starfold.arrays import Array, Floats
+from starfold.base.arrays import Array, Floats
 
 
 def may_be_nearest(queries: Floats, points: Floats, k: int) -> Array:

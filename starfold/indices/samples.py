@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
-from starfold.errors import InputError
+from starfold.base.arrays import Floats, Ints
+from starfold.base.errors import InputError
 
 Noise = Literal["exclude", "singletons", "cluster"]
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.arrays import ABSENT, NOISE, Ints
-from starfold.errors import InputError
+from starfold.base.arrays import ABSENT, NOISE, Ints
+from starfold.base.errors import InputError
 from starfold.indices.clusters import is_degenerate, renumbered
 from starfold.indices.coordinates import MAX_CLUSTERS, coordinate_indices
 from starfold.indices.distance import DistanceIndices, refuse_too_many
 from starfold.indices.external import external_indices
 from starfold.indices.matrix import Matrix
-from starfold.indices.names import Family
+from starfold.indices.names import IndexKind
 from starfold.indices.samples import Coordinates, Noise, Partition, quote
 from starfold.indices.tree import Tree
 
@@ -31,7 +31,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Evaluation:
-    family: Family
+    family: IndexKind
     scores: list[Score]
 
     @property
@@ -53,7 +53,7 @@ def score_partitions(
     partitions: Sequence[Partition], target: Target, noise: Noise | None, no_singletons: bool
 ) -> Evaluation:
     """Every partition is checked before any is scored."""
-    family: Family
+    family: IndexKind
     inputs = list(partitions)
     if isinstance(target, Partition):
         inputs.append(target)

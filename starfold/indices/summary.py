@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
+from starfold.base.arrays import Floats, Ints
+from starfold.base.seeds import generator
 from starfold.indices.clusters import is_degenerate, renumbered
 from starfold.indices.coordinates import coordinate_indices, distances_to
 from starfold.indices.distance import DistanceIndices, Distances
 from starfold.indices.external import external_indices
-from starfold.indices.names import NAMES, Family
+from starfold.indices.names import NAMES, IndexKind
 from starfold.record.findings import Metrics
-from starfold.seeds import generator
 
 DISTANCE_ROWS = 2_000
 LOGARITHM_DECIMALS = 9  # the last bits of a logarithm differ between machines
@@ -27,7 +27,7 @@ def run_indices(points: Floats, labels: Ints, seed: int, truth: Ints | None = No
     if len(assigned) > DISTANCE_ROWS:
         sample = np.sort(generator(seed, "indices").choice(assigned, DISTANCE_ROWS, replace=False))
 
-    found: dict[Family, dict[str, float]] = {"coords": {}, "distance": {}}
+    found: dict[IndexKind, dict[str, float]] = {"coords": {}, "distance": {}}
     if not is_degenerate(groups := renumbered(labels[assigned])):
         found["coords"] = coordinate_indices(points[assigned], groups)
     if not is_degenerate(groups := renumbered(labels[sample])):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.arrays import Floats, Ints
+from starfold.base.arrays import Floats, Ints
 from starfold.indices.distance import ROUNDING, Distances
 from starfold.indices.samples import Samples
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from starfold.arrays import NOISE, Array, Floats, Ints
+from starfold.base.arrays import NOISE, Array, Floats, Ints
 
 MAP_CELLS = 128
 COLUMN_BINS = 36

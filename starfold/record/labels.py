@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from starfold.arrays import ABSENT, Array, Floats
+from starfold.base.arrays import ABSENT, Array, Floats
 
 SHARES = ("own_support", "unresolved", "strength")
 _DECIMALS = 4

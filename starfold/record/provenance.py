@@ -5,7 +5,7 @@ import subprocess
 from datetime import UTC, datetime, timedelta
 from importlib.metadata import version
 
-from starfold.config import Config
+from starfold.base.config import Config
 from starfold.record.schema import Provenance
 
 _ALWAYS = ("starfold", "numpy", "scipy", "numba", "llvmlite", "optuna", "scikit-learn")

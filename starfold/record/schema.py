@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from starfold.arrays import Array
-from starfold.config import Config
+from starfold.base.arrays import Array
+from starfold.base.config import Config
 from starfold.record.findings import Calibration, Metrics, Search, Verdict
 
 FORMAT = 1

@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 import msgspec
 import numpy as np
 
-from starfold.arrays import Array
-from starfold.errors import InputError
+from starfold.base.arrays import Array
+from starfold.base.errors import InputError
 from starfold.record.schema import FORMAT, Record, Run
 
 RECORD = "record.json"

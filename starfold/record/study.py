@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 
 
 @dataclass(frozen=True)

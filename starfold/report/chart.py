@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from starfold.arrays import Array, Floats
+from starfold.base.arrays import Array, Floats
 from starfold.report import text
 
 INK = "currentColor"

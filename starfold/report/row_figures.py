@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from starfold.arrays import NOISE, Array, Floats
+from starfold.base.arrays import NOISE, Array, Floats
 from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.metrics import lookup
 from starfold.record.figure_data import MAP_CELLS

@@ -10,11 +10,13 @@ from functools import cache
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
+from starfold.base.config import Config
+from starfold.base.errors import InputError
 from starfold.catalogue import examples, references
 from starfold.catalogue.metrics import by_section
-from starfold.config import Config
-from starfold.errors import InputError
-from starfold.method import calibration, choice, merit, partition, space
+from starfold.evidence import calibration
+from starfold.methods.search import choice, merit, space
+from starfold.methods.search import full_fit as partition
 from starfold.record.schema import Run
 from starfold.record.study import Study, StudyTable
 from starfold.report import verdict

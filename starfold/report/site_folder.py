@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.record.store import writing_to
 
 MANIFEST = ".starfold-pages"

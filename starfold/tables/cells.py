@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from starfold.arrays import Array, Floats
+from starfold.base.arrays import Array, Floats
 
 NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 BLANK = r"(?i)^(|na|n/a|#n/a|<na>|[-+]?nan|null|none|-+|\?|\.)$"

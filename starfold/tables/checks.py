@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from starfold.arrays import Array, Floats
-from starfold.errors import InputError
+from starfold.base.arrays import Array, Floats
+from starfold.base.errors import InputError
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.raw import RawTable
 

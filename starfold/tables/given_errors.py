@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from starfold.arrays import Floats
-from starfold.errors import InputError
+from starfold.base.arrays import Floats
+from starfold.base.errors import InputError
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.raw import RawTable
 

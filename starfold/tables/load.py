@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from starfold.arrays import Floats
-from starfold.errors import InputError
+from starfold.base.arrays import Floats
+from starfold.base.errors import InputError, nearest
 from starfold.record.schema import TableSummary
 from starfold.tables import registry
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.checks import check_numeric
-from starfold.tables.memory import default_names, from_array, has_names, read_object
+from starfold.tables.objects import default_names, from_array, has_names, read_object
 from starfold.tables.options import DEFAULTS, TableOptions
 from starfold.tables.prepare import prepare
-from starfold.tables.raw import RawTable, nearest
+from starfold.tables.raw import RawTable
 from starfold.tables.readers import read_file, table_name
 from starfold.tables.table import Table
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from starfold.arrays import Array, Floats, Ints
-from starfold.errors import InputError
+from starfold.base.arrays import Array, Floats, Ints
+from starfold.base.errors import InputError, listed
 from starfold.record.schema import TableSummary
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.checks import (
@@ -18,10 +18,10 @@ from starfold.tables.checks import (
     check_numeric,
     check_precision,
 )
-from starfold.tables.geometry import geometry
+from starfold.tables.distances import geometry
 from starfold.tables.given_errors import match_errors
 from starfold.tables.options import TableOptions
-from starfold.tables.raw import RawTable, check_memory, check_size, listed
+from starfold.tables.raw import RawTable, check_memory, check_size
 from starfold.tables.roles import Roles, assign_roles
 from starfold.tables.table import FILTERED, NONFINITE, Table
 from starfold.tables.where import rows_where

@@ -1,8 +1,7 @@
 """A table as a reader found it, before any column has a role."""
 
-import difflib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError, listed, nearest
 from starfold.tables.cells import RawColumn
 
 MAX_ROWS = 5_000_000
@@ -55,17 +54,6 @@ class RawTable:
             if column.vector is not None:
                 by_name[column.vector].append(column)
         return dict(by_name)
-
-
-def nearest(name: str, known: Iterable[str]) -> str:
-    by_folded = {other.casefold(): other for other in known if other}
-    close = difflib.get_close_matches(name.casefold(), by_folded, cutoff=0)
-    return listed(by_folded[folded] for folded in close)
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    quoted = [repr(name) for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if quoted[most:] else "")
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -14,8 +14,8 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from starfold.errors import InputError
-from starfold.tables.memory import from_array, from_matrix
+from starfold.base.errors import InputError
+from starfold.tables.objects import from_array, from_matrix
 from starfold.tables.options import DEFAULTS, TableOptions
 from starfold.tables.raw import RawTable
 from starfold.tables.readers import read_file

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError, listed
 from starfold.record.schema import Column
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.options import TableOptions
-from starfold.tables.raw import RawTable, listed
+from starfold.tables.raw import RawTable
 
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uid|uuid|objid|identifier)|id[\W_].*|.*(obj|source|target)id)|.*[a-z]I[dD]"

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from starfold.arrays import Array, Floats, Ints
-from starfold.config import Metric, Scaling
+from starfold.base.arrays import Array, Floats, Ints
+from starfold.base.config import Distance, Scaling
 from starfold.record.schema import TableSummary
 
 # Why a row is left out: the keys of `TableSummary.left_out`.
@@ -20,7 +20,7 @@ class Table:
     values: Floats
     errors: Floats | None  # one sigma for each of `values`, 0 where none is given
     scaling: Scaling  # what suits this table, unless the configuration says otherwise
-    metric: Metric
+    metric: Distance
 
     # One entry for each input row:
     row_of: Ints  # its row of `values`, or -1 if it was left out

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from starfold.arrays import Array
-from starfold.errors import InputError
+from starfold.base.arrays import Array
+from starfold.base.errors import InputError
 from starfold.tables.cells import RawColumn
 from starfold.tables.checks import check_numeric
 from starfold.tables.raw import RawTable

@@ -12,8 +12,8 @@ import pytest
 from numpy._core._multiarray_umath import __cpu_dispatch__
 
 import starfold
-from starfold.record.journal import Journal
 from starfold.record.store import JOURNAL
+from starfold.run.journal import Journal
 
 RUN = ["run", "stars.csv", "--truth", "kind", "--against", "kind"]
 

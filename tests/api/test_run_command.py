@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 import starfold
-from starfold import api, plan
+from starfold.api import functions as api
 from starfold.cli import progress
+from starfold.run import budget
 
 RUN = ["run", "stars.csv", "--config", "quick.toml"]
 FOLDER = Path("starfold-runs/stars-seed0")
@@ -115,7 +116,7 @@ def test_a_dry_run_fits_and_writes_nothing(cli, forbid_fits):
 
 def test_too_little_memory_is_refused_before_any_fit(cli, monkeypatch, forbid_fits):
     forbid_fits()
-    monkeypatch.setattr(plan, "memory_limit", lambda: 100_000_000)
+    monkeypatch.setattr(budget, "memory_limit", lambda: 100_000_000)
     assert_refused(cli(*RUN), "the limit here is 0.1 GB")
     assert not FOLDER.parent.exists()
 

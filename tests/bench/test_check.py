@@ -6,11 +6,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from starfold.base.config import Config
+from starfold.base.errors import InputError
 from starfold.bench.suite import read_suite
-from starfold.config import Config
-from starfold.errors import InputError
-from starfold.method import score
 from starfold.record.store import read_run
+from starfold.samples import score
 
 SUITE = Path("bench/suite.toml")
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from starfold.base.errors import InputError
 from starfold.bench.compare import group_fates
-from starfold.errors import InputError
 
 TABLE = Path("data/stars.csv")
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from starfold.base.errors import InputError
 from starfold.bench.suite import read_suite
-from starfold.errors import InputError
 from starfold.record.store import read_run
 
 SUITE = Path("bench/suite.toml")

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from starfold.base.errors import InputError
 from starfold.bench.suite import read_suite
-from starfold.errors import InputError
 from starfold.tables.registry import entries
 
 ROOT = Path(__file__).parents[2]
@@ -20,7 +20,7 @@ def test_names_of_cases_and_suites_select_each_case_once(tmp_path):
     suite = suite_of(tmp_path, '[suites]\nboth = ["b", "a"]\n[cases.b]\ntable = "b"\n' + CASE)
     assert [case.name for case in suite.select(["a", "both"])] == ["a", "b"]
     assert [case.name for case in suite.select([])] == ["b", "a"]
-    with pytest.raises(InputError, match="no case or suite 'bath'; the nearest are both"):
+    with pytest.raises(InputError, match="no case or suite 'bath'; the nearest are 'both"):
         suite.select(["bath"])
 
 
@@ -44,10 +44,10 @@ def test_a_case_states_options_configuration_and_tolerances(tmp_path):
         ("[cases.a", "cannot be read"),
         ("[cases.a]\nseed = 1", "case 'a'.*table"),
         ('[case.a]\ntable = "a"', "unknown field `case`"),
-        (CASE + "sead = 1", "no key 'sead'; the nearest are seed"),
+        (CASE + "sead = 1", "no key 'sead'; the nearest are 'seed"),
         (CASE + "seed = -1", "seed"),
-        (CASE + "config.n_trails = 3", "case 'a'.*'n_trails'; the nearest are n_trials"),
-        (CASE + "options.colums = []", "'colums'; the nearest are columns"),
+        (CASE + "config.n_trails = 3", "case 'a'.*'n_trails'; the nearest are 'n_trials"),
+        (CASE + "options.colums = []", "'colums'; the nearest are 'columns"),
         (CASE + "options.where = 3", "where"),
         (CASE + "tolerances.labels = -1", "labels"),
         (CASE + "tolerances.metrics.x = nan", "metrics"),

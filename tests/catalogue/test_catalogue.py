@@ -4,10 +4,10 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from starfold.base.config import CopyFamily
 from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.flags import FLAGS, raised_flags
 from starfold.catalogue.metrics import METRICS, by_section, lookup
-from starfold.config import Family
 
 BANDED = [metric for metric in METRICS.values() if metric.bands]
 
@@ -101,4 +101,4 @@ def test_a_flag_prints_the_threshold_that_it_applies():
 def test_every_metric_has_one_section_and_every_family_an_entry():
     placed = [metric.key for metrics in by_section().values() for metric in metrics]
     assert sorted(placed) == sorted(METRICS)
-    assert set(FAMILIES) == set(get_args(Family))
+    assert set(FAMILIES) == set(get_args(CopyFamily))

@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
-from starfold.arrays import NOISE
+from starfold.base.arrays import NOISE
 from starfold.engine.hierarchy import cut_layout, cut_with_strengths
 from starfold.engine.spanning import spanning_tree
 

@@ -4,20 +4,20 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
-from starfold import exact
-from starfold.engine.cloud import Cloud
-from starfold.engine.engines import FastEngine, ReferenceEngine, Shape
+from starfold.base import portable
+from starfold.engine.engines import FastEngine, ReferenceEngine, UmapSettings
+from starfold.engine.geometry import Geometry
 from starfold.engine.graph import SLOTS, attractions
 from starfold.engine.layout import curve
 from starfold.engine.neighbours import nearest_neighbours
 from starfold.engine.start import principal_components
-from starfold.method.scaling import Scaler
+from starfold.samples.scaling import Scaler
 
 
 @pytest.fixture(scope="module")
 def digits():
     values = np.random.default_rng(0).permutation(load_digits().data)
-    return Cloud.of(Scaler.fit(values, "standard", "euclidean").transform(values), 15, share=0.8)
+    return Geometry.of(Scaler.fit(values, "standard", "euclidean").transform(values), 15, share=0.8)
 
 
 def neighbours_kept(cloud, layout):
@@ -28,7 +28,7 @@ def neighbours_kept(cloud, layout):
 @pytest.mark.parametrize("dimensions", [2, 6])
 def test_the_layout_keeps_as_many_neighbours_as_umap_learn(digits, dimensions):
     fast, classic = (
-        neighbours_kept(digits, engine.layout(digits, Shape(n_components=dimensions), 0))
+        neighbours_kept(digits, engine.layout(digits, UmapSettings(n_components=dimensions), 0))
         for engine in (FastEngine(), ReferenceEngine())
     )
     assert fast == pytest.approx(classic, abs=0.02)
@@ -74,7 +74,7 @@ def test_a_subset_has_the_neighbours_of_its_own_rows(digits):
 def test_a_graph_in_pieces_gives_a_finite_layout(rows):
     points = np.random.default_rng(rows).normal(size=(rows, 2)).astype(np.float32)
     points += 1e4 * (np.arange(rows) % 3)[:, None]
-    layout = FastEngine().layout(Cloud.of(points, 4), Shape(4, 0.0, 3), 0)
+    layout = FastEngine().layout(Geometry.of(points, 4), UmapSettings(4, 0.0, 3), 0)
     assert layout.shape == (rows, 3)
     assert np.isfinite(layout).all()
 
@@ -82,6 +82,6 @@ def test_a_graph_in_pieces_gives_a_finite_layout(rows):
 def test_the_exact_product_is_close_and_ignores_the_order_of_its_terms():
     rng = np.random.default_rng(0)
     left, right, order = rng.normal(size=(9, 700)), rng.normal(size=(700, 4)), rng.permutation(700)
-    product = exact.product(left, right)
+    product = portable.product(left, right)
     np.testing.assert_allclose(product, left @ right, atol=1e-3)
-    assert np.array_equal(product, exact.product(left[:, order], right[order]))
+    assert np.array_equal(product, portable.product(left[:, order], right[order]))

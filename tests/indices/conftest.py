@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from starfold.base.errors import InputError
 from starfold.cli.main import app
-from starfold.errors import InputError
 
 
 @dataclass

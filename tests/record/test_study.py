@@ -1,6 +1,6 @@
 import pytest
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.record.study import Study, StudyTable, read_study, write_study
 
 STUDY = Study("T", "How.", "run", [StudyTable("t", ["a", "b"], [["x", 1], [0.5, None]])], {}, {})

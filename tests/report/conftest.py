@@ -5,10 +5,10 @@ from contextlib import chdir
 import numpy as np
 import pytest
 
+from starfold.base.config import Config
 from starfold.catalogue.flags import raised_flags
 from starfold.catalogue.metrics import METRICS
 from starfold.cli.report import report
-from starfold.config import Config
 from starfold.record import findings, schema
 from starfold.record.figure_data import figure_arrays
 from starfold.record.store import write_run

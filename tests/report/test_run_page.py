@@ -10,9 +10,9 @@ import pytest
 from sklearn.cluster import DBSCAN
 
 import starfold
+from starfold.base.config import CopyFamily
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS
-from starfold.config import Family
 from starfold.record.figure_data import HEAT_CELLS, MAP_CELLS
 from starfold.report.chart import Axis
 from starfold.report.run_page import render_run
@@ -151,7 +151,7 @@ def test_every_key_of_a_real_run_is_catalogued_and_shown(clusterer):
     rng = np.random.default_rng(0)
     kinds = rng.integers(2, size=150)
     table = rng.normal(size=(150, 3)) + 8 * kinds[:, None]
-    config = starfold.Config(n_trials=3, n_refits=4, null_families=get_args(Family))
+    config = starfold.Config(n_trials=3, n_refits=4, null_families=get_args(CopyFamily))
     options = {"config": config, "truth": kinds, "n_jobs": 1}
     if clusterer is None:
         run = starfold.recover(table, **options).run

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
+from starfold.base.errors import InputError
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS
 from starfold.cli.main import app
-from starfold.errors import InputError
 from starfold.record.store import write_run
 from starfold.report.site import Entry, render_site
 from starfold.report.site_folder import write_site

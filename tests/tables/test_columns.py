@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from starfold.base.errors import InputError
 from starfold.cli.table_options import describe_table, table_options
-from starfold.errors import InputError
 from starfold.tables.load import load_table, table_from_memory
 from starfold.tables.options import TableOptions
 

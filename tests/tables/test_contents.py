@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.tables.load import feature_values, table_from_memory
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import check_size

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.tables import raw
 from starfold.tables.load import load_table
 

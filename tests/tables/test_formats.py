@@ -11,7 +11,7 @@ from astropy.table import MaskedColumn
 from astropy.table import Table as AstroTable
 from sklearn.decomposition import PCA
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.tables.load import load_table, table_from_memory
 from starfold.tables.options import TableOptions
 

@@ -11,8 +11,8 @@ import pytest
 from sklearn.datasets import load_digits
 from typer.testing import CliRunner
 
+from starfold.base.errors import InputError
 from starfold.cli.main import app
-from starfold.errors import InputError
 from starfold.tables import registry
 from starfold.tables.load import load_table
 from starfold.tables.options import TableOptions

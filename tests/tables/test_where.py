@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from starfold.errors import InputError
-from starfold.tables.memory import read_object
+from starfold.base.errors import InputError
+from starfold.tables.objects import read_object
 from starfold.tables.where import rows_where
 
 RAW = read_object(

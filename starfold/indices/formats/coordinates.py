@@ -4,7 +4,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.indices.formats.text import bad_line, content, is_number, parse_numbers, read_lines
 from starfold.indices.samples import Coordinates, quote
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.indices.formats.text import bad_line, is_number, read_lines
 from starfold.indices.samples import quote
 from starfold.indices.tree import Tree

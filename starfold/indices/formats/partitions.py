@@ -8,8 +8,8 @@ from itertools import chain, islice
 
 import numpy as np
 
-from starfold.arrays import ABSENT, NOISE
-from starfold.errors import InputError
+from starfold.base.arrays import ABSENT, NOISE
+from starfold.base.errors import InputError
 from starfold.indices.formats.text import Lines, bad_line, content, read_lines
 from starfold.indices.samples import Partition
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.indices.distance import refuse_too_many
 from starfold.indices.formats.text import bad_line, parse_numbers, read_lines
 from starfold.indices.matrix import Matrix, storage

@@ -8,8 +8,8 @@ from io import TextIOWrapper
 
 import numpy as np
 
-from starfold.arrays import Floats
-from starfold.errors import InputError
+from starfold.base.arrays import Floats
+from starfold.base.errors import InputError
 from starfold.indices.samples import quote
 
 Lines = Iterator[tuple[int, str]]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable
 from starfold.tables.readers.arrays import read_npy, read_parquet

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from starfold.errors import InputError
-from starfold.tables.memory import from_arrow_table, read_object
+from starfold.base.errors import InputError
+from starfold.tables.objects import from_arrow_table, read_object
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, check_size
 

@@ -4,8 +4,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from starfold.errors import import_extra
-from starfold.tables.memory import read_object
+from starfold.base.errors import import_extra
+from starfold.tables.objects import read_object
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, check_size, choose_part
 from starfold.tables.readers.delimited import open_bytes

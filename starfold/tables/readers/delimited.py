@@ -15,9 +15,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError
 from starfold.tables.cells import RawColumn, matches
-from starfold.tables.memory import default_names
+from starfold.tables.objects import default_names
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import MAX_ROWS, RawTable, check_size
 from starfold.tables.readers.header import Row

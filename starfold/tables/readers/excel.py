@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from starfold.errors import InputError, import_extra
+from starfold.base.errors import InputError, import_extra
 from starfold.tables.cells import RawColumn
-from starfold.tables.memory import cell_text, default_names, strings
+from starfold.tables.objects import cell_text, default_names, strings
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, choose_part
 from starfold.tables.readers.header import HEAD_ROWS, Row, find_header

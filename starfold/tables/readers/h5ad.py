@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from starfold.errors import InputError, import_extra
+from starfold.base.errors import InputError, import_extra, listed
 from starfold.tables.cells import Kind
-from starfold.tables.memory import check_sparse, from_matrix, from_pandas
+from starfold.tables.objects import check_sparse, from_matrix, from_pandas
 from starfold.tables.options import TableOptions
-from starfold.tables.raw import RawTable, check_size, listed
+from starfold.tables.raw import RawTable, check_size
 
 
 def read_h5ad(path: Path, options: TableOptions) -> RawTable:

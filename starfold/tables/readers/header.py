@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from starfold.errors import InputError
+from starfold.base.errors import InputError, listed
 from starfold.tables.cells import BLANK, NUMBER
-from starfold.tables.raw import listed
 
 HEAD_ROWS = 100
 Row = list[str]

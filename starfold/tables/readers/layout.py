@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from starfold.errors import InputError
-from starfold.tables.memory import default_names
+from starfold.base.errors import InputError
+from starfold.tables.objects import default_names
 from starfold.tables.readers.header import HEAD_ROWS, Row, find_header, number_in, usual_width
 
 _SPACE = " "

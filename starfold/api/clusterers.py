@@ -1,0 +1,80 @@
+"""A user's clusterer, given the method's bare arrays in the form that it expects."""
+
+from typing import Any
+
+import numpy as np
+from pandas import DataFrame
+from sklearn.base import BaseEstimator
+from sklearn.compose import ColumnTransformer
+
+from starfold.base.arrays import Floats
+from starfold.base.errors import InputError, listed
+from starfold.methods.estimator import fit_clusterer
+from starfold.methods.search.space import SUBSET_SHARE
+from starfold.tables.cells import Kind
+from starfold.tables.table import Table
+
+
+class Adapter(BaseEstimator):  # type: ignore[misc]
+    def __init__(self, model: Any, names: list[str] | None, low: Floats, high: Floats) -> None:
+        self.model, self.names, self.low, self.high = model, names, low, high
+
+    def fit_predict(self, values: Floats) -> Any:
+        try:
+            return self._labels(values)
+        except ValueError:
+            # A copy can stray past the table's range, where a logarithm fails. As a failed fit it
+            # would score 0, and any table would beat it.
+            within = values.clip(self.low, self.high)
+            if np.array_equal(within, values):
+                raise
+            return self._labels(within)
+
+    def _labels(self, values: Floats) -> Any:
+        rows = values.copy()  # a step with copy=False writes to its input
+        return self.model.fit_predict(DataFrame(rows, columns=self.names) if self.names else rows)
+
+    def __repr__(self) -> str:
+        return repr(self.model)
+
+
+def adapted(clusterer: Any, X: Any, table: Table) -> Adapter:
+    """Refuses a clusterer that cannot fit a subset: its failures would read as a lack of groups."""
+    parts = clusterer.get_params().values() if hasattr(clusterer, "get_params") else []
+    selectors = [
+        columns
+        for part in parts
+        if isinstance(part, ColumnTransformer)
+        for *_, columns in part.transformers
+    ]
+    by_position = [_is_positional(columns) for columns in selectors]
+    if any(by_position):
+        _check_positions(table)
+    named = isinstance(X, DataFrame) and set(table.features) <= set(X.columns)
+    names = table.features if named or not all(by_position) else None
+    adapter = Adapter(clusterer, names, table.values.min(axis=0), table.values.max(axis=0))
+    # The rows are sorted, so a subset takes them from the whole length.
+    rows = len(table.values)
+    subset = table.values[np.linspace(0, rows - 1, round(SUBSET_SHARE * rows)).astype(int)]
+    try:
+        fit_clusterer(adapter, subset, 0)
+    except InputError as error:
+        raise InputError(
+            f"{error}; it must fit any {SUBSET_SHARE:.0%} of the rows, given only the feature "
+            f"columns ({listed(table.features)})"
+        ) from error
+    return adapter
+
+
+def _is_positional(columns: Any) -> bool:
+    chosen = [columns.start, columns.stop] if isinstance(columns, slice) else np.ravel(columns)
+    return any(isinstance(column, int | np.integer | np.bool_) for column in chosen)
+
+
+def _check_positions(table: Table) -> None:
+    given = [column for column in table.summary.columns if column.reason != Kind.ROW_NAMES]
+    if skipped := [c.name for c in given[: len(table.features)] if c.role != "feature"]:
+        raise InputError(
+            f"the pipeline selects columns by position, which shifts without {listed(skipped)}, "
+            "as it gets only the features; select by name, or give a table of features alone"
+        )

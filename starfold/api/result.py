@@ -1,0 +1,170 @@
+"""What users hold after a run, or after loading one."""
+
+from dataclasses import asdict, dataclass
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from starfold.base.arrays import ABSENT, NOISE, Array, Ints
+from starfold.base.errors import InputError
+from starfold.evidence.findings import Consensus
+from starfold.record.findings import Metrics, Verdict
+from starfold.record.labels import SHARES, labels_csv
+from starfold.record.schema import Record, Run
+from starfold.record.store import LABELS, REPORT, read_run, write_run
+from starfold.report.run_page import render_run
+from starfold.report.terminal import summary
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A run's groups and the evidence for them. Per-row arrays follow the input's rows."""
+
+    run: Run
+
+    @property
+    def record(self) -> Record:
+        return self.run.record
+
+    @property
+    def labels(self) -> Ints:
+        """Each row's group, largest group first: -1 is noise, and -2 a row that was left out."""
+        return self.run.arrays["labels"]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.record.verdict
+
+    @property
+    def flags(self) -> list[str]:
+        return self.record.flags
+
+    @property
+    def metrics(self) -> Metrics:
+        return self.record.metrics
+
+    @property
+    def refit_labels(self) -> Ints:
+        """Refits x rows, each in the refit's own numbering: -1 is noise, and -2 not drawn."""
+        return self._full("refit_labels")
+
+    @property
+    def consensus(self) -> Consensus:
+        metrics = self.metrics
+        return Consensus(
+            within_association=metrics.get("consensus.within"),
+            between_association=metrics.get("consensus.between"),
+            contrast=metrics.get("consensus.contrast"),
+            agreement=metrics.get("consensus.agreement") or 0.0,
+            labels=self.run.arrays.get("consensus_labels", np.full_like(self.labels, ABSENT)),
+            subsampled=bool(metrics.get("consensus.subsampled")),
+            n_rows=int(metrics.get("consensus.rows") or 0),
+            bytes_used=self.record.consensus_bytes,
+        )
+
+    @property
+    def rows(self) -> "DataFrame":
+        """The columns of labels.csv, with -2 for a row that was left out, and the map."""
+        columns = {"id": self._full("ids"), "group": self.labels}
+        columns |= {name: self._full(name) for name in (*SHARES, "left_out")}
+        return _frame(columns | dict(zip(("map_x", "map_y"), self._full("map"), strict=True)))
+
+    @property
+    def groups(self) -> "DataFrame":
+        """One row for each group, indexed by its label."""
+        names = "group size recurrence recurrence_low recurrence_high own_support typical_ids"
+        rows = [
+            (g.label, g.size, g.recurrence, *g.recurrence_band, g.own_support, g.typical_ids)
+            for g in self.record.groups
+        ]
+        return _frame(rows, names.split()).set_index("group")
+
+    @property
+    def properties(self) -> "DataFrame":
+        """The columns that set each group apart, strongest first, in original units."""
+        names = "group column median median_low median_high others_median effect"
+        rows = [
+            (group.label, p.column, p.median, *(p.band or (None, None)), p.others_median, p.effect)
+            for group in self.record.groups
+            for p in group.properties
+        ]
+        return _frame(rows, names.split())
+
+    @property
+    def trials(self) -> "DataFrame":
+        """One row for each trial of the search; none after `validate`."""
+        trials = (
+            [asdict(trial) for trial in self.record.search.trials] if self.record.search else []
+        )
+        frame = _frame([{**trial.pop("setting"), **trial} for trial in trials])
+        if not trials:
+            return frame
+        return frame.assign(gap=frame["score"] - frame["copy_score"]).set_index("number")
+
+    @property
+    def cross_table(self) -> "DataFrame | None":
+        """Rows counted by group and known class, if classes were given."""
+        if (cross := self.record.cross_table) is None:
+            return None
+        groups = [*range(len(cross.counts) - 1), NOISE]
+        return _frame(cross.counts, cross.classes).set_axis(groups).rename_axis("group")
+
+    def predict(self, X_new: Any) -> Ints:
+        """Each new row's group: -1 if it is noise or far from the table, -2 if it has a blank."""
+        from starfold.samples.predict import predict
+        from starfold.samples.scaling import Scaler
+        from starfold.tables.load import feature_values
+
+        metric = self.record.config.metric or "euclidean"
+        scaler = Scaler(self._full("model.centre"), self._full("model.spread"), metric)
+        values = feature_values(X_new, self.record.table)
+        usable = np.isfinite(values).all(axis=1)
+        with np.errstate(over="ignore", invalid="ignore"):
+            queries = scaler.transform(values[usable])
+        labels = np.full(len(values), ABSENT, np.int32)
+        labels[usable] = predict(self._full("model.points"), self._full("model.labels"), queries)
+        return labels
+
+    def save(self, folder: str | Path) -> None:
+        """Write the run folder. Nothing is overwritten."""
+        write_run(self.run, Path(folder).expanduser(), self.companions())
+
+    def companions(self) -> dict[str, str]:
+        """The files of a run folder that are made from its record, by name."""
+        files = {REPORT: render_run(self.run)}
+        return files | {LABELS: labels_csv(self.run.arrays)} if "ids" in self.run.arrays else files
+
+    def __repr__(self) -> str:
+        return summary(self.record)
+
+    def _repr_html_(self) -> str:
+        page = escape(render_run(self.run))
+        return (
+            f"<pre>{escape(repr(self))}</pre><details><summary>The full report</summary>"
+            f'<iframe title="Report" sandbox="allow-downloads" srcdoc="{page}" '
+            'style="width:100%;height:80vh;border:0"></iframe></details>'
+        )
+
+    def _full(self, name: str) -> Array:
+        if name not in self.run.arrays:
+            raise InputError(
+                "this is a slim record, which holds nothing of the table's rows; "
+                "load a folder that `starfold run` or `save` wrote"
+            )
+        return self.run.arrays[name]
+
+
+def load(folder: str | Path) -> Result:
+    """Read a run folder, or a slim record under `bench/results`."""
+    return Result(read_run(Path(folder).expanduser()))
+
+
+def _frame(data: Any, columns: list[str] | None = None) -> "DataFrame":
+    from pandas import DataFrame
+
+    return DataFrame(data, columns=columns)

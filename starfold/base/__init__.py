@@ -1,0 +1,1 @@
+"""What every layer uses: options, errors, arrays, seeds, compilation and workers."""

@@ -1,1 +1,0 @@
-"""The five stages, from distinct rows to evidence. Touches no file."""

@@ -1,0 +1,1 @@
+"""Where labels come from. `contract.py` says what a method is."""

@@ -1,0 +1,1 @@
+"""UMAP and HDBSCAN, tuned by Optuna against structureless copies."""

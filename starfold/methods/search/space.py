@@ -1,0 +1,105 @@
+"""The settings that the search may try."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from starfold.engine.engines import UmapSettings
+from starfold.engine.hierarchy import Cut
+from starfold.record.findings import Setting
+
+SUBSET_SHARE = 0.8
+MOST_NEIGHBOURS = 80
+N_DESIGN_TRIALS = 17  # the libraries' defaults, then a Sobol design
+_N_SIZES = 16
+_LEAST_SIZE = 5
+_MOST_MIN_SAMPLES = 200  # keeps core distances affordable on the largest tables
+
+# Proposals snap to these grids, so the last digits of Optuna's arithmetic cannot matter.
+GRIDS: dict[str, tuple[Any, ...]] = {
+    "n_neighbors": (8, 11, 15, 21, 30, 42, 58, MOST_NEIGHBOURS),
+    "min_dist": (0.0, 0.03, 0.1, 0.25),
+    "n_components": (2, 3),
+    "repulsion_strength": (0.1, 0.25, 0.5, 1.0),
+    "min_samples": (5, 10, 20, 40),
+}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """One layout and its spanning tree, with the cuts to take from it."""
+
+    shape: UmapSettings
+    min_samples: int
+    cuts: tuple[Cut, ...]
+
+    @classmethod
+    def of(cls, setting: Setting) -> "Sweep":
+        shape = UmapSettings(*(getattr(setting, name) for name in UmapSettings._fields))
+        cut = setting.min_cluster_size, setting.selection_method
+        return cls(shape, setting.min_samples, (cut,))
+
+    @classmethod
+    def at(cls, position: dict[str, float], rows: int) -> "Sweep":
+        """The probe at a position in the unit cube."""
+        values = {name: grid[int(position[name] * len(grid))] for name, grid in GRIDS.items()}
+        min_samples = values.pop("min_samples")
+        return cls.swept(UmapSettings(**values), min_samples, rows)
+
+    @classmethod
+    def swept(cls, shape: UmapSettings, min_samples: int, rows: int) -> "Sweep":
+        """A probe cut along the whole ladder. In a small table its neighbourhoods stay local."""
+        shape = shape._replace(n_neighbors=min(shape.n_neighbors, max(8, rows // 8)))
+        return cls(shape, min(min_samples, max(3, rows // 15)), ladder(rows))
+
+    def aimed_at(self, group_rows: float) -> "Sweep":
+        """A probe fine enough to keep a group of this many rows apart, even inside a larger one."""
+        drawn = group_rows * SUBSET_SHARE
+        neighbours = min(self.shape.n_neighbors, max(8, round(drawn / 4)))
+        sizes = sorted({max(3, round(drawn * share)) for share in (0.3, 0.4)})
+        return Sweep(
+            self.shape._replace(n_neighbors=neighbours, n_components=3),
+            min(self.min_samples, max(3, round(drawn / 8))),
+            tuple((size, "leaf") for size in sizes),
+        )
+
+    def setting(self, cut: int) -> Setting:
+        size, method = self.cuts[cut]
+        return Setting(
+            **self.shape._asdict(),
+            min_cluster_size=size,
+            min_samples=self.min_samples,
+            selection_method=method,
+        )
+
+
+DEFAULT = Setting(15, 0.1, 2, 5, 5, "eom")
+
+
+def scaled(setting: Setting, factor: float) -> Setting:
+    """The setting for `factor` times as many rows."""
+    return replace(
+        setting,
+        min_cluster_size=round(setting.min_cluster_size * factor),
+        min_samples=min(round(setting.min_samples * factor), _MOST_MIN_SAMPLES),
+    )
+
+
+def ladder(rows: int) -> tuple[Cut, ...]:
+    """Both selection methods at sizes that rise by equal factors to a quarter of the rows."""
+    span = max(rows / 4 / _LEAST_SIZE, 1)
+    sizes = {round(_LEAST_SIZE * span ** (step / (_N_SIZES - 1))) for step in range(_N_SIZES)}
+    return tuple((size, method) for size in sorted(sizes) for method in ("eom", "leaf"))
+
+
+def sobol_design(rng: np.random.Generator) -> list[dict[str, float]]:
+    """The first 16 Sobol points in the unit cube, each axis scrambled by a random digital shift.
+
+    scipy.stats has this too, but takes longer to import than a small table takes to search.
+    """
+    directions = ((8, 4, 2, 1), (8, 12, 10, 15), (8, 12, 6, 9), (8, 12, 2, 5), (8, 4, 2, 11))
+    points = rng.integers(16, size=(1, len(directions)))
+    for numbers in np.transpose(directions):
+        points = np.r_[points, points ^ numbers]
+    return [dict(zip(GRIDS, point, strict=True)) for point in ((points + 0.5) / 16).tolist()]

@@ -1,0 +1,224 @@
+"""From a table and the method's evidence to a run."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints
+from starfold.base.config import Config
+from starfold.base.seeds import derive, generator
+from starfold.base.workers import Dispatcher
+from starfold.catalogue.flags import raised_flags
+from starfold.evidence.consensus import association_matrix
+from starfold.evidence.covariates import categories, covariate
+from starfold.evidence.describe import percentile_bands, properties, typical_rows
+from starfold.evidence.findings import Evidence
+from starfold.indices.external import adjusted_rand
+from starfold.indices.summary import run_indices
+from starfold.record.figure_data import figure_arrays
+from starfold.record.findings import Metrics
+from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
+from starfold.samples.copies import structureless_copy
+from starfold.samples.scaling import Scaler
+from starfold.tables.table import FILTERED, NONFINITE, Table
+
+HEAT_MAP_ROWS = 600
+COPY_ROWS = 20_000
+COPY_COLUMNS = 4
+MOST_CLASSES = 1_000
+
+
+def assemble(
+    table: Table,
+    evidence: Evidence,
+    config: Config,
+    seed: int,
+    *,
+    clusterer: str | None,
+    provenance: Provenance,
+    fingerprint: str,
+    dispatcher: Dispatcher,
+) -> Run:
+    scaler = Scaler.fit(table.values, config.scaling, config.metric)
+    points = scaler.transform(table.values)
+    arrays: dict[str, Array] = _row_arrays(table, evidence) | {
+        "model.centre": scaler.centre,
+        "model.spread": scaler.spread,
+        "model.points": points,
+        "model.labels": evidence.labels,
+    }
+    labels = arrays["labels"]
+    metrics = _table_metrics(table) | evidence.metrics
+
+    truth = cross_table = None
+    if table.truth is not None:
+        classes, truth = _known_classes(table.truth, labels)
+        metrics |= truth_metrics(labels[truth >= 0], truth[truth >= 0])
+        cross_table = _cross_table(labels, truth, classes)
+    covariates = [covariate(name, column, labels) for name, column in table.covariates.items()]
+    if covariates:
+        strengths = [each.strength for each in covariates if each.strength is not None]
+        metrics["covariates.strongest"] = max(strengths, default=None)
+    indexing = dispatcher.aside(lambda: _indices(points, table.row_of, labels, truth, seed))
+    groups = _groups(table, evidence, points)
+    arrays |= _figures(table, evidence, groups, config, seed)
+    metrics |= indexing()
+
+    record = Record(
+        verdict=evidence.verdict,
+        metrics=metrics,
+        flags=raised_flags(metrics),
+        seed=seed,
+        config=config,
+        table=table.summary,
+        clusterer=clusterer,
+        search=evidence.search,
+        calibration=evidence.calibration,
+        groups=groups,
+        cross_table=cross_table,
+        covariates=covariates,
+        provenance=provenance,
+        consensus_bytes=evidence.consensus.bytes_used,
+        fingerprint=fingerprint,
+    )
+    return Run(record, arrays)
+
+
+def repeats(table: Table) -> Ints:
+    """How many input rows each distinct row stands for."""
+    return np.bincount(table.row_of[table.row_of >= 0])
+
+
+def _row_arrays(table: Table, evidence: Evidence) -> dict[str, Array]:
+    """One entry for each input row, along the last axis. A repeat gets its row's result."""
+
+    def spread(distinct: Array, dtype: np.typing.DTypeLike, left_out: float) -> Array:
+        result = distinct.astype(dtype).take(table.row_of, axis=-1)
+        result[..., table.row_of < 0] = left_out
+        return result
+
+    refits = evidence.refits
+    smallest_type = np.min_scalar_type(-max(int(refits.labels.max()), 1) - 1)
+    return {
+        "ids": table.ids.astype(object),
+        "left_out": table.left_out.astype(object),
+        "labels": spread(evidence.labels, np.int32, ABSENT),
+        "own_support": spread(refits.own_support, np.float32, np.nan),
+        "unresolved": spread(refits.unresolved, np.float32, np.nan),
+        "strength": spread(evidence.strengths, np.float32, np.nan),
+        "map": spread(evidence.map.T, np.float32, np.nan),
+        "refit_labels": spread(refits.labels, smallest_type, ABSENT),
+        "consensus_labels": spread(evidence.consensus.labels, np.int32, ABSENT),
+    }
+
+
+def _table_metrics(table: Table) -> Metrics:
+    distinct, columns = table.values.shape
+    rows = int(np.count_nonzero(table.row_of >= 0))
+    return {
+        "table.rows": rows,
+        "table.columns": columns,
+        "table.distinct_rows": distinct,
+        "table.repeated_rows": rows - distinct,
+        "table.rows_nonfinite": table.summary.left_out.get(NONFINITE, 0),
+        "table.rows_filtered": table.summary.left_out.get(FILTERED, 0),
+    }
+
+
+def _known_classes(truth: Array, labels: Ints) -> tuple[list[str], Ints]:
+    """The classes' names, and each row's number among them: -1 if unknown or left out."""
+    known = (truth != "") & (labels != ABSENT)
+    codes = np.full(len(truth), -1)
+    classes, codes[known] = categories(truth[known])
+    return classes, codes
+
+
+def truth_metrics(labels: Ints, truth: Ints) -> Metrics:
+    if not len(labels):
+        return {"truth.recovery": None, "truth.coverage": None}
+    assigned = labels != NOISE
+    coverage = float(assigned.mean())
+    agreement = adjusted_rand(labels[assigned], truth[assigned]) if assigned.sum() > 1 else 0.0
+    return {"truth.recovery": max(0.0, agreement) * coverage, "truth.coverage": coverage}
+
+
+def _cross_table(labels: Ints, truth: Ints, classes: list[str]) -> CrossTable | None:
+    if not 0 < len(classes) <= MOST_CLASSES:
+        return None
+    counts = np.zeros((labels.max() + 2, len(classes)), np.int64)
+    np.add.at(counts, (labels[truth >= 0], truth[truth >= 0]), 1)  # NOISE indexes the last row
+    return CrossTable(classes, counts.tolist())
+
+
+def _indices(points: Floats, row_of: Ints, labels: Ints, truth: Ints | None, seed: int) -> Metrics:
+    """Over the used input rows, in an order that the input's order cannot change."""
+    order = np.lexsort((row_of,) if truth is None else (truth, row_of))
+    order = order[row_of[order] >= 0]
+    ordered_truth = None if truth is None else truth[order]
+    return run_indices(points[row_of[order]], labels[order], seed, ordered_truth)
+
+
+def _groups(table: Table, evidence: Evidence, points: Floats) -> list[Group]:
+    refits, weights = evidence.refits, repeats(table)
+    described = properties(table.values, table.features, weights, evidence.labels, refits)
+    members = [np.flatnonzero(evidence.labels == label) for label in range(len(described))]
+    typical = [typical_rows(points, rows, refits.own_support).tolist() for rows in members]
+    id_of = _ids(table, [row for rows in typical for row in rows])
+    bands = percentile_bands(refits.jaccard)
+    return [
+        Group(
+            label=label,
+            size=int(weights[rows].sum()),
+            recurrence=_defined_mean(refits.jaccard[:, label]),
+            recurrence_band=bands[label] or (0.0, 0.0),
+            own_support=_defined_mean(np.repeat(refits.own_support[rows], weights[rows])),
+            properties=described[label],
+            typical_ids=[id_of[row] for row in typical[label]],
+        )
+        for label, rows in enumerate(members)
+    ]
+
+
+def _ids(table: Table, distinct_rows: list[int]) -> dict[int, str]:
+    """The least of each row's repeats' ids, which the input's order cannot change."""
+    wanted = np.isin(table.row_of, distinct_rows)
+    ids = defaultdict(list)
+    for row, text in zip(table.row_of[wanted].tolist(), table.ids[wanted].tolist(), strict=True):
+        ids[row].append(text)
+    return {row: min(texts) for row, texts in ids.items()}
+
+
+def _defined_mean(values: Floats) -> float:
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else 0.0
+
+
+def _figures(
+    table: Table, evidence: Evidence, groups: list[Group], config: Config, seed: int
+) -> dict[str, Array]:
+    drawn = generator(seed, "figures").permutation(len(table.values))
+    paired, copied = np.sort(drawn[:HEAT_MAP_ROWS]), drawn[:COPY_ROWS]
+    # The figure shows two columns, so a wide table need not be copied whole.
+    shown = _telling_columns(table.features, groups)
+    values = table.values[:, shown]
+    return figure_arrays(
+        values=values,
+        features=[table.features[column] for column in shown],
+        copies={
+            family: structureless_copy(values[copied], family, derive(seed, "figures"))
+            for family in config.null_families
+        },
+        layout=evidence.map,
+        labels=evidence.labels,
+        own_support=evidence.refits.own_support,
+        association=association_matrix(evidence.refits.labels[:, paired]),
+        association_labels=evidence.labels[paired],
+    )
+
+
+def _telling_columns(features: list[str], groups: list[Group]) -> Ints:
+    telling = dict.fromkeys(features, 0.0)
+    for group in groups:
+        for each in group.properties:
+            telling[each.column] += group.size * (each.effect or 0) ** 2
+    return np.sort(np.argsort(-np.array([*telling.values()]), kind="stable")[:COPY_COLUMNS])

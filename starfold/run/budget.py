@@ -1,0 +1,62 @@
+"""What is settled before any fit: the run's configuration, identity and cost."""
+
+import hashlib
+from dataclasses import replace
+from importlib.metadata import version
+from numbers import Integral
+
+import joblib
+import msgspec
+
+from starfold.base.config import Config
+from starfold.base.errors import InputError
+from starfold.base.workers import on_cluster
+from starfold.run.cost import estimate_cost
+from starfold.tables.raw import memory_limit
+from starfold.tables.table import Table
+
+
+def resolved(config: Config, table: Table) -> Config:
+    """The table decides the scaling and the metric, unless the configuration has."""
+    return replace(
+        config, scaling=config.scaling or table.scaling, metric=config.metric or table.metric
+    )
+
+
+def fingerprint(table: Table, config: Config, seed: int) -> str:
+    names = table.features, list(table.covariates)
+    parts = table.summary.checksum, names, resolved(config, table), seed, version("starfold")
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+
+def count_jobs(n_jobs: int | None) -> int:
+    if not isinstance(n_jobs, Integral | None) or n_jobs == 0:
+        raise InputError(f"{n_jobs!r} is not a number of jobs; give 1 or more, or -1 for all cores")
+    return int(joblib.effective_n_jobs(n_jobs))
+
+
+def affordable_jobs(table: Table, config: Config, n_jobs: int | None) -> int | None:
+    """Where `n_jobs` asks for all cores, as many as the memory allows. A count stays as given."""
+    rows, columns = table.values.shape
+    jobs = wanted = _local_jobs(n_jobs)
+    while jobs > 1 and estimate_cost(rows, columns, config, jobs)[1] > memory_limit():
+        jobs -= 1
+    return jobs if jobs < wanted and n_jobs is not None and n_jobs < 0 else n_jobs
+
+
+def _local_jobs(n_jobs: int | None) -> int:
+    """A cluster's jobs take none of this machine's memory."""
+    jobs = count_jobs(n_jobs)
+    return 1 if on_cluster() else jobs
+
+
+def affordable_cost(table: Table, config: Config, n_jobs: int | None) -> tuple[float, float]:
+    """Estimated seconds and bytes. A run that would not fit in memory is refused."""
+    rows, columns = table.values.shape
+    seconds, needed = estimate_cost(rows, columns, config, _local_jobs(n_jobs))
+    if needed > (limit := memory_limit()):
+        raise InputError(
+            f"{rows:,} rows x {columns:,} columns need about {needed / 1e9:.1f} GB of memory, and "
+            f"the limit here is {limit / 1e9:.1f} GB; use fewer jobs, rows or columns"
+        )
+    return seconds, needed

@@ -1,0 +1,76 @@
+"""The output folder of `starfold run`: new, unfinished, finished, or taken."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from starfold.base.errors import InputError
+from starfold.record.store import JOURNAL, RECORD, read_record, require_vacant, writing_to
+from starfold.run.journal import Journal
+
+
+@contextmanager
+def claim(folder: Path, fingerprint: str, versions: dict[str, str]) -> Iterator[Journal | None]:
+    """Lock the folder for this run and give its journal, or None if the run is finished there."""
+    owner = f"{fingerprint} {versions}"  # another library version may plan other fits
+    journal = _open_journal(folder, owner)
+    if journal is not None:
+        with closing(journal):
+            # Another command may have finished the run just before the lock came free.
+            if not (folder / RECORD).exists():
+                _require_owner(folder, journal, fingerprint, owner)
+                try:
+                    yield journal
+                except sqlite3.Error as error:
+                    raise _journal_error(folder, error) from error
+                finally:
+                    if (folder / RECORD).exists() or not journal:
+                        journal.close()
+                        _remove_journal(folder)
+                return
+    if read_record(folder).fingerprint != fingerprint:
+        raise InputError(
+            f"{folder} holds a run with another table, configuration, seed or version; "
+            "choose another folder with --out, or remove that one"
+        )
+    _remove_journal(folder)
+    yield None
+
+
+def _open_journal(folder: Path, owner: str) -> Journal | None:
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        names = {path.name for path in folder.iterdir()}
+        if RECORD in names:
+            return None
+        if JOURNAL not in names:
+            require_vacant(folder, names)
+    try:
+        return Journal(folder / JOURNAL, owner)
+    except sqlite3.Error as error:
+        raise _journal_error(folder, error) from error
+
+
+def _require_owner(folder: Path, journal: Journal, fingerprint: str, owner: str) -> None:
+    if journal.owner != owner:
+        same_input = journal.owner.startswith(fingerprint)
+        other = "library versions" if same_input else "table, configuration, seed or version"
+        raise InputError(
+            f"{folder} holds an unfinished run that differs in its {other}; "
+            "choose another folder with --out, or remove that one"
+        )
+
+
+def _journal_error(folder: Path, error: sqlite3.Error) -> InputError:
+    if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+        return InputError(f"another command is writing to {folder}; wait for it, or change --out")
+    if isinstance(error, sqlite3.OperationalError):
+        return InputError(f"cannot write to {folder} ({error}); choose another folder")
+    return InputError(f"{folder / JOURNAL} is damaged ({error}); remove {folder} to start afresh")
+
+
+def _remove_journal(folder: Path) -> None:
+    for suffix in ("-wal", "-journal", ""):
+        with suppress(OSError):
+            (folder / f"{JOURNAL}{suffix}").unlink()

@@ -1,0 +1,1 @@
+"""Rows as methods and evidence see them: their scaling, subsets, copies and scores."""

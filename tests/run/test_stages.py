@@ -1,0 +1,198 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest, qmc
+from sklearn.cluster import KMeans
+
+from starfold.base.config import Config
+from starfold.base.errors import InputError
+from starfold.base.workers import Dispatcher
+from starfold.engine.engines import FastEngine
+from starfold.evidence.calibration import largest_leads, summarise
+from starfold.indices.external import adjusted_rand
+from starfold.methods.search import space
+from starfold.methods.search.full_fit import most_typical, vote
+from starfold.methods.search.valleys import splits_at_a_valley
+from starfold.run.pipeline import run_method
+
+QUICK = Config(n_trials=9, n_refits=4, calibrate=False)
+
+
+def blobs(sizes, apart=12, columns=3):
+    planted = np.repeat(range(len(sizes)), sizes)
+    noise = np.random.default_rng(0).normal(size=(len(planted), columns))
+    return noise + apart * np.eye(len(sizes), columns)[planted], planted
+
+
+def run(values, config=QUICK, **changes):
+    with Dispatcher(2) as dispatcher:
+        return run_method(values, replace(config, **changes), 0, dispatcher)
+
+
+@pytest.mark.parametrize(("reached", "p"), [(0, 0.05), (1, 0.10), (19, 1.0)])
+def test_p_counts_the_table_as_one_more_draw(reached, p):
+    test = summarise("gaussian_copula", "panel", 0.5, [0.5] * reached + [0.1] * (19 - reached), 19)
+    assert (test.p, test.exceedances, test.at_floor) == (p, reached, reached == 0)
+    assert test.interval == pytest.approx(tuple(binomtest(reached, 19).proportion_ci()), abs=1e-6)
+
+
+def test_the_panel_statistic_treats_the_table_and_its_copies_alike():
+    rng = np.random.default_rng(0)
+    scores, order = rng.random((20, 8)), rng.permutation(20)
+    assert largest_leads(scores[order]) == pytest.approx(largest_leads(scores)[order])
+    assert largest_leads(scores)[0] == pytest.approx((scores[0] - scores[1:].mean(axis=0)).max())
+
+
+def test_the_design_is_scipys_sobol_sequence_shifted():
+    design = space.sobol_design(np.random.default_rng(0))
+    cells = (np.array([list(point.values()) for point in design]) * 16).astype(int)
+    expected = (qmc.Sobol(len(space.GRIDS), scramble=False).random(16) * 16).astype(int)
+    assert set(map(tuple, cells ^ cells[0])) == set(map(tuple, expected))
+
+
+def test_the_typical_partition_is_not_the_odd_one_out():
+    fine, coarse = np.arange(60) // 10, np.arange(60) // 30
+    assert most_typical([coarse[None], fine[None], (5 - fine)[None]]) == 1
+
+
+def test_the_vote_fills_in_noise_and_drops_a_group_that_most_fits_lack():
+    usual = np.repeat([0, 1], [20, 10])
+    typical = usual.copy()
+    typical[:6], typical[-1] = 2, -1
+    wavering = np.where(np.arange(30) < 2, -1, usual)
+    labels, _ = vote(np.array([typical, typical, wavering, wavering, 1 - usual]), typical)
+    assert labels.tolist() == [-1, -1, *usual[2:]]
+
+
+def test_a_clusterer_that_fails_on_copies_is_refused():
+    values = blobs((60, 60))[0]
+    own_rows = set(map(tuple, values))
+
+    class Fussy(KMeans):
+        def fit_predict(self, rows):
+            if tuple(rows[0]) not in own_rows:
+                raise ValueError("unknown row")
+            return super().fit_predict(rows)
+
+    with Dispatcher(1) as dispatcher, pytest.raises(InputError, match="would favour the table"):
+        run_method(values, Config(n_refits=2), 0, dispatcher, clusterer=Fussy(2))
+
+
+@pytest.mark.parametrize(("apart", "real"), [(0, False), (6, True)])
+def test_a_split_is_real_only_where_the_rows_thin_out(apart, real):
+    points = np.random.default_rng(0).normal(size=(300, 3))
+    points[::2, 0] += apart
+    halves = (points[:, 0] > apart / 2).astype(int)
+    assert splits_at_a_valley(points, np.zeros(300, int), halves) == real
+    assert not splits_at_a_valley(points, halves, halves)
+
+
+@pytest.mark.parametrize("sizes", [(139, 100), (900, 100), (25, 20, 18)])
+def test_blobs_are_found_whole_largest_first(sizes):
+    values, planted = blobs(sizes)
+    evidence = run(values, Config(n_refits=4))
+    assert evidence.verdict == "groups_supported"
+    assert np.array_equal(evidence.labels, planted)
+
+
+def test_the_search_starts_from_the_libraries_defaults_and_ends_within_its_budget():
+    evidence = run(blobs((80, 60))[0], n_trials=48)
+    trials = evidence.search.trials
+    assert trials[0].setting == space.DEFAULT
+    assert 33 <= len(trials) <= 48
+    assert all(trial.state == "complete" for trial in trials[:17])
+    assert evidence.metrics["search.stopped_early"] == (len(trials) < 48)
+
+
+def test_the_published_choice_is_the_largest_fresh_gap():
+    candidates = run(blobs((80, 60, 40))[0], choice="gap").search.candidates
+    assert len(candidates) in (3, 4)
+    assert max(candidates, key=lambda each: each.score - each.copy_score).chosen
+    assert sum(each.chosen for each in candidates) == 1
+
+
+@pytest.mark.parametrize("changes", [{"gap_family": None}, {"n_null_rescore": 0}])
+def test_without_copies_the_score_ranks_the_settings(changes):
+    evidence = run(blobs((80, 60))[0], **changes)
+    assert evidence.metrics["search.gap"] is None
+    assert all(trial.copy_score is None for trial in evidence.search.trials)
+    assert evidence.metrics["groups.count"] == 2
+
+
+@pytest.mark.parametrize("procedure", ["design", "full_search"])
+def test_a_published_procedure_supports_blobs_and_stops_early_on_a_cloud(procedure):
+    options = {"calibrate": True, "null_procedure": procedure, "n_trials": 18}
+    corners = blobs((50,) * 6, columns=6)[0] @ np.linalg.qr(np.vander(range(6)))[0]
+    (test,) = run(corners, **options, null_families=("independent_marginals",)).calibration
+    assert (test.procedure, test.p) == (procedure, 0.05)
+    cloud = np.random.default_rng(1).normal(size=(140, 4))
+    (test,) = run(cloud, **options, null_families=("gaussian_copula",), n_null_max=199).calibration
+    assert (test.stopped_early, test.exceedances) == (True, 3)
+    assert test.copy_statistics[-1] >= test.statistic
+
+
+def test_only_the_single_peaked_copies_see_groups_that_part_along_one_column():
+    values = np.random.default_rng(0).normal(size=(1000, 5))
+    values[::2, 0] += 6
+    evidence = run(values, calibrate=True)
+    assert evidence.verdict == "groups_supported"
+    assert evidence.metrics["calibration.gaussian_copula.p"] > 0.05
+
+
+def test_many_groups_that_do_not_all_reproduce_are_supported(registry_table):
+    evidence = run(registry_table("coil20").values, calibrate=True)
+    assert evidence.verdict == "groups_supported"
+
+
+def test_a_cloud_without_a_good_partition_skips_the_test():
+    evidence = run(np.random.default_rng(0).normal(size=(400, 6)), calibrate=True)
+    assert evidence.verdict == "not_supported"
+    assert [(test.statistic, test.p) for test in evidence.calibration] == [(0, None)] * 2
+
+
+def test_a_sampled_search_scales_its_sizes_and_labels_every_row():
+    values, planted = blobs((1500, 1000, 500))
+    evidence = run(values, sample_rows=300)
+    chosen = next(each for each in evidence.search.candidates if each.chosen)
+    assert evidence.search.setting.min_cluster_size == round(chosen.setting.min_cluster_size * 12.5)
+    assert (evidence.metrics["search.rows"], evidence.metrics["search.sampled"]) == (300, 1)
+    assert adjusted_rand(evidence.labels + 1, planted) > 0.99
+
+
+def test_a_target_size_cuts_that_finely():
+    evidence = run(blobs((500, 400))[0], target_group_size=60)
+    assert evidence.search.setting.selection_method == "leaf"
+    assert 30 <= np.median(np.bincount(evidence.labels + 1)[1:]) <= 120
+
+
+def test_fits_that_raise_are_counted_and_do_not_end_the_run(monkeypatch):
+    def cuts(*_):
+        raise ValueError("no tree")
+
+    monkeypatch.setattr(FastEngine, "cuts", cuts)
+    evidence = run(blobs((80, 60))[0])
+    assert (evidence.metrics["search.failures"], evidence.metrics["refits.failures"]) == (9, 4)
+    assert evidence.metrics["refits.unresolved_mass"] == 1
+
+
+def test_the_reference_engine_finds_the_same_blobs():
+    values, planted = blobs((60, 40))
+    with Dispatcher(1) as dispatcher:
+        config = replace(QUICK, engine="umap-learn", n_trials=2, n_refits=2, gap_family=None)
+        assert adjusted_rand(run_method(values, config, 0, dispatcher).labels + 1, planted) == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"engine": "cuml"}, "give 'fast' or 'umap-learn'"),
+        ({"n_refit": 3}, "nearest are 'n_refits"),
+        ({"n_refits": 1}, "at least 2"),
+        ({"alpha": 0.01}, "n_null_max to at least 99"),
+        ({"null_families": ["normal"]}, "a list of 'unimodal_copula' or"),
+    ],
+)
+def test_a_bad_option_is_named_with_its_remedy(values, message):
+    with pytest.raises(InputError, match=message):
+        Config.from_mapping(values)
