@@ -30,5 +30,5 @@ class Fit(Call):
         engine, cloud = ENGINES[name](), Geometry.of(points(shape), DEFAULT.n_neighbors)
         probe = Sweep.of(DEFAULT)
         return lambda: engine.cuts(
-            engine.layout(cloud, probe.shape, 0), probe.min_samples, probe.cuts
+            engine.layout(cloud, probe.umap, 0), probe.min_samples, probe.cuts
         )

@@ -1,4 +1,4 @@
-"""A user's clusterer, given the method's bare arrays in the form that it expects."""
+"""Whether a user's clusterer can work on a table's features, and in what form it takes them."""
 
 from typing import Any
 
@@ -9,36 +9,13 @@ from sklearn.compose import ColumnTransformer
 
 from starfold.base.arrays import Floats
 from starfold.base.errors import InputError, listed
-from starfold.methods.estimator import fit_clusterer
-from starfold.methods.search.space import SUBSET_SHARE
+from starfold.methods.estimator import Estimator
+from starfold.samples.sample import SUBSET_SHARE
 from starfold.tables.cells import Kind
 from starfold.tables.table import Table
 
 
-class Adapter(BaseEstimator):  # type: ignore[misc]
-    def __init__(self, model: Any, names: list[str] | None, low: Floats, high: Floats) -> None:
-        self.model, self.names, self.low, self.high = model, names, low, high
-
-    def fit_predict(self, values: Floats) -> Any:
-        try:
-            return self._labels(values)
-        except ValueError:
-            # A copy can stray past the table's range, where a logarithm fails. As a failed fit it
-            # would score 0, and any table would beat it.
-            within = values.clip(self.low, self.high)
-            if np.array_equal(within, values):
-                raise
-            return self._labels(within)
-
-    def _labels(self, values: Floats) -> Any:
-        rows = values.copy()  # a step with copy=False writes to its input
-        return self.model.fit_predict(DataFrame(rows, columns=self.names) if self.names else rows)
-
-    def __repr__(self) -> str:
-        return repr(self.model)
-
-
-def adapted(clusterer: Any, X: Any, table: Table) -> Adapter:
+def as_method(clusterer: Any, X: Any, table: Table) -> Estimator:
     """Refuses a clusterer that cannot fit a subset: its failures would read as a lack of groups."""
     parts = clusterer.get_params().values() if hasattr(clusterer, "get_params") else []
     selectors = [
@@ -52,18 +29,18 @@ def adapted(clusterer: Any, X: Any, table: Table) -> Adapter:
         _check_positions(table)
     named = isinstance(X, DataFrame) and set(table.features) <= set(X.columns)
     names = table.features if named or not all(by_position) else None
-    adapter = Adapter(clusterer, names, table.values.min(axis=0), table.values.max(axis=0))
+    method = Estimator(clusterer, names, (table.values.min(axis=0), table.values.max(axis=0)))
     # The rows are sorted, so a subset takes them from the whole length.
     rows = len(table.values)
     subset = table.values[np.linspace(0, rows - 1, round(SUBSET_SHARE * rows)).astype(int)]
     try:
-        fit_clusterer(adapter, subset, 0)
+        method.label(subset, [], 0)
     except InputError as error:
         raise InputError(
             f"{error}; it must fit any {SUBSET_SHARE:.0%} of the rows, given only the feature "
             f"columns ({listed(table.features)})"
         ) from error
-    return adapter
+    return method
 
 
 def _is_positional(columns: Any) -> bool:

@@ -1,19 +1,14 @@
 """The whole method on one table: `recover`, `validate`, and the path that they share."""
 
-import time
 from typing import Any
 
 from starfold.api import arguments
 from starfold.api.result import Result
 from starfold.base.config import Config
 from starfold.base.errors import InputError
-from starfold.base.workers import Dispatcher, FinishedTasks, Progress
-from starfold.record.provenance import provenance
+from starfold.base.workers import Progress
 from starfold.run import budget
-from starfold.run.assemble import assemble, repeats
-from starfold.run.pipeline import run_method
-from starfold.samples.sample import Sampler
-from starfold.tables.table import Table
+from starfold.run.pipeline import run_table
 
 
 def recover(
@@ -48,14 +43,15 @@ def recover(
     table = arguments.as_table(X, X_err, truth, against, table_options, config.min_rows)
     if sampler is not None and X_err is not None:
         raise InputError("both X_err and a sampler are given; keep the one that states the errors")
+    method, described, call = None, None, "recover(X"
     if clusterer is not None:
-        from starfold.api.clusterers import adapted
+        from starfold.api.clusterers import as_method
 
-        budget.affordable_cost(table, config, 1)  # before the adapter's trial fit
-        clusterer = adapted(clusterer, X, table)
-    call = "recover(X" if clusterer is None else "validate(X, clusterer"
+        budget.affordable_cost(table, config, 1)  # before the clusterer's trial fit
+        method, call = as_method(clusterer, X, table), "validate(X, clusterer"
+        described = " ".join(repr(clusterer).split())
     named = {"X_err": X_err, "sampler": sampler, "truth": truth, "against": against}
-    return run_table(
+    run = run_table(
         table,
         config,
         seed,
@@ -63,8 +59,10 @@ def recover(
         command=f"starfold.{call}{arguments.as_source_code(config, seed, named, table_options)})",
         progress=progress,
         sampler=None if sampler is None else arguments.RowSampler(sampler, X, table),
-        clusterer=clusterer,
+        method=method,
+        described=described,
     )
+    return Result(run)
 
 
 def validate(X: Any, clusterer: Any, config: Config | None = None, **options: Any) -> Result:
@@ -79,48 +77,3 @@ def validate(X: Any, clusterer: Any, config: Config | None = None, **options: An
             "to compare with labels that already exist, pass them to recover as truth"
         )
     return recover(X, config, clusterer=clusterer, **options)
-
-
-def run_table(
-    table: Table,
-    config: Config,
-    seed: int,
-    n_jobs: int | None = -1,
-    *,
-    command: str = "",
-    journal: FinishedTasks | None = None,
-    progress: Progress | None = None,
-    sampler: Sampler | None = None,
-    clusterer: Any = None,
-) -> Result:
-    """`command` is what repeats the run. Here `sampler` perturbs `table.values`."""
-    started = time.perf_counter()
-    config = budget.resolved(config, table)
-    n_jobs = budget.affordable_jobs(table, config, n_jobs)
-    budget.affordable_cost(table, config, n_jobs)
-    # The fast engine's kernels release the GIL, and the libraries do not.
-    threads = config.engine == "fast" or clusterer is not None
-    with Dispatcher(n_jobs, journal, progress, "threads" if threads else "processes") as dispatcher:
-        evidence = run_method(
-            table.values,
-            config,
-            seed,
-            dispatcher,
-            weights=repeats(table),
-            errors=table.errors,
-            sampler=sampler,
-            clusterer=clusterer,
-        )
-    seconds = evidence.seconds | {"total": time.perf_counter() - started}
-    repeatable = sampler is None and clusterer is None
-    run = assemble(
-        table,
-        evidence,
-        config,
-        seed,
-        clusterer=None if clusterer is None else " ".join(repr(clusterer).split()),
-        provenance=provenance(command, config, budget.count_jobs(n_jobs), seconds),
-        fingerprint=budget.fingerprint(table, config, seed) if repeatable else "",
-        dispatcher=dispatcher,
-    )
-    return Result(run)

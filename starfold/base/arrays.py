@@ -1,4 +1,4 @@
-"""Array types and the labels with a special meaning."""
+"""Array types, and what every layer does with labels."""
 
 from typing import Any
 
@@ -12,3 +12,26 @@ Outcome = dict[str, Array]  # what one task hands back
 
 NOISE = -1
 ABSENT = -2  # a row that was left out of the table, or that a refit did not draw
+
+
+def cross_cells(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """The contingency table of two arrays of non-negative labels, without its empty cells.
+
+    Gives each cell's first label, second label and count, and each row's cell.
+    """
+    width = int(second.max(initial=0)) + 1
+    keys = np.multiply(first, width, dtype=np.int64) + second
+    if keys.max(initial=0) < 8 * len(keys):  # counting is many times faster than sorting
+        counts = np.bincount(keys)
+        cells = np.flatnonzero(counts)
+        cell_of, counts = (np.cumsum(counts > 0) - 1)[keys], counts[cells]
+    else:
+        cells, cell_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return cells // width, cells % width, counts, cell_of
+
+
+def largest_first(labels: Ints, weights: Ints) -> Ints:
+    """Renumber the groups by their total weight."""
+    sizes = np.bincount(labels - NOISE, weights)[1:]
+    numbers = np.argsort(np.argsort(-sizes, kind="stable"), kind="stable")
+    return np.append(NOISE, numbers).astype(np.int32)[labels - NOISE]

@@ -28,7 +28,7 @@ class UmapSettings(NamedTuple):
 
 
 class Engine(Protocol):
-    def layout(self, cloud: Geometry, shape: UmapSettings, seed: int) -> Floats:
+    def layout(self, geometry: Geometry, umap: UmapSettings, seed: int) -> Floats:
         """UMAP positions, rows x n_components."""
 
     def cuts(self, layout: Floats, min_samples: int, cuts: Sequence[Cut]) -> Ints:
@@ -39,12 +39,12 @@ class Engine(Protocol):
 
 
 class FastEngine:
-    def layout(self, cloud: Geometry, shape: UmapSettings, seed: int) -> Floats:
-        n_neighbors, min_dist, n_components, repulsion = shape
-        noise = seeds.generator(seed, "start").random((n_components, len(cloud)), np.float32)
+    def layout(self, geometry: Geometry, umap: UmapSettings, seed: int) -> Floats:
+        n_neighbors, min_dist, n_components, repulsion = umap
+        noise = seeds.generator(seed, "start").random((n_components, len(geometry)), np.float32)
         start = (noise - np.float32(0.5)) * np.float32(_START_JITTER)
-        start[: len(cloud.components)] += cloud.components[:n_components]
-        index, distance, _ = cloud.neighbours
+        start[: len(geometry.components)] += geometry.components[:n_components]
+        index, distance, _ = geometry.neighbours
         slots = attractions(index, distance, n_neighbors - 1, seed)
         return optimise(start, slots, min_dist, repulsion, seed)
 
@@ -62,20 +62,20 @@ class ReferenceEngine:
         for module in ("umap", "hdbscan"):
             import_extra(module, "reference", "the umap-learn engine")
 
-    def layout(self, cloud: Geometry, shape: UmapSettings, seed: int) -> Floats:
+    def layout(self, geometry: Geometry, umap: UmapSettings, seed: int) -> Floats:
         from umap import UMAP
 
-        index, distance = (each[:, : shape.n_neighbors - 1] for each in cloud.neighbours[:2])
+        index, distance = (each[:, : umap.n_neighbors - 1] for each in geometry.neighbours[:2])
         index = np.c_[np.arange(len(index), dtype=np.int32), index]
         model = UMAP(
-            **shape._replace(n_neighbors=index.shape[1])._asdict(),
+            **umap._replace(n_neighbors=index.shape[1])._asdict(),
             precomputed_knn=(index, np.pad(distance, ((0, 0), (1, 0)))),
             compatibility_layout=True,
             random_state=seed,
             n_jobs=1,
         )
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return np.asarray(model.fit_transform(cloud.points))
+            return np.asarray(model.fit_transform(geometry.points))
 
     def cuts(self, layout: Floats, min_samples: int, cuts: Sequence[Cut]) -> Ints:
         from hdbscan.hdbscan_ import _tree_to_labels

@@ -16,7 +16,7 @@ class Geometry:
     """The rows must be in random order."""
 
     table: Floats
-    rows: Ints  # those of `table` that are in this cloud
+    rows: Ints  # those of `table` that are in this geometry
     neighbours: Neighbours
     components: Floats
 
@@ -29,7 +29,7 @@ class Geometry:
 
     @classmethod
     def of(cls, points: Floats, k: int, share: float = 1, seed: int = 0) -> "Geometry":
-        """A cloud whose graph is deep enough for `k` neighbours in subsets of this `share`."""
+        """A geometry whose graph is deep enough for `k` neighbours in subsets of this `share`."""
         depth = math.ceil((k + 3 * math.sqrt(k * (1 - share))) / share)
         neighbours = nearest_neighbours(points, min(depth, len(points) - 1), seed)
         return cls(points, np.arange(len(points)), neighbours, principal_components(points))

@@ -1,30 +1,20 @@
-"""Stage 5: would a table without groups score as well?"""
+"""Would a table without groups score as well?"""
 
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from starfold.base import seeds
 from starfold.base.arrays import Floats, Outcome
 from starfold.base.config import CopyFamily
 from starfold.base.errors import InputError
 from starfold.base.workers import Dispatcher
-from starfold.engine.engines import UmapSettings
-from starfold.methods.search import space
-from starfold.methods.search.space import Sweep
-from starfold.methods.search.trials import ScoredSweep, search
+from starfold.methods.contract import Clustering, Fitter, Replay
+from starfold.methods.scoring import subset_fits
 from starfold.record.findings import Calibration
-from starfold.samples.sample import Copy, Workspace
+from starfold.samples.sample import Copy, Sample
 from starfold.samples.score import combine
 
 STAGE = "calibration"
-# Weak repulsion pinches the neck between two groups, and a larger min_dist keeps a smooth cloud
-# from tearing. Beside each layout stand its min_samples, and that as a share of a long table.
-PANEL = (
-    (UmapSettings(15, 0.1, 2, 0.25), 10, 0),
-    (UmapSettings(30, 0.0, 2, 0.25), 20, 1 / 150),
-    (UmapSettings(30, 0.25, 2, 0.25), 20, 0),
-)
 # A curved or cornered cloud can beat its copies with a poor partition, so the table needs a good
 # one: a cut that reproduces well or, as many groups never all do, one with a high mean score.
 LEAST_REPRODUCIBILITY = 0.85
@@ -33,31 +23,28 @@ _STOP_AT = 3
 _BATCH = 4
 
 
-def calibrate(
-    workspace: Workspace, dispatcher: Dispatcher, trials: list[ScoredSweep]
-) -> list[Calibration]:
-    config = workspace.config
-    families = list(dict.fromkeys(config.null_families))
-    # A user's clusterer has no search to replay.
-    if config.null_procedure == "panel" or not trials:
-        return _panel_tests(workspace, dispatcher, families)
-    return [_replay_test(workspace, dispatcher, family, trials) for family in families]
+def calibrate(sample: Sample, dispatcher: Dispatcher, clustering: Clustering) -> list[Calibration]:
+    families = list(dict.fromkeys(sample.config.null_families))
+    if replay := clustering.replay:
+        return [_replay_test(sample, dispatcher, family, replay) for family in families]
+    return _panel_tests(sample, dispatcher, families, clustering.panel or [clustering.fitter])
 
 
-def _copies(workspace: Workspace, family: CopyFamily) -> list[Copy]:
-    return [Copy(family, f"{STAGE} {index}") for index in range(workspace.config.n_null_max)]
+def _copies(sample: Sample, family: CopyFamily) -> list[Copy]:
+    return [Copy(family, f"{STAGE} {index}") for index in range(sample.config.n_null_max)]
 
 
 def _panel_tests(
-    workspace: Workspace, dispatcher: Dispatcher, families: list[CopyFamily]
+    sample: Sample, dispatcher: Dispatcher, families: list[CopyFamily], panel: Sequence[Fitter]
 ) -> list[Calibration]:
-    count = workspace.config.n_null_max
-    copies = [copy for family in families for copy in _copies(workspace, family)]
+    count = sample.config.n_null_max
+    copies = [copy for family in families for copy in _copies(sample, family)]
+    tasks = [(copy, panel) for copy in (None, *copies)]
     # The first copy keeps a second worker busy while the table is scored.
-    table, *outcomes = dispatcher.map(STAGE, _score_panel, [None, copies[0]], workspace)
+    table, *outcomes = dispatcher.map(STAGE, _score_panel, tasks[:2], sample)
     if not table["qualifies"]:
         return [summarise(family, "panel", 0.0, [], count) for family in families]
-    outcomes += dispatcher.map(STAGE, _score_panel, copies[1:], workspace)
+    outcomes += dispatcher.map(STAGE, _score_panel, tasks[2:], sample)
     tests = []
     for at, family in enumerate(families):
         rivals = [each["scores"] for each in (table, *outcomes[at * count : (at + 1) * count])]
@@ -72,58 +59,43 @@ def largest_leads(scores: Floats) -> Floats:
     return np.asarray((scores - (scores.sum(axis=0) - scores) / (len(scores) - 1)).max(axis=1))
 
 
-def _score_panel(workspace: Workspace, copy: Copy | None) -> Outcome:
-    if workspace.clusterer is None:
-        rows = len(workspace.sample)
-        probes = [
-            Sweep.swept(shape, max(least, round(share * rows)), rows)
-            for shape, least, share in PANEL
-        ]
-    else:
-        probes = [Sweep.of(space.DEFAULT)]
-    subsets = workspace.subsets(copy, STAGE, max(probe.shape.n_neighbors for probe in probes))
-    fits = [list(workspace.fits(subsets, probe, STAGE)) for probe in probes]
+def _score_panel(sample: Sample, task: tuple[Copy | None, Sequence[Fitter]]) -> Outcome:
+    copy, panel = task
+    source = sample.copy(copy)
+    subsets = source.subsets(STAGE, max(fitter.n_neighbors for fitter in panel))
+    fits = [list(subset_fits(fitter, source, subsets, STAGE)) for fitter in panel]
     if copy is not None and any(fit.failed for each in fits for fit in each):
         raise InputError(
             f"a fit failed on a {copy.family} copy of the table, and its score of 0 would favour "
             "the table; make the clusterer accept such values, or turn calibration off"
         )
-    parts = [combine(each) for each in fits]
-    repeats = np.array([each.reproducibility for each in parts])
-    scores = np.array([each.score for each in parts])
+    terms = [combine(each) for each in fits]
+    repeats = np.array([each.reproducibility for each in terms])
+    scores = np.array([each.score for each in terms])
     qualifies = repeats.max() >= LEAST_REPRODUCIBILITY or scores.mean(axis=0).max() >= LEAST_SCORE
     # Unweighted, slices of a copy would outscore a clean split into a large and a small group.
     return {"scores": (scores * np.square(repeats)).mean(axis=0), "qualifies": np.array(qualifies)}
 
 
-def _replayed_trials(workspace: Workspace) -> int:
-    config = workspace.config
-    whole = config.null_procedure == "full_search"
-    return config.n_trials if whole else min(config.n_trials, space.N_DESIGN_TRIALS)
-
-
 def _replay_test(
-    workspace: Workspace, dispatcher: Dispatcher, family: CopyFamily, trials: list[ScoredSweep]
+    sample: Sample, dispatcher: Dispatcher, family: CopyFamily, replay: Replay
 ) -> Calibration:
     """The published test: the largest search gap on the table, and on one copy after another."""
-    statistic = max(each.gap for each in trials[: _replayed_trials(workspace)])
-    copies = _copies(workspace, family)
+    statistic, repeat = replay
+    copies = [(copy, repeat) for copy in _copies(sample, family)]
     of_copies: list[float] = []
     for start in range(0, len(copies) if statistic > 0 else 0, _BATCH):
-        for outcome in dispatcher.map(STAGE, _replay, copies[start : start + _BATCH], workspace):
+        for outcome in dispatcher.map(STAGE, _replay, copies[start : start + _BATCH], sample):
             if sum(value >= statistic for value in of_copies) < _STOP_AT:
                 of_copies.append(float(outcome["statistic"]))
         if sum(value >= statistic for value in of_copies) >= _STOP_AT:
             break
-    return summarise(family, workspace.config.null_procedure, statistic, of_copies, len(copies))
+    return summarise(family, sample.config.null_procedure, statistic, of_copies, len(copies))
 
 
-def _replay(workspace: Workspace, copy: Copy) -> Outcome:
-    """Search a copy as if it were the table, against a copy of its own."""
-    own = replace(workspace, values=workspace.rows_of(copy))
-    own = replace(own, seed=seeds.derive(workspace.seed, *copy))
-    trials = search(own, Dispatcher(n_jobs=1), _replayed_trials(workspace))
-    return {"statistic": np.array(max(each.gap for each in trials))}
+def _replay(sample: Sample, task: tuple[Copy, Callable[[Sample], float]]) -> Outcome:
+    copy, repeat = task
+    return {"statistic": np.array(repeat(sample.copy(copy).named(*copy)))}
 
 
 def summarise(

@@ -8,7 +8,7 @@ from starfold.base.compiling import inline, kernel
 from starfold.base.config import BYTES_PER_PAIR, Config
 from starfold.evidence.findings import CoAssociation, Consensus
 from starfold.indices.external import adjusted_rand
-from starfold.record.findings import Setting
+from starfold.engine.hierarchy import Cut
 
 PAIR_ROWS = 20_000
 _HALF_THE_REFITS = 0.5
@@ -43,16 +43,16 @@ def association_matrix(refit_labels: Ints) -> Floats:
 
 
 def check_consensus(
-    refit_labels: Ints, labels: Ints, setting: Setting, config: Config, seed: int
+    refit_labels: Ints, labels: Ints, fineness: Cut, config: Config, seed: int
 ) -> Consensus:
     subsampled = len(labels) > config.consensus_max_rows
     rows = _sample(len(labels), config.consensus_check_rows if subsampled else len(labels), seed)
-    least_size = max(2, round(setting.min_cluster_size * len(rows) / len(labels)))
+    least_size = max(2, round(fineness[0] * len(rows) / len(labels)))
     distances = _condensed(_compact(refit_labels[:, rows]))
     np.subtract(1, distances, out=distances)
     cut = np.full(len(labels), ABSENT, np.int32)
     if config.consensus_cut == "hdbscan":
-        cut[rows] = _hdbscan_cut(distances, min(least_size, len(rows)), setting.selection_method)
+        cut[rows] = _hdbscan_cut(distances, min(least_size, len(rows)), fineness[1])
     else:
         cut[rows] = _average_cut(distances, least_size)
     means = co_association(refit_labels, labels, seed)

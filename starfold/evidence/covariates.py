@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from starfold.base.arrays import Array, Ints
+from starfold.base.arrays import Array, Ints, cross_cells
 from starfold.evidence.describe import centred_ranks
 from starfold.record.schema import Covariate
 
@@ -49,8 +49,7 @@ def _explained_ranks(codes: Ints, groups: Ints) -> float:
 def _cramers_square(codes: Ints, groups: Ints) -> float:
     """Cramér's V squared, with Bergsma's correction: near 1 if either side fixes the other."""
     counts, sizes = np.bincount(codes), np.bincount(groups)
-    cells, together = np.unique(codes * len(sizes) + groups, return_counts=True)
-    code, group = np.divmod(cells, len(sizes))
+    code, group, together, _ = cross_cells(codes, groups)
     phi_square = _sum(np.square(together) / (counts[code] * sizes[group])) - 1
     freedoms = len(counts) - 1, len(sizes) - 1
     chance = math.prod(freedoms) / (len(groups) - 1)

@@ -33,13 +33,14 @@ class Refits:
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    verdict: Verdict
-    metrics: Metrics
-    labels: Ints  # largest group first
+    labels: Ints
     strengths: Floats
     map: Floats  # rows x 2, for the eye only
     search: Search | None
+    method_metrics: Metrics
     refits: Refits
+    refit_failures: int
+    perturbed: bool  # by errors or a sampler, in the refits
+    approximate: bool  # the neighbours
     consensus: Consensus
     calibration: list[Calibration]
-    seconds: dict[str, float]

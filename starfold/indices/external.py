@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from starfold.base.arrays import Ints
+from starfold.base.arrays import Ints, cross_cells
 
 NEGLIGIBLE = 1e-18  # an overlap's probability, relative to that of the likeliest one
 
@@ -14,7 +14,7 @@ def external_indices(labels: Ints, reference: Ints) -> dict[str, float]:
     """All twelve, for two arrays of small non-negative integers."""
     sizes = [
         counts[counts > 0]
-        for counts in (_overlaps(labels, reference), np.bincount(labels), np.bincount(reference))
+        for counts in (cross_cells(labels, reference)[2], np.bincount(labels), np.bincount(reference))
     ]
     both, found, known = map(pairs_within, sizes)
     pairs = len(labels) * (len(labels) - 1) // 2
@@ -45,7 +45,7 @@ def external_indices(labels: Ints, reference: Ints) -> dict[str, float]:
 
 def adjusted_rand(a: Ints, b: Ints) -> float:
     """The adjusted Rand index of two arrays of small non-negative integers."""
-    sizes = (_overlaps(a, b), np.bincount(a), np.bincount(b))
+    sizes = (cross_cells(a, b)[2], np.bincount(a), np.bincount(b))
     both, in_a, in_b = map(pairs_within, sizes)
     return float(adjusted_rand_from_pairs(both, in_a, in_b, len(a) * (len(a) - 1) // 2))
 
@@ -64,16 +64,6 @@ def adjusted_rand_from_pairs(
 def pairs_within(sizes: Ints) -> int:
     """How many pairs of samples share a cluster."""
     return int(sizes.dot(sizes - 1)) // 2
-
-
-def _overlaps(a: Ints, b: Ints) -> Ints:
-    """The contingency table's cells in no stated order; empty ones may be among them."""
-    width = int(b.max(initial=0)) + 1
-    cells = np.multiply(a, width, dtype=np.int64)
-    cells += b
-    if cells.max(initial=0) < 8 * len(a):
-        return np.bincount(cells)
-    return np.unique(cells, return_counts=True)[1]
 
 
 def _share(part: float, whole: float) -> float:

@@ -1,10 +1,18 @@
 """What the search and the calibration found, as a record stores it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 Verdict = Literal["groups_supported", "not_supported", "not_tested"]
 Metrics = dict[str, int | float | None]
+
+
+def named(section: str, **values: Any) -> Metrics:
+    """Plain numbers under dotted keys. Yes and no become 1 and 0."""
+    plain = {name: np.asarray(value).item() for name, value in values.items()}
+    return {f"{section}.{name}": value if value is None else +value for name, value in plain.items()}
 
 
 @dataclass(frozen=True)

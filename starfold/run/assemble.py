@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints
+from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints, cross_cells
 from starfold.base.config import Config
 from starfold.base.seeds import derive, generator
 from starfold.base.workers import Dispatcher
@@ -16,8 +16,9 @@ from starfold.evidence.findings import Evidence
 from starfold.indices.external import adjusted_rand
 from starfold.indices.summary import run_indices
 from starfold.record.figure_data import figure_arrays
-from starfold.record.findings import Metrics
+from starfold.record.findings import Metrics, Verdict
 from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
+from starfold.run.metrics import evidence_metrics
 from starfold.samples.copies import structureless_copy
 from starfold.samples.scaling import Scaler
 from starfold.tables.table import FILTERED, NONFINITE, Table
@@ -48,7 +49,7 @@ def assemble(
         "model.labels": evidence.labels,
     }
     labels = arrays["labels"]
-    metrics = _table_metrics(table) | evidence.metrics
+    metrics = _table_metrics(table) | evidence_metrics(evidence, repeats(table), config)
 
     truth = cross_table = None
     if table.truth is not None:
@@ -65,7 +66,7 @@ def assemble(
     metrics |= indexing()
 
     record = Record(
-        verdict=evidence.verdict,
+        verdict=_verdict(evidence, config.alpha),
         metrics=metrics,
         flags=raised_flags(metrics),
         seed=seed,
@@ -82,6 +83,14 @@ def assemble(
         fingerprint=fingerprint,
     )
     return Run(record, arrays)
+
+
+def _verdict(evidence: Evidence, alpha: float) -> Verdict:
+    if not evidence.calibration:
+        return "not_tested"
+    p = evidence.calibration[0].p
+    supported = p is not None and p <= alpha and evidence.labels.max() > 0
+    return "groups_supported" if supported else "not_supported"
 
 
 def repeats(table: Table) -> Ints:
@@ -146,7 +155,8 @@ def _cross_table(labels: Ints, truth: Ints, classes: list[str]) -> CrossTable | 
     if not 0 < len(classes) <= MOST_CLASSES:
         return None
     counts = np.zeros((labels.max() + 2, len(classes)), np.int64)
-    np.add.at(counts, (labels[truth >= 0], truth[truth >= 0]), 1)  # NOISE indexes the last row
+    group, known, rows, _ = cross_cells(labels[truth >= 0] - NOISE, truth[truth >= 0])
+    counts[group + NOISE, known] = rows  # NOISE indexes the last row
     return CrossTable(classes, counts.tolist())
 
 

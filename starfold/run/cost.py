@@ -2,9 +2,9 @@
 
 from starfold.base.config import Config
 from starfold.evidence import calibration, refits
-from starfold.methods.search import choice, space
-from starfold.methods.search import full_fit as partition
-from starfold.methods.search import trials as search
+from starfold.methods import scoring
+from starfold.methods.search import choice, full_fit, space, trials
+from starfold.methods.search.method import replayed_trials
 from starfold.samples.sample import N_SUBSETS
 
 # Rough seconds on one core of a recent desktop CPU.
@@ -19,25 +19,22 @@ def _graph_seconds(rows: int, columns: int) -> float:
     return rows * (3e-6 + columns * per_cell)
 
 
-def stage_plan(rows: int, columns: int, config: Config) -> dict[str, tuple[int, float]]:
+def stage_plan(rows: int, columns: int, config: Config, searched: bool = True) -> dict[str, tuple[int, float]]:
     """For each stage, its number of tasks and the seconds that one takes."""
     sample = min(rows, config.sample_rows)
     fit, graph = _FIT_PER_ROW[config.engine], _graph_seconds(sample, columns)
     score = N_SUBSETS * sample * fit
     trial = score * (2 if config.search_family else 1)
     n_copies = config.n_null_max * len(config.null_families) if config.calibrate else 0
-    per_copy = {
-        "panel": len(calibration.PANEL) * score,
-        "design": min(config.n_trials, space.N_DESIGN_TRIALS) * trial,
-        "full_search": config.n_trials * trial,
-    }[config.null_procedure]
-    n_full, whole = partition.N_FITS + 1, rows * fit * (1 + rows / _CACHED_ROWS)
-    n_rescored = choice.N_BEST[config.choice] + 1
+    by_panel = config.null_procedure == "panel"
+    per_copy = len(space.PANEL) * score if by_panel else replayed_trials(config) * trial
+    n_full, whole = full_fit.N_FITS, rows * fit * (1 + rows / _CACHED_ROWS)
+    n_rescored = searched * choice.N_BEST[config.choice] + 1
     n_sources = 1 + (config.n_null_rescore if config.search_family else 0)
     return {
-        search.STAGE: (config.n_trials, trial + min(n_sources, 2) * graph / config.n_trials),
-        choice.STAGE: (n_rescored * n_sources, score + graph / n_rescored),
-        partition.STAGE: (n_full, whole + _graph_seconds(rows, columns) / n_full),
+        trials.STAGE: (searched * config.n_trials, trial + min(n_sources, 2) * graph / config.n_trials),
+        scoring.STAGE: (n_rescored * n_sources, score + graph / n_rescored),
+        full_fit.STAGE: (searched * n_full, whole + _graph_seconds(rows, columns) / n_full),
         refits.STAGE: (config.n_refits, whole),
         calibration.STAGE: (n_copies + config.calibrate, graph + per_copy),
     }

@@ -1,109 +1,110 @@
-"""The five stages in order."""
+"""One run: a method labels a table, the evidence stages grade it, and a record is assembled."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections import defaultdict
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from starfold.base import seeds
-from starfold.base.arrays import Floats, Ints
+from starfold.base.arrays import Ints
 from starfold.base.config import Config
-from starfold.base.workers import Dispatcher
+from starfold.base.workers import Dispatcher, FinishedTasks, Progress
+from starfold.engine.engines import FastEngine, UmapSettings
 from starfold.evidence import calibration, refits
 from starfold.evidence.consensus import check_consensus
 from starfold.evidence.findings import Evidence
-from starfold.methods.search import choice
-from starfold.methods.search import full_fit as partition
-from starfold.methods.search import trials as search
-from starfold.methods.search.space import Sweep, scaled
-from starfold.record.findings import Calibration, Search, Verdict
-from starfold.run import metrics
+from starfold.methods.contract import Method
+from starfold.methods.search.method import UmapHdbscan
+from starfold.record.provenance import provenance
+from starfold.record.schema import Run
+from starfold.run import budget
+from starfold.run.assemble import assemble
 from starfold.run.cost import stage_plan
-from starfold.samples.sample import Sampler, Workspace
+from starfold.samples.sample import Sample, Sampler
+from starfold.tables.table import Table
 
 
-def run_method(
-    values: Floats,
+def run_table(
+    table: Table,
     config: Config,
     seed: int,
-    dispatcher: Dispatcher,
+    n_jobs: int | None = -1,
     *,
-    weights: Ints | None = None,
-    errors: Floats | None = None,
+    method: Method | None = None,
+    described: str | None = None,
+    command: str = "",
+    journal: FinishedTasks | None = None,
+    progress: Progress | None = None,
     sampler: Sampler | None = None,
-    clusterer: Any = None,
-) -> Evidence:
-    """Take distinct rows through the method. `weights` counts the input rows behind each."""
-    weights = np.ones(len(values), np.int64) if weights is None else weights
-    order = seeds.generator(seed, "rows").permutation(len(values))
+) -> Run:
+    """The method is the search, unless another is given and `described`.
+
+    `command` is what repeats the run. Here `sampler` perturbs `table.values`.
+    """
+    started = lap = time.perf_counter()
+    seconds: dict[str, float] = defaultdict(float)
+
+    def advance(stage: str, done: float, total: float) -> None:
+        nonlocal lap
+        seconds[stage] -= lap - (lap := time.perf_counter())
+        if progress is not None:
+            progress(stage, done, total)
+
+    config = budget.resolved(config, table)
+    n_jobs = budget.affordable_jobs(table, config, n_jobs)
+    budget.affordable_cost(table, config, n_jobs)
+    order = seeds.generator(seed, "rows").permutation(len(table.values))
     restore = np.argsort(order)
-    workspace = Workspace(
-        values[order], config, seed, clusterer, None if errors is None else errors[order], sampler
+    errors = None if table.errors is None else table.errors[order]
+    input_rows = restore[table.row_of[table.row_of >= 0]]
+    sample = Sample(table.values[order], input_rows, config, seed, errors, sampler)
+    # The fast engine's kernels release the GIL, and the libraries do not.
+    threads = config.engine == "fast" or method is not None
+    with Dispatcher(n_jobs, journal, advance, "threads" if threads else "processes") as dispatcher:
+        for stage, work in stage_plan(*table.values.shape, config, method is None).items():
+            dispatcher.expect(stage, *work)
+        with threadpool_limits(1):  # the tasks already fill the cores
+            evidence = gather_evidence(sample, dispatcher, method or UmapHdbscan(), restore)
+    seconds["total"] = time.perf_counter() - started
+    repeatable = sampler is None and method is None
+    return assemble(
+        table,
+        evidence,
+        config,
+        seed,
+        clusterer=described,
+        provenance=provenance(command, config, budget.count_jobs(n_jobs), seconds),
+        fingerprint=budget.fingerprint(table, config, seed) if repeatable else "",
+        dispatcher=dispatcher,
     )
-    rows, sample_rows = len(values), len(workspace.sample)
-    plan = stage_plan(rows, values.shape[1], config)
-    for name, (n_tasks, cost) in plan.items():
-        dispatcher.expect(name, n_tasks, cost)
-    seconds: dict[str, float] = {}
 
-    @contextmanager
-    def stage(name: str) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        seconds[name] = time.perf_counter() - started
 
-    # The tasks already fill the cores; BLAS threads would only get in their way.
-    with threadpool_limits(1):
-        with stage(search.STAGE):
-            searched = clusterer is None
-            trials = search.search(workspace, dispatcher, config.n_trials) if searched else []
-            dispatcher.expect(search.STAGE, len(trials), plan[search.STAGE][1])
-        with stage(choice.STAGE):
-            candidates, finalists = choice.shortlist(workspace, dispatcher, trials)
-        with stage(partition.STAGE):
-            full = partition.typical_partition(workspace, dispatcher, finalists)
-            chosen, labels = full.chosen, partition.largest_first(full.labels[restore], weights)
-        with stage(refits.STAGE):
-            probe = Sweep.of(scaled(chosen.setting, rows / sample_rows))
-            refit_labels, failures = refits.refit(workspace, dispatcher, probe)
-            graded = refits.grade(refit_labels[:, restore], labels)
-            checking = dispatcher.aside(
-                lambda: check_consensus(graded.labels, labels, full.setting, config, seed)
-            )
-        with stage(calibration.STAGE):
-            tests = calibration.calibrate(workspace, dispatcher, trials) if config.calibrate else []
-        consensus = checking()
-
-    candidates = [chosen if each.trial == chosen.trial else each for each in candidates]
-    found = Search([each.trial for each in trials], candidates, full.setting) if searched else None
-    perturbed, sampled = errors is not None or sampler is not None, sample_rows < rows
+def gather_evidence(
+    sample: Sample, dispatcher: Dispatcher, method: Method, restore: Ints
+) -> Evidence:
+    """The rows of the evidence are those of the sample, taken in the order `restore`."""
+    config = sample.config
+    clustering = method.tune(sample, dispatcher)
+    labels = clustering.labels[restore]
+    drawing = dispatcher.aside(lambda: FastEngine().layout(sample.geometry(), UmapSettings(), 0))
+    refit_labels, failures = refits.refit(sample, dispatcher, clustering.fitter)
+    graded = refits.grade(refit_labels[:, restore], labels)
+    checking = dispatcher.aside(
+        lambda: check_consensus(graded.labels, labels, clustering.cut, config, sample.seed)
+    )
+    tests = calibration.calibrate(sample, dispatcher, clustering) if config.calibrate else []
+    strengths = clustering.labels >= 0 if clustering.strengths is None else clustering.strengths
     return Evidence(
-        verdict=_verdict(tests, labels, config.alpha),
-        metrics={
-            **metrics.refit_metrics(graded, labels, weights, failures, perturbed),
-            **metrics.score_metrics(chosen, sample_rows, sampled),
-            **(metrics.search_metrics(found, chosen, config) if found else {}),
-            "neighbours.approximate": int(full.approximate_neighbours),
-            **metrics.consensus_metrics(consensus),
-            **metrics.calibration_metrics(tests, config.alpha, sample_rows, sampled),
-        },
         labels=labels,
-        strengths=full.strengths[restore],
-        map=full.map[restore],
-        search=found,
+        strengths=strengths[restore].astype(float),
+        map=drawing()[restore],
+        search=clustering.search,
+        method_metrics=clustering.metrics,
         refits=graded,
-        consensus=consensus,
+        refit_failures=failures,
+        perturbed=sample.errors is not None or sample.sampler is not None,
+        approximate=not sample.geometry().neighbours.exact,
+        consensus=checking(),
         calibration=tests,
-        seconds=seconds,
     )
-
-
-def _verdict(tests: list[Calibration], labels: Ints, alpha: float) -> Verdict:
-    if not tests:
-        return "not_tested"
-    p = tests[0].p
-    supported = p is not None and p <= alpha and labels.max() > 0
-    return "groups_supported" if supported else "not_supported"

@@ -38,11 +38,11 @@ class ScoreTerms(NamedTuple):
 
 @dataclass(frozen=True)
 class Subset:
-    """Some of a cloud's rows, with the graphs that score a fit of them."""
+    """Some of a geometry's rows, with the graphs that score a fit of them."""
 
     rows: Ints
     others: Ints
-    cloud: Geometry
+    geometry: Geometry
     links: Ints  # each row's nearest within the subset
     link_weights: Floats  # a half where the link is listed from both ends
     degree: Floats
@@ -51,10 +51,10 @@ class Subset:
     @classmethod
     def of(cls, whole: Geometry, drawn: Ints, n_neighbors: int) -> "Subset":
         others = np.delete(np.arange(len(whole)), drawn)
-        cloud = whole.subset(drawn, max(n_neighbors, NEIGHBOURS))
-        links = np.ascontiguousarray(cloud.neighbours.index[:, :NEIGHBOURS])
+        geometry = whole.subset(drawn, max(n_neighbors, NEIGHBOURS))
+        links = np.ascontiguousarray(geometry.neighbours.index[:, :NEIGHBOURS])
         voters = whole.neighbours_among(drawn, NEIGHBOURS, others).index
-        return cls(drawn, others, cloud, links, *_weigh_links(links), voters)
+        return cls(drawn, others, geometry, links, *_weigh_links(links), voters)
 
 
 @dataclass(frozen=True)

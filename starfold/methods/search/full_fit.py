@@ -1,61 +1,46 @@
-"""Stage 3: one setting, and a partition of all rows that is typical of it."""
+"""One setting, and a partition of all rows that is typical of it."""
 
-from dataclasses import replace
 from itertools import combinations, cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Floats, Ints, Outcome
+from starfold.base.arrays import NOISE, Floats, Ints, Outcome, cross_cells
 from starfold.base.workers import Dispatcher
-from starfold.engine.engines import FastEngine
-from starfold.evidence.refits import shared_rows
+from starfold.engine.engines import ENGINES
 from starfold.indices.external import adjusted_rand
 from starfold.methods.search.choice import Finalist
-from starfold.methods.search.space import DEFAULT, SUBSET_SHARE, Sweep, scaled
-from starfold.record.findings import Candidate, Setting
-from starfold.samples.sample import Workspace
+from starfold.methods.search.space import Sweep, scaled
+from starfold.record.findings import Setting
+from starfold.samples.sample import SUBSET_SHARE, Sample
 
 STAGE = "full fit"
 N_FITS = 8
 LEAST_VOTES = 2
-_MAP = -1
 
 
-class Partition(NamedTuple):
-    chosen: Candidate
+class FullFit(NamedTuple):
+    chosen: Finalist
     setting: Setting  # the chosen one, with its sizes scaled to all rows
     labels: Ints
     strengths: Floats
-    map: Floats
-    approximate_neighbours: bool
 
 
-def typical_partition(
-    workspace: Workspace, dispatcher: Dispatcher, finalists: list[Finalist]
-) -> Partition:
+def full_fit(sample: Sample, dispatcher: Dispatcher, finalists: list[Finalist]) -> FullFit:
     """The finalists take turns to fit all rows. The fit most like the rest names the groups and
     the setting, and all the fits vote on each row."""
-    sample_rows = len(workspace.sample)
+    head = len(sample.head)
     turns = list(islice(cycle(finalists), N_FITS))
-    factor = len(workspace.values) / sample_rows / SUBSET_SHARE
-    settings = [scaled(each.candidate.setting, factor) for each in turns]
-    tasks = [*enumerate(map(Sweep.of, settings)), (_MAP, Sweep.of(DEFAULT))]
-    *fits, drawn = dispatcher.map(STAGE, _fit, tasks, workspace)
+    factor = len(sample) / head / SUBSET_SHARE
+    settings = [scaled(each.candidate().setting, factor) for each in turns]
+    fits = dispatcher.map(STAGE, _fit, [*enumerate(map(Sweep.of, settings))], sample)
     found = np.array([fit["labels"] for fit in fits])
     typical = most_typical(
-        [np.vstack([turn.partitions, found[at, :sample_rows]]) for at, turn in enumerate(turns)]
+        [np.vstack([turn.partitions, found[at, :head]]) for at, turn in enumerate(turns)]
     )
     labels, votes = vote(found, found[typical])
     strengths = np.array([fit["strengths"] for fit in fits]) * ((votes == labels) & (labels >= 0))
-    return Partition(
-        replace(turns[typical].candidate, chosen=True),
-        settings[typical],
-        labels,
-        strengths.mean(axis=0, dtype=np.float64),
-        drawn["map"],
-        bool(drawn["approximate"]),
-    )
+    return FullFit(turns[typical], settings[typical], labels, strengths.mean(0, np.float64))
 
 
 def most_typical(partitions: list[Ints]) -> int:
@@ -82,7 +67,7 @@ def vote(found: Ints, typical: Ints) -> tuple[Ints, Ints]:
 def _in_terms_of(typical: Ints, labels: Ints) -> Ints:
     """Rename each group after the typical group that holds most of it, if one does."""
     both = (typical >= 0) & (labels >= 0)
-    theirs, ours, overlaps, _ = shared_rows(labels[both], typical[both])
+    theirs, ours, overlaps, _ = cross_cells(labels[both], typical[both])
     names = np.full(labels.max() + 2, NOISE, np.int32)
     most = 2 * overlaps > np.bincount(labels - NOISE)[theirs - NOISE]
     names[theirs[most]] = ours[most]
@@ -97,22 +82,9 @@ def _plurality(votes: Ints) -> Ints:
     return np.where(counts.max(axis=0) >= LEAST_VOTES, winner, NOISE)
 
 
-def largest_first(labels: Ints, weights: Ints) -> Ints:
-    """Renumber the groups by their number of input rows."""
-    sizes = np.bincount(labels - NOISE, weights)[1:]
-    numbers = np.argsort(np.argsort(-sizes, kind="stable"), kind="stable")
-    return np.append(NOISE, numbers).astype(np.int32)[labels - NOISE]
-
-
-def _fit(workspace: Workspace, task: tuple[int, Sweep]) -> Outcome:
-    index, probe = task
-    cloud = workspace.whole_cloud()
-    if index == _MAP:
-        positions = FastEngine().layout(cloud, probe.shape, 0)
-        return {"map": positions, "approximate": np.array(not cloud.neighbours.exact)}
-    if workspace.clusterer is not None:
-        labels = workspace.label(cloud, probe, STAGE, index)[0]
-        return {"labels": labels, "strengths": (labels >= 0).astype(float)}
-    layout = workspace.layout(cloud, probe, STAGE, index)
-    labels, strengths = workspace.engine.strengths(layout, probe.min_samples, probe.cuts[0])
+def _fit(sample: Sample, task: tuple[int, Sweep]) -> Outcome:
+    index, sweep = task
+    engine = ENGINES[sample.config.engine]()
+    layout = engine.layout(sample.geometry(), sweep.umap, sample.fit_seed(STAGE, index))
+    labels, strengths = engine.strengths(layout, sweep.min_samples, sweep.cuts[0])
     return {"labels": labels, "strengths": strengths}

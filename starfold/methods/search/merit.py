@@ -31,8 +31,8 @@ def final_merits(layouts: list[ScoreTerms], partitions: list[Ints], points: Floa
     values = merits(layouts)
     contending = CONTENDER_SHARE * max(row.max() for row in values)
     flawless = [
-        row * (parts.reproducibility >= FLAWLESS) * (row >= contending)
-        for row, parts in zip(values, layouts, strict=True)
+        row * (terms.reproducibility >= FLAWLESS) * (row >= contending)
+        for row, terms in zip(values, layouts, strict=True)
     ]
     counts = [labels.max(axis=1) + 1 for labels in partitions]
     finest = [labels[row.argmax()] for labels, row in zip(partitions, values, strict=True)]

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from starfold.engine.engines import UmapSettings
+from starfold.base.arrays import Floats, Ints
+from starfold.engine.engines import ENGINES, UmapSettings
+from starfold.engine.geometry import Geometry
+from starfold.samples.sample import MOST_NEIGHBOURS, SUBSET_SHARE, Sample
 from starfold.engine.hierarchy import Cut
 from starfold.record.findings import Setting
 
-SUBSET_SHARE = 0.8
-MOST_NEIGHBOURS = 80
 N_DESIGN_TRIALS = 17  # the libraries' defaults, then a Sobol design
 _N_SIZES = 16
 _LEAST_SIZE = 5
@@ -28,38 +29,50 @@ GRIDS: dict[str, tuple[Any, ...]] = {
 
 @dataclass(frozen=True)
 class Sweep:
-    """One layout and its spanning tree, with the cuts to take from it."""
+    """The search's fitter: one layout and its spanning tree, with the cuts to take from it."""
 
-    shape: UmapSettings
+    umap: UmapSettings
     min_samples: int
     cuts: tuple[Cut, ...]
 
+    @property
+    def n_neighbors(self) -> int:
+        return self.umap.n_neighbors
+
+    @property
+    def n_partitions(self) -> int:
+        return len(self.cuts)
+
+    def fit(self, sample: Sample, geometry: Geometry, seed: int) -> Ints:
+        engine = ENGINES[sample.config.engine]()
+        return engine.cuts(engine.layout(geometry, self.umap, seed), self.min_samples, self.cuts)
+
     @classmethod
     def of(cls, setting: Setting) -> "Sweep":
-        shape = UmapSettings(*(getattr(setting, name) for name in UmapSettings._fields))
+        umap = UmapSettings(*(getattr(setting, name) for name in UmapSettings._fields))
         cut = setting.min_cluster_size, setting.selection_method
-        return cls(shape, setting.min_samples, (cut,))
+        return cls(umap, setting.min_samples, (cut,))
 
     @classmethod
     def at(cls, position: dict[str, float], rows: int) -> "Sweep":
-        """The probe at a position in the unit cube."""
+        """The sweep at a position in the unit cube."""
         values = {name: grid[int(position[name] * len(grid))] for name, grid in GRIDS.items()}
         min_samples = values.pop("min_samples")
         return cls.swept(UmapSettings(**values), min_samples, rows)
 
     @classmethod
-    def swept(cls, shape: UmapSettings, min_samples: int, rows: int) -> "Sweep":
-        """A probe cut along the whole ladder. In a small table its neighbourhoods stay local."""
-        shape = shape._replace(n_neighbors=min(shape.n_neighbors, max(8, rows // 8)))
-        return cls(shape, min(min_samples, max(3, rows // 15)), ladder(rows))
+    def swept(cls, umap: UmapSettings, min_samples: int, rows: int) -> "Sweep":
+        """A sweep cut along the whole ladder. In a small table its neighbourhoods stay local."""
+        umap = umap._replace(n_neighbors=min(umap.n_neighbors, max(8, rows // 8)))
+        return cls(umap, min(min_samples, max(3, rows // 15)), ladder(rows))
 
     def aimed_at(self, group_rows: float) -> "Sweep":
-        """A probe fine enough to keep a group of this many rows apart, even inside a larger one."""
+        """A sweep fine enough to keep a group of this many rows apart, even inside a larger one."""
         drawn = group_rows * SUBSET_SHARE
-        neighbours = min(self.shape.n_neighbors, max(8, round(drawn / 4)))
+        neighbours = min(self.umap.n_neighbors, max(8, round(drawn / 4)))
         sizes = sorted({max(3, round(drawn * share)) for share in (0.3, 0.4)})
         return Sweep(
-            self.shape._replace(n_neighbors=neighbours, n_components=3),
+            self.umap._replace(n_neighbors=neighbours, n_components=3),
             min(self.min_samples, max(3, round(drawn / 8))),
             tuple((size, "leaf") for size in sizes),
         )
@@ -67,7 +80,7 @@ class Sweep:
     def setting(self, cut: int) -> Setting:
         size, method = self.cuts[cut]
         return Setting(
-            **self.shape._asdict(),
+            **self.umap._asdict(),
             min_cluster_size=size,
             min_samples=self.min_samples,
             selection_method=method,
@@ -75,6 +88,18 @@ class Sweep:
 
 
 DEFAULT = Setting(15, 0.1, 2, 5, 5, "eom")
+# Weak repulsion pinches the neck between two groups, and a larger min_dist keeps a smooth cloud
+# from tearing. Beside each layout stand its min_samples, and that as a share of a long table.
+PANEL = (
+    (UmapSettings(15, 0.1, 2, 0.25), 10, 0),
+    (UmapSettings(30, 0.0, 2, 0.25), 20, 1 / 150),
+    (UmapSettings(30, 0.25, 2, 0.25), 20, 0),
+)
+
+
+def panel(rows: int) -> list[Sweep]:
+    """The fixed layouts that the calibration scores on a table and on its copies."""
+    return [Sweep.swept(umap, max(least, round(share * rows)), rows) for umap, least, share in PANEL]
 
 
 def scaled(setting: Setting, factor: float) -> Setting:

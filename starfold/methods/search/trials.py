@@ -1,4 +1,4 @@
-"""Stage 1: Optuna looks for the layout with the largest gap."""
+"""Optuna looks for the layout with the largest gap."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -11,7 +11,8 @@ from starfold.base.workers import Dispatcher
 from starfold.methods.search import space
 from starfold.methods.search.space import Sweep
 from starfold.record.findings import Trial
-from starfold.samples.sample import N_SUBSETS, Copy, Workspace
+from starfold.samples.sample import MOST_NEIGHBOURS, N_SUBSETS, Copy, Sample
+from starfold.methods.scoring import subset_fits
 from starfold.samples.score import ScoreTerms, combine
 
 STAGE = "search"
@@ -25,15 +26,15 @@ class ScoredSweep:
     """A trial with its scores at every cut."""
 
     number: int
-    probe: Sweep
+    sweep: Sweep
     state: Literal["complete", "pruned", "failed"]
-    parts: ScoreTerms
+    terms: ScoreTerms
     copy_scores: Floats | None
     early_gap: float  # after two subsets
 
     @property
     def gaps(self) -> Floats:
-        scores = self.parts.score
+        scores = self.terms.score
         return scores if self.copy_scores is None else scores - self.copy_scores
 
     @property
@@ -44,20 +45,20 @@ class ScoredSweep:
     def trial(self) -> Trial:
         cut = int(self.gaps.argmax())
         copy_score = None if self.copy_scores is None else float(self.copy_scores[cut])
-        setting = self.probe.setting(cut)
-        return Trial(self.number, setting, self.state, float(self.parts.score[cut]), copy_score)
+        setting = self.sweep.setting(cut)
+        return Trial(self.number, setting, self.state, float(self.terms.score[cut]), copy_score)
 
 
 class _Task(NamedTuple):
     number: int
-    probe: Sweep
+    sweep: Sweep
     prune_below: float
 
 
-def search(workspace: Workspace, dispatcher: Dispatcher, n_trials: int) -> list[ScoredSweep]:
+def search(sample: Sample, dispatcher: Dispatcher, n_trials: int) -> list[ScoredSweep]:
     import optuna
 
-    rows, seed = len(workspace.sample), workspace.seed
+    rows, seed = len(sample.head), sample.seed
     # Whole-number axes would tie, and Optuna orders ties differently on different CPUs.
     axes: dict[str, optuna.distributions.BaseDistribution] = {
         name: optuna.distributions.FloatDistribution(0, 0.9999) for name in space.GRIDS
@@ -68,28 +69,29 @@ def search(workspace: Workspace, dispatcher: Dispatcher, n_trials: int) -> list[
     )
     study = optuna.create_study(direction="maximize", sampler=sampler)
 
-    def probe_at(position: dict[str, float]) -> Sweep:
-        probe, target = Sweep.at(position, rows), workspace.config.target_group_size
-        return probe if target is None else probe.aimed_at(target * rows / len(workspace.values))
+    def sweep_at(position: dict[str, float]) -> Sweep:
+        sweep, target = Sweep.at(position, rows), sample.config.target_group_size
+        return sweep if target is None else sweep.aimed_at(target * rows / len(sample))
 
-    def run(probes: list[Sweep], prune_below: float) -> list[ScoredSweep]:
-        tasks = [_Task(len(done) + at, probe, prune_below) for at, probe in enumerate(probes)]
-        outcomes = dispatcher.map(STAGE, _run_trial, tasks, workspace)
+    def run(sweeps: list[Sweep], prune_below: float) -> list[ScoredSweep]:
+        tasks = [_Task(len(done) + at, sweep, prune_below) for at, sweep in enumerate(sweeps)]
+        outcomes = dispatcher.map(STAGE, _run_trial, tasks, sample)
         return [_scored(task, outcome) for task, outcome in zip(tasks, outcomes, strict=True)]
 
     done: list[ScoredSweep] = []
     design = space.sobol_design(seeds.generator(seed, "design"))[: n_trials - 1]
-    done += run([Sweep.of(space.DEFAULT), *map(probe_at, design)], -np.inf)
+    done += run([Sweep.of(space.DEFAULT), *map(sweep_at, design)], -np.inf)
     for position, scored in zip(design, done[1:], strict=True):
         study.add_trial(optuna.create_trial(params=position, distributions=axes, value=scored.gap))
 
     while len(done) < n_trials and not _has_stalled(done):
         asked = [study.ask(axes) for _ in range(min(_BATCH, n_trials - len(done)))]
         median = np.median([each.early_gap for each in done if each.state != "pruned"])
-        batch = run([probe_at(trial.params) for trial in asked], float(median))
+        batch = run([sweep_at(trial.params) for trial in asked], float(median))
         for trial, scored in zip(asked, batch, strict=True):
             study.tell(trial, scored.gap)
         done += batch
+    dispatcher.finish(STAGE)
     return done
 
 
@@ -101,36 +103,36 @@ def _has_stalled(done: list[ScoredSweep]) -> bool:
 
 
 def _scored(task: _Task, outcome: Outcome) -> ScoredSweep:
-    parts, *of_copy = (ScoreTerms(*each) for each in outcome["parts"])
+    terms, *of_copy = (ScoreTerms(*each) for each in outcome["terms"])
     return ScoredSweep(
         task.number,
-        task.probe,
+        task.sweep,
         "failed" if outcome["failed"] else "pruned" if outcome["pruned"] else "complete",
-        parts,
+        terms,
         of_copy[0].score if of_copy else None,
         float(outcome["early_gap"]),
     )
 
 
-def _run_trial(workspace: Workspace, task: _Task) -> Outcome:
-    family = workspace.config.search_family
+def _run_trial(sample: Sample, task: _Task) -> Outcome:
+    family = sample.config.search_family
     sources = [None] if family is None else [None, Copy(family, STAGE)]
     # Every other trial starts with the copy, so the first two workers prepare one source each.
     turn = -1 if task.number % 2 else 1
-    subsets = [
-        workspace.kept_subsets(each, STAGE, space.MOST_NEIGHBOURS) for each in sources[::turn]
-    ]
-    pending = [workspace.fits(each, task.probe, STAGE, task.number) for each in subsets[::turn]]
+    pending = [
+        subset_fits(task.sweep, source, source.subsets(STAGE, MOST_NEIGHBOURS), STAGE, task.number)
+        for source in map(sample.kept_copy, sources[::turn])
+    ][::turn]
     fits = [[next(each) for _ in range(N_SUBSETS - 1)] for each in pending]
-    parts = [combine(each) for each in fits]
-    early_gap = (parts[0].score - sum(each.score for each in parts[1:])).max()
+    terms = [combine(each) for each in fits]
+    early_gap = (terms[0].score - sum(each.score for each in terms[1:])).max()
     pruned = early_gap < task.prune_below
     if not pruned:
         fits = [[*first, *rest] for first, rest in zip(fits, pending, strict=True)]
-        parts = [combine(each) for each in fits]
+        terms = [combine(each) for each in fits]
     failed = any(fit.failed for each in fits for fit in each)
     return {
-        "parts": np.array(parts) * (not failed),
+        "terms": np.array(terms) * (not failed),
         "early_gap": np.array(early_gap),
         "pruned": np.array(pruned),
         "failed": np.array(failed),

@@ -1,0 +1,85 @@
+"""Any fitter's score: on subsets of a sample, and on those of its copies."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from starfold.base.arrays import NOISE, Floats, Ints, Outcome
+from starfold.base.workers import Dispatcher
+from starfold.engine.geometry import Geometry
+from starfold.methods.contract import Fitter
+from starfold.record.findings import Metrics, named
+from starfold.samples.sample import Copy, Sample
+from starfold.samples.score import ScoreTerms, Subset, SubsetFit, combine
+
+STAGE = "re-score"
+
+
+class FreshScore(NamedTuple):
+    """One entry for each partition that the fitter gives."""
+
+    terms: ScoreTerms
+    errors: Floats
+    copy_scores: Floats | None
+    partitions: Ints  # of the sample's head, one from each subset
+
+    def metrics(self, at: int, sample: Sample) -> Metrics:
+        score = self.terms.score[at]
+        return named(
+            "search",
+            score=score,
+            **{name: values[at] for name, values in self.terms._asdict().items()},
+            gap=None if self.copy_scores is None else score - self.copy_scores[at],
+            rows=len(sample.head),
+            sampled=sample.head is not sample,
+        )
+
+
+def try_fit(fitter: Fitter, sample: Sample, geometry: Geometry, seed: int) -> tuple[Ints, bool]:
+    """The labels, and whether the fit failed, in which case they are all noise."""
+    try:
+        return fitter.fit(sample, geometry, seed), False
+    except (ValueError, ArithmeticError, RuntimeError):
+        return np.full((fitter.n_partitions, len(geometry)), NOISE, np.int32), True
+
+
+def subset_fits(
+    fitter: Fitter, sample: Sample, subsets: list[Subset], *names: str | int
+) -> Iterator[SubsetFit]:
+    for index, subset in enumerate(subsets):
+        seed = sample.fit_seed(*names, index)
+        yield SubsetFit.of(subset, *try_fit(fitter, sample, subset.geometry, seed))
+
+
+def fresh_scores(
+    sample: Sample, dispatcher: Dispatcher, fitters: Sequence[Fitter]
+) -> list[FreshScore]:
+    """On subsets and copies that no search has seen."""
+    family, n_copies = sample.config.search_family, sample.config.n_null_rescore
+    copies = [Copy(family, f"{STAGE} {index}") for index in range(n_copies)] if family else []
+    depth = max(fitter.n_neighbors for fitter in fitters)  # so that all share their graphs
+    tasks = [(copy, fitter, depth) for fitter in fitters for copy in (None, *copies)]
+    outcomes = iter(dispatcher.map(STAGE, _score, tasks, sample))
+    scores = []
+    for table in outcomes:
+        on_copies = [ScoreTerms(*next(outcomes)["terms"]).score for _ in copies]
+        mean = np.mean(on_copies, axis=0) if copies else None
+        scores.append(
+            FreshScore(ScoreTerms(*table["terms"]), table["errors"], mean, table["labels"])
+        )
+    return scores
+
+
+def _score(sample: Sample, task: tuple[Copy | None, Fitter, int]) -> Outcome:
+    copy, fitter, depth = task
+    source = sample.kept_copy(copy)
+    fits = list(subset_fits(fitter, source, source.subsets(STAGE, depth), STAGE))
+    outcome = {"terms": np.array(combine(fits))}
+    if copy is None:
+        by_pair = [combine(pair).score for pair in combinations(fits, 2)]
+        outcome["errors"] = np.std(by_pair, axis=0, ddof=1) / np.sqrt(len(by_pair))
+        labels = np.stack([fit.labels for fit in fits], axis=1)
+        outcome["labels"] = labels.astype(np.min_scalar_type(-labels.shape[-1]))
+    return outcome
