@@ -3,16 +3,15 @@
 import tracemalloc
 from collections import Counter
 
-from starfold.api.functions import run_table
 from starfold.evidence import calibration, refits
-from starfold.methods.search import choice
-from starfold.methods.search import full_fit as partition
-from starfold.methods.search import trials as search
+from starfold.methods import scoring
+from starfold.methods.search import full_fit, trials
+from starfold.run.pipeline import run_table
 from starfold.tables.load import table_from_memory
 
 from .inputs import CONFIG, SHAPES, table
 
-STAGES = [module.STAGE for module in (search, choice, partition, refits, calibration)]
+STAGES = [module.STAGE for module in (trials, scoring, full_fit, refits, calibration)]
 
 
 def peak_allocations(loaded):

@@ -13,11 +13,11 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import silhouette_score
 
 from bench.studies.recording import each, record
-from starfold.api.functions import run_table
 from starfold.base.config import Config
 from starfold.methods.search import trials as search
 from starfold.record.study import StudyTable
 from starfold.run.assemble import truth_metrics
+from starfold.run.pipeline import run_table
 from starfold.samples.scaling import Scaler
 from starfold.tables.load import load_table
 from starfold.tables.registry import entries
@@ -81,7 +81,7 @@ def recoveries(name, seed):
     # Neither the refits nor the calibration can change the labels.
     configs = (Config(choice=rule, calibrate=False, n_refits=2) for rule in ("typical", "gap"))
     ours = [
-        run_table(table, config, seed, n_jobs=1, journal=searched(name, seed)).labels
+        run_table(table, config, seed, n_jobs=1, journal=searched(name, seed)).arrays["labels"]
         for config in configs
     ]
     classes = np.unique(table.truth, return_inverse=True)[1]

@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 from pandas import DataFrame
-from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 
-from starfold.base.arrays import Floats
 from starfold.base.errors import InputError, listed
 from starfold.methods.estimator import Estimator
 from starfold.samples.sample import SUBSET_SHARE

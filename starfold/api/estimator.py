@@ -1,41 +1,83 @@
 """starfold as a scikit-learn estimator."""
 
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from starfold.api.arguments import RandomState
+from starfold.api.arguments import RandomState, as_config
 from starfold.api.functions import recover
 from starfold.base.arrays import Ints
-from starfold.base.config import Config
+from starfold.base.config import Config, CopyFamily, Distance, Scaling
 
 
+@dataclass(eq=False, repr=False)
 class Starfold(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Finds groups in a numeric table, as `starfold.recover` does.
 
-    After `fit`, `labels_` holds each row's group (-1 for noise) and `result_` the evidence.
     As elsewhere in scikit-learn, every column is a feature and blanks are refused.
+
+    Parameters
+    ----------
+    config : Config, optional
+        The configuration to start from. A parameter below overrides it unless left at its default.
+    random_state : int, generator or None
+        The seed. None or a generator draws one, which the record keeps.
+    n_jobs : int
+        Fits at once; -1 is all cores. It cannot change the result.
+    engine : {"fast", "umap-learn"}
+        What does the fits.
+    scaling, metric : str, optional
+        How columns are scaled and rows compared. None lets the table decide.
+    min_rows, sample_rows : int
+        The fewest rows that are accepted, and the most that the search uses.
+    n_trials, gap_family, n_null_rescore, choice, target_group_size
+        The search: its budget, its copies, its rule, and a size of group to look for.
+    n_refits, consensus_cut, consensus_budget_bytes, consensus_check_rows
+        How many subsets are fitted again, and how their consensus is cut.
+    calibrate, null_families, null_procedure, n_null_max, alpha
+        The tests: whether they run, against which and how many copies, and at what level.
+
+    Attributes
+    ----------
+    labels_ : ndarray
+        Each row's group, or -1 for noise.
+    result_ : Result
+        The evidence for the groups.
     """
 
-    def __init__(
-        self,
-        config: Config | None = None,
-        *,
-        random_state: RandomState = 0,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.config = config
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    config: Config | None = None
+    _: KW_ONLY
+    random_state: RandomState = 0
+    n_jobs: int | None = -1
+    engine: Literal["fast", "umap-learn"] = Config.engine
+    scaling: Scaling | None = Config.scaling
+    metric: Distance | None = Config.metric
+    min_rows: int = Config.min_rows
+    n_trials: int = Config.n_trials
+    gap_family: CopyFamily | None = Config.gap_family
+    n_null_rescore: int = Config.n_null_rescore
+    choice: Literal["typical", "gap"] = Config.choice
+    target_group_size: int | None = Config.target_group_size
+    sample_rows: int = Config.sample_rows
+    n_refits: int = Config.n_refits
+    consensus_cut: Literal["average", "hdbscan"] = Config.consensus_cut
+    consensus_budget_bytes: int = Config.consensus_budget_bytes
+    consensus_check_rows: int = Config.consensus_check_rows
+    calibrate: bool = Config.calibrate
+    null_families: tuple[CopyFamily, ...] = Config.null_families
+    null_procedure: Literal["panel", "design", "full_search"] = Config.null_procedure
+    n_null_max: int = Config.n_null_max
+    alpha: float = Config.alpha
 
     def fit(self, X: Any, y: Any = None, *, X_err: Any = None) -> Self:
         X = validate_data(self, X, dtype=np.float64, ensure_min_samples=2, ensure_min_features=2)
         columns = dict(zip(self._names(), X.T, strict=True))
         self.result_ = recover(
             columns,
-            self.config,
+            self._config(),
             random_state=self.random_state,
             n_jobs=self.n_jobs,
             X_err=X_err,
@@ -48,6 +90,11 @@ class Starfold(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Each new row's group, or -1 if it is noise or far from the fitted table."""
         check_is_fitted(self)
         return self.result_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _config(self) -> Config:
+        given = ((field, getattr(self, field.name)) for field in fields(Config))
+        changed = {field.name: value for field, value in given if value != field.default}
+        return replace(as_config(self.config), **changed)
 
     def _names(self) -> list[str]:
         unnamed = [f"x{column}" for column in range(self.n_features_in_)]

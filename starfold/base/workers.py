@@ -69,9 +69,9 @@ class Dispatcher:
     def __exit__(self, *_: object) -> None:
         self._dismiss()
 
-    def expect(self, stage: str, n_tasks: int, cost_per_task: float) -> None:
+    def expect(self, stage: str, n_tasks: int, cost_per_task: float | None = None) -> None:
         """Announce or revise a stage's work, for the estimate of the time that remains."""
-        self._planned[stage] = n_tasks, cost_per_task
+        self._planned[stage] = n_tasks, cost_per_task or self._planned.get(stage, (0, 0.0))[1]
 
     def map(
         self,

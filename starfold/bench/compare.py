@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from starfold.base.arrays import ABSENT, NOISE, Ints
+from starfold.base.arrays import ABSENT, NOISE, Ints, cross_cells
 from starfold.base.errors import InputError
 from starfold.bench.differences import MISSING, band_name, changed_values, label_distance, step
 from starfold.bench.formats import cell, grid, versions_line
@@ -58,11 +58,11 @@ def matched_labels(a: Run, b: Run, *, same_rows: bool = False) -> tuple[Ints, In
 def group_fates(a: Ints, b: Ints) -> list[Fate]:
     """Two groups are linked when they share half the smaller one. Linked groups have one fate."""
     grouped = (a != NOISE) & (b != NOISE)
-    pairs, shared = np.unique(np.stack([a, b])[:, grouped], axis=1, return_counts=True)
+    of_a, of_b, shared, _ = cross_cells(a[grouped], b[grouped])
     sizes_a, sizes_b = np.bincount(a[a != NOISE]), np.bincount(b[b != NOISE])
-    linked = 2 * shared >= np.minimum(sizes_a[pairs[0]], sizes_b[pairs[1]])
+    linked = 2 * shared >= np.minimum(sizes_a[of_a], sizes_b[of_b])
     split_at, nodes = len(sizes_a), len(sizes_a) + len(sizes_b)
-    ends = pairs[0, linked], split_at + pairs[1, linked]
+    ends = of_a[linked], split_at + of_b[linked]
     count, family = connected_components(coo_array((shared[linked], ends), shape=(nodes, nodes)))
     fates = []
     for each in range(count):

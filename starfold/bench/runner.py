@@ -8,12 +8,12 @@ from typing import Any
 
 import msgspec
 
-from starfold.api.functions import run_table
 from starfold.base.errors import InputError
 from starfold.base.workers import Progress
 from starfold.bench.suite import Case, Suite
 from starfold.record.schema import Run
 from starfold.record.store import slim, write_run
+from starfold.run.pipeline import run_table
 from starfold.tables.load import load_table
 from starfold.tables.table import Table
 
@@ -27,7 +27,7 @@ def load_case_table(case: Case) -> Table:
 
 def run_case(case: Case, table: Table, n_jobs: int, progress: Progress | None = None) -> Run:
     """The slim form of the case's run."""
-    run = run_table(table, case.configuration(), case.seed, n_jobs, progress=progress).run
+    run = run_table(table, case.configuration(), case.seed, n_jobs, progress=progress)
     provenance = replace(run.record.provenance, command=f"starfold bench {case.name}")
     return slim(Run(replace(run.record, provenance=provenance), run.arrays))
 

@@ -102,13 +102,14 @@ def _run_into(
     scheduler: str | None,
     command: str,
 ) -> None:
-    from starfold.api.functions import run_table
+    from starfold.api.result import Result
     from starfold.base.workers import use_scheduler
     from starfold.record.provenance import versions
     from starfold.record.store import LABELS, REPORT, fill_folder, read_run, writing_to
     from starfold.report.terminal import summary
     from starfold.run import budget
     from starfold.run.folder import claim
+    from starfold.run.pipeline import run_table
 
     budget.affordable_cost(
         table, config, 1 if scheduler else budget.affordable_jobs(table, config, jobs)
@@ -125,12 +126,12 @@ def _run_into(
                 noting_compilation(),
                 closing(ProgressLine()) as progress,
             ):
-                result = run_table(
+                run = run_table(
                     table, config, seed, jobs, command=command, journal=journal, progress=progress
                 )
-            companions, record = result.companions(), result.record
+            companions, record = Result(run).companions(), run.record
             with writing_to(folder):
-                fill_folder(result.run, folder, companions)
+                fill_folder(run, folder, companions)
     print(f"{summary(record)}\n\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from starfold.base.arrays import Floats, Ints
-from starfold.record.findings import Calibration, Metrics, Search, Verdict
+from starfold.record.findings import Calibration, Metrics, Search
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,11 @@ def external_indices(labels: Ints, reference: Ints) -> dict[str, float]:
     """All twelve, for two arrays of small non-negative integers."""
     sizes = [
         counts[counts > 0]
-        for counts in (cross_cells(labels, reference)[2], np.bincount(labels), np.bincount(reference))
+        for counts in (
+            cross_cells(labels, reference)[2],
+            np.bincount(labels),
+            np.bincount(reference),
+        )
     ]
     both, found, known = map(pairs_within, sizes)
     pairs = len(labels) * (len(labels) - 1) // 2

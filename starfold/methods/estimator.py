@@ -28,7 +28,7 @@ class Estimator:
     def tune(self, sample: Sample, dispatcher: Dispatcher) -> Clustering:
         """The labels are one fit of the rows as they were given, with the user's own seeds."""
         unset = [name for name, seed in self._seeds().items() if seed is None]
-        labels = np.full(len(sample), NOISE, np.int32)
+        labels: Ints = np.full(len(sample), NOISE, np.int32)
         found = self.label(sample.values[sample.input_rows], unset, sample.fit_seed())
         labels[sample.input_rows] = found
         (fresh,) = fresh_scores(sample, dispatcher, [self])

@@ -26,13 +26,13 @@ def figure_arrays(
 ) -> dict[str, Array]:
     """Bin a run for its figures.
 
-    `values`, `layout` (the two-dimensional map), `labels` and `own_support` describe the same
-    rows. `copies` holds one copy for each family, in original units and of any number of rows.
+    `values` (two columns), `layout` (the map), `labels` and `own_support` describe
+    the same rows. `copies` holds one copy of those columns for each family, of any length.
     `association` is the matrix of a sample of rows, whose groups are `association_labels`.
     """
     arrays = {
         **_map(layout, labels, own_support),
-        **_table_and_copies(values, features, copies, labels),
+        **_table_and_copies(values, features, copies),
         **_association(association, association_labels),
     }
     return {f"figure.{name}": array for name, array in arrays.items()}
@@ -64,22 +64,21 @@ def _means(bins: Ints, values: Floats, count: int) -> Floats:
 
 
 def _table_and_copies(
-    values: Floats, features: Sequence[str], copies: Mapping[str, Floats], labels: Ints
+    values: Floats, features: Sequence[str], copies: Mapping[str, Floats]
 ) -> dict[str, Array]:
     """Joint histograms of two columns."""
-    pair = _telling_pair(values, labels)
-    edges = [_edges(values[:, column]) for column in pair]
+    edges = [_edges(column) for column in values.T]
     tables = {"table": values, **copies}
-    counts = [np.histogramdd(table[:, pair], edges)[0] for table in tables.values()]
+    counts = [np.histogramdd(table, edges)[0] for table in tables.values()]
     return {
-        "copies.columns": np.array([features[column] for column in pair]),
+        "copies.columns": np.array(features),
         "copies.names": np.array(list(tables)),
         "copies.limits": np.array([(each[0], each[-1]) for each in edges]),
         "copies.counts": np.array(counts, dtype=np.int32),
     }
 
 
-def _telling_pair(values: Floats, labels: Ints) -> list[int]:
+def telling_pair(values: Floats, labels: Ints) -> list[int]:
     """The column that the groups divide most, and the best other that does not just repeat it."""
     step = -(-values.size // _CHOICE_CELLS)
     rows, groups = values[::step] - values[0], labels[::step] + 1

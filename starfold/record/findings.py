@@ -12,7 +12,9 @@ Metrics = dict[str, int | float | None]
 def named(section: str, **values: Any) -> Metrics:
     """Plain numbers under dotted keys. Yes and no become 1 and 0."""
     plain = {name: np.asarray(value).item() for name, value in values.items()}
-    return {f"{section}.{name}": value if value is None else +value for name, value in plain.items()}
+    return {
+        f"{section}.{name}": value if value is None else +value for name, value in plain.items()
+    }
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from starfold.evidence.describe import percentile_bands, properties, typical_row
 from starfold.evidence.findings import Evidence
 from starfold.indices.external import adjusted_rand
 from starfold.indices.summary import run_indices
-from starfold.record.figure_data import figure_arrays
+from starfold.record.figure_data import figure_arrays, telling_pair
 from starfold.record.findings import Metrics, Verdict
 from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
 from starfold.run.metrics import evidence_metrics
@@ -25,7 +25,6 @@ from starfold.tables.table import FILTERED, NONFINITE, Table
 
 HEAT_MAP_ROWS = 600
 COPY_ROWS = 20_000
-COPY_COLUMNS = 4
 MOST_CLASSES = 1_000
 
 
@@ -62,7 +61,7 @@ def assemble(
         metrics["covariates.strongest"] = max(strengths, default=None)
     indexing = dispatcher.aside(lambda: _indices(points, table.row_of, labels, truth, seed))
     groups = _groups(table, evidence, points)
-    arrays |= _figures(table, evidence, groups, config, seed)
+    arrays |= _figures(table, evidence, config, seed)
     metrics |= indexing()
 
     record = Record(
@@ -203,13 +202,10 @@ def _defined_mean(values: Floats) -> float:
     return float(defined.mean()) if len(defined) else 0.0
 
 
-def _figures(
-    table: Table, evidence: Evidence, groups: list[Group], config: Config, seed: int
-) -> dict[str, Array]:
+def _figures(table: Table, evidence: Evidence, config: Config, seed: int) -> dict[str, Array]:
     drawn = generator(seed, "figures").permutation(len(table.values))
     paired, copied = np.sort(drawn[:HEAT_MAP_ROWS]), drawn[:COPY_ROWS]
-    # The figure shows two columns, so a wide table need not be copied whole.
-    shown = _telling_columns(table.features, groups)
+    shown = telling_pair(table.values, evidence.labels)
     values = table.values[:, shown]
     return figure_arrays(
         values=values,
@@ -224,11 +220,3 @@ def _figures(
         association=association_matrix(evidence.refits.labels[:, paired]),
         association_labels=evidence.labels[paired],
     )
-
-
-def _telling_columns(features: list[str], groups: list[Group]) -> Ints:
-    telling = dict.fromkeys(features, 0.0)
-    for group in groups:
-        for each in group.properties:
-            telling[each.column] += group.size * (each.effect or 0) ** 2
-    return np.sort(np.argsort(-np.array([*telling.values()]), kind="stable")[:COPY_COLUMNS])

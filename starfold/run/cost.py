@@ -19,7 +19,9 @@ def _graph_seconds(rows: int, columns: int) -> float:
     return rows * (3e-6 + columns * per_cell)
 
 
-def stage_plan(rows: int, columns: int, config: Config, searched: bool = True) -> dict[str, tuple[int, float]]:
+def stage_plan(
+    rows: int, columns: int, config: Config, searched: bool = True
+) -> dict[str, tuple[int, float]]:
     """For each stage, its number of tasks and the seconds that one takes."""
     sample = min(rows, config.sample_rows)
     fit, graph = _FIT_PER_ROW[config.engine], _graph_seconds(sample, columns)
@@ -32,7 +34,10 @@ def stage_plan(rows: int, columns: int, config: Config, searched: bool = True) -
     n_rescored = searched * choice.N_BEST[config.choice] + 1
     n_sources = 1 + (config.n_null_rescore if config.search_family else 0)
     return {
-        trials.STAGE: (searched * config.n_trials, trial + min(n_sources, 2) * graph / config.n_trials),
+        trials.STAGE: (
+            searched * config.n_trials,
+            trial + min(n_sources, 2) * graph / config.n_trials,
+        ),
         scoring.STAGE: (n_rescored * n_sources, score + graph / n_rescored),
         full_fit.STAGE: (searched * n_full, whole + _graph_seconds(rows, columns) / n_full),
         refits.STAGE: (config.n_refits, whole),

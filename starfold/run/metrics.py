@@ -8,7 +8,7 @@ from starfold.base.arrays import Floats, Ints
 from starfold.base.config import Config
 from starfold.evidence.consensus import PAIR_ROWS
 from starfold.evidence.findings import Consensus, Evidence
-from starfold.record.findings import Calibration, Candidate, Metrics, named
+from starfold.record.findings import Calibration, Metrics, named
 
 
 def evidence_metrics(evidence: Evidence, weights: Ints, config: Config) -> Metrics:

@@ -62,7 +62,7 @@ def run_table(
     # The fast engine's kernels release the GIL, and the libraries do not.
     threads = config.engine == "fast" or method is not None
     with Dispatcher(n_jobs, journal, advance, "threads" if threads else "processes") as dispatcher:
-        for stage, work in stage_plan(*table.values.shape, config, method is None).items():
+        for stage, work in stage_plan(len(sample), len(table.features), config, not method).items():
             dispatcher.expect(stage, *work)
         with threadpool_limits(1):  # the tasks already fill the cores
             evidence = gather_evidence(sample, dispatcher, method or UmapHdbscan(), restore)

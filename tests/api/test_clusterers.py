@@ -8,8 +8,8 @@ from sklearn.preprocessing import FunctionTransformer, PowerTransformer, Standar
 
 import starfold
 from starfold import InputError
-from starfold.api.clusterers import adapted
-from starfold.methods.estimator import fit_clusterer
+from starfold.api.clusterers import as_method
+from starfold.samples.sample import Sample
 from starfold.tables.load import table_from_memory
 
 FEATURES = ["fe_h", "mg_fe", "age"]
@@ -60,13 +60,22 @@ def test_a_clusterer_that_is_tied_to_the_whole_table_is_refused(stars, quick):
         starfold.validate(stars, AgglomerativeClustering(3, connectivity=distances < 30), quick)
 
 
-def test_a_copy_past_the_tables_range_is_still_fitted(stars):
+def test_a_copy_past_the_tables_range_is_still_fitted(stars, quick):
     positive = np.exp(stars[FEATURES].to_numpy() / 6)
     copy = starfold.structureless_copy(positive, "unimodal_copula")
     assert copy.min() < 0
     pipeline = make_pipeline(PowerTransformer("box-cox"), KMeans(3))
-    adapter = adapted(pipeline, positive, table_from_memory(positive))
-    assert set(fit_clusterer(adapter, copy, 0)) == {0, 1, 2}
+    method = as_method(pipeline, positive, table_from_memory(positive))
+    sample = Sample(copy, np.arange(len(copy)), quick, 0)
+    assert set(method.fit(sample, sample.geometry(), 0)[0]) == {0, 1, 2}
+
+
+@pytest.mark.parametrize("clusterer", [KMeans(5, random_state=3), AgglomerativeClustering(5)])
+def test_the_labels_are_the_users_own_fit(quick, clusterer):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    X = np.r_[X, X[:40]]
+    found = starfold.validate(X, clusterer, quick)
+    assert np.array_equal(found.labels, clusterer.fit_predict(X))
 
 
 def test_predict_names_what_is_wrong_with_its_input(result, stars):

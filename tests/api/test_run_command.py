@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 import starfold
-from starfold.api import functions as api
 from starfold.cli import progress
-from starfold.run import budget
+from starfold.run import budget, pipeline
 
 RUN = ["run", "stars.csv", "--config", "quick.toml"]
 FOLDER = Path("starfold-runs/stars-seed0")
@@ -18,7 +17,9 @@ FOLDER = Path("starfold-runs/stars-seed0")
 
 @pytest.fixture
 def forbid_fits(monkeypatch):
-    return lambda: monkeypatch.setattr(api, "run_method", lambda *_, **__: pytest.fail("fitted"))
+    return lambda: monkeypatch.setattr(
+        pipeline, "gather_evidence", lambda *_, **__: pytest.fail("fitted")
+    )
 
 
 def assert_refused(ending, cause):

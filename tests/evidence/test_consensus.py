@@ -8,7 +8,6 @@ from starfold.base.errors import InputError
 from starfold.catalogue.flags import raised_flags
 from starfold.evidence.consensus import association_matrix, check_consensus, co_association
 from starfold.evidence.refits import grade
-from starfold.methods.search.space import DEFAULT
 from starfold.run.metrics import consensus_metrics
 
 
@@ -54,7 +53,9 @@ def test_only_the_cut_is_subsampled():
     labels = rng.integers(0, 3, 300)
     refits = noisy_refits(rng, labels)
     small = Config(consensus_budget_bytes=16 * 200**2, consensus_check_rows=100)
-    whole, part = (check_consensus(refits, labels, DEFAULT, each, 0) for each in (Config(), small))
+    whole, part = (
+        check_consensus(refits, labels, (5, "eom"), each, 0) for each in (Config(), small)
+    )
     assert (part.subsampled, part.n_rows, part.bytes_used) == (True, 100, 160_000)
     assert (part.labels != -2).sum() == 100
     assert part.contrast == whole.contrast
@@ -67,7 +68,7 @@ def test_the_flag_fires_only_when_labels_and_refits_differ(cut):
     refits = noisy_refits(rng, labels, count=32)
 
     def disagrees(emitted):
-        consensus = check_consensus(refits, emitted, DEFAULT, Config(consensus_cut=cut), 0)
+        consensus = check_consensus(refits, emitted, (5, "eom"), Config(consensus_cut=cut), 0)
         return "consensus_disagrees" in raised_flags(
             consensus_metrics(consensus) | {"groups.count": 3}
         )
@@ -77,7 +78,7 @@ def test_the_flag_fires_only_when_labels_and_refits_differ(cut):
 
 
 def test_all_noise_on_both_sides_is_no_agreement():
-    found = check_consensus(np.full((4, 30), -1), np.full(30, -1), DEFAULT, Config(), 0)
+    found = check_consensus(np.full((4, 30), -1), np.full(30, -1), (5, "eom"), Config(), 0)
     assert (found.agreement, found.contrast) == (0, None)
 
 

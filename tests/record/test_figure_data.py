@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
 
-from starfold.record.figure_data import MAP_CELLS, figure_arrays
+from starfold.record.figure_data import MAP_CELLS, figure_arrays, telling_pair
 
 
 def binned(values, labels, layout=None):
     sample = labels[:50]
+    pair = telling_pair(values, labels)
     return figure_arrays(
-        values=values,
-        features=[f"c{index}" for index in range(values.shape[1])],
-        copies={"gaussian_copula": values[::2]},
+        values=values[:, pair],
+        features=[f"c{index}" for index in pair],
+        copies={"gaussian_copula": values[::2, pair]},
         layout=values[:, :2] if layout is None else layout,
         labels=labels,
         own_support=np.where(labels >= 0, 0.5 + labels / 4, np.nan),

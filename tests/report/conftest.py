@@ -27,9 +27,9 @@ def invent_run(n_groups=3, names=("fe_h", "mg_fe", "age"), *, searched=True, p=0
     layout = rng.normal(size=(rows, 2)) + rng.uniform(0, 30, (n_groups + 1, 2))[labels]
     sample = labels[:300]
     arrays = figure_arrays(
-        values=values,
-        features=names,
-        copies={family: rng.permuted(values, axis=0) for family in FAMILIES},
+        values=values[:, :2],
+        features=names[:2],
+        copies={family: rng.permuted(values[:, :2], axis=0) for family in FAMILIES},
         layout=layout,
         labels=labels,
         own_support=np.where(labels >= 0, rng.beta(4, 1, rows), np.nan),

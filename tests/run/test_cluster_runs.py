@@ -10,8 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 import starfold
-from starfold.api.functions import run_table
 from starfold.cli.main import app
+from starfold.run.pipeline import run_table
 from starfold.tables.load import table_from_memory
 
 RNG = np.random.default_rng(0)
@@ -67,5 +67,5 @@ def test_a_dask_worker_killed_midway_changes_nothing(dask_cluster):
 
         remote = run_table(table_from_memory(TABLE), config, 0, progress=kill_midway)
     assert not victims
-    assert remote.metrics == local.metrics
-    np.testing.assert_array_equal(remote.labels, local.labels)
+    assert remote.record.metrics == local.metrics
+    np.testing.assert_array_equal(remote.arrays["labels"], local.labels)

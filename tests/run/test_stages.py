@@ -5,16 +5,21 @@ import pytest
 from scipy.stats import binomtest, qmc
 from sklearn.cluster import KMeans
 
+import starfold
 from starfold.base.config import Config
 from starfold.base.errors import InputError
 from starfold.base.workers import Dispatcher
 from starfold.engine.engines import FastEngine
-from starfold.evidence.calibration import largest_leads, summarise
+from starfold.evidence.calibration import calibrate, summarise
 from starfold.indices.external import adjusted_rand
+from starfold.methods.contract import Clustering
 from starfold.methods.search import space
 from starfold.methods.search.full_fit import most_typical, vote
+from starfold.methods.search.method import UmapHdbscan
 from starfold.methods.search.valleys import splits_at_a_valley
-from starfold.run.pipeline import run_method
+from starfold.run.pipeline import run_table
+from starfold.samples.sample import Sample
+from starfold.tables.load import table_from_memory
 
 QUICK = Config(n_trials=9, n_refits=4, calibrate=False)
 
@@ -26,8 +31,7 @@ def blobs(sizes, apart=12, columns=3):
 
 
 def run(values, config=QUICK, **changes):
-    with Dispatcher(2) as dispatcher:
-        return run_method(values, replace(config, **changes), 0, dispatcher)
+    return starfold.recover(values, replace(config, **changes))
 
 
 @pytest.mark.parametrize(("reached", "p"), [(0, 0.05), (1, 0.10), (19, 1.0)])
@@ -37,11 +41,50 @@ def test_p_counts_the_table_as_one_more_draw(reached, p):
     assert test.interval == pytest.approx(tuple(binomtest(reached, 19).proportion_ci()), abs=1e-6)
 
 
-def test_the_panel_statistic_treats_the_table_and_its_copies_alike():
-    rng = np.random.default_rng(0)
-    scores, order = rng.random((20, 8)), rng.permutation(20)
-    assert largest_leads(scores[order]) == pytest.approx(largest_leads(scores)[order])
-    assert largest_leads(scores)[0] == pytest.approx((scores[0] - scores[1:].mean(axis=0)).max())
+@pytest.mark.parametrize("procedure", ["panel", "design"])
+def test_a_copy_put_in_the_tables_place_gets_the_statistic_that_it_had_as_a_copy(
+    procedure, monkeypatch
+):
+    """The test is fair only if every stage treats the table and its copies alike."""
+    config = Config(n_trials=3, n_null_max=3, alpha=0.25, null_families=["unimodal_copula"])
+    config = replace(config, null_procedure=procedure)
+    tables = [blobs((60, 60), apart)[0] for apart in (12, 9, 6, 3)]
+    rows = np.random.default_rng(0).permutation(120)
+    copy_of = Sample.copy
+
+    def statistics(table, *copies):
+        def copy(sample, which):
+            if which and which.name.startswith("calibration"):
+                return Sample(copies[int(which.name[-1])][rows], np.arange(120), config, 0)
+            return copy_of(sample, which)
+
+        monkeypatch.setattr(Sample, "copy", copy)
+        monkeypatch.setattr(Sample, "named", lambda sample, *_: sample)  # common seeds
+        sample = Sample(table[rows], np.arange(120), config, 0)
+        with Dispatcher(2) as dispatcher:
+            (test,) = calibrate(sample, dispatcher, UmapHdbscan().tune(sample, dispatcher))
+        return [test.statistic, *test.copy_statistics]
+
+    first, second, *rest = statistics(*tables)
+    assert first != second
+    assert statistics(tables[1], tables[0], *tables[2:]) == pytest.approx([second, first, *rest])
+
+
+def test_a_new_method_needs_only_the_contract():
+    class Halves:
+        n_neighbors = n_partitions = 1
+
+        def tune(self, sample, dispatcher):
+            return Clustering(self.fit(sample, sample.geometry(), 0)[0], self)
+
+        def fit(self, sample, geometry, seed):
+            first = geometry.points[:, 0]
+            return (first > (first.min() + first.max()) / 2).astype(np.int32)[None]
+
+    table = table_from_memory(blobs((80, 60))[0])
+    record = run_table(table, Config(n_refits=4), 0, method=Halves()).record
+    assert record.verdict == "groups_supported"
+    assert [(group.size, group.recurrence) for group in record.groups] == [(60, 1), (80, 1)]
 
 
 def test_the_design_is_scipys_sobol_sequence_shifted():
@@ -75,8 +118,8 @@ def test_a_clusterer_that_fails_on_copies_is_refused():
                 raise ValueError("unknown row")
             return super().fit_predict(rows)
 
-    with Dispatcher(1) as dispatcher, pytest.raises(InputError, match="would favour the table"):
-        run_method(values, Config(n_refits=2), 0, dispatcher, clusterer=Fussy(2))
+    with pytest.raises(InputError, match="would favour the table"):
+        starfold.validate(values, Fussy(2), Config(n_refits=2))
 
 
 @pytest.mark.parametrize(("apart", "real"), [(0, False), (6, True)])
@@ -98,7 +141,7 @@ def test_blobs_are_found_whole_largest_first(sizes):
 
 def test_the_search_starts_from_the_libraries_defaults_and_ends_within_its_budget():
     evidence = run(blobs((80, 60))[0], n_trials=48)
-    trials = evidence.search.trials
+    trials = evidence.record.search.trials
     assert trials[0].setting == space.DEFAULT
     assert 33 <= len(trials) <= 48
     assert all(trial.state == "complete" for trial in trials[:17])
@@ -106,7 +149,7 @@ def test_the_search_starts_from_the_libraries_defaults_and_ends_within_its_budge
 
 
 def test_the_published_choice_is_the_largest_fresh_gap():
-    candidates = run(blobs((80, 60, 40))[0], choice="gap").search.candidates
+    candidates = run(blobs((80, 60, 40))[0], choice="gap").record.search.candidates
     assert len(candidates) in (3, 4)
     assert max(candidates, key=lambda each: each.score - each.copy_score).chosen
     assert sum(each.chosen for each in candidates) == 1
@@ -116,7 +159,7 @@ def test_the_published_choice_is_the_largest_fresh_gap():
 def test_without_copies_the_score_ranks_the_settings(changes):
     evidence = run(blobs((80, 60))[0], **changes)
     assert evidence.metrics["search.gap"] is None
-    assert all(trial.copy_score is None for trial in evidence.search.trials)
+    assert all(trial.copy_score is None for trial in evidence.record.search.trials)
     assert evidence.metrics["groups.count"] == 2
 
 
@@ -124,10 +167,12 @@ def test_without_copies_the_score_ranks_the_settings(changes):
 def test_a_published_procedure_supports_blobs_and_stops_early_on_a_cloud(procedure):
     options = {"calibrate": True, "null_procedure": procedure, "n_trials": 18}
     corners = blobs((50,) * 6, columns=6)[0] @ np.linalg.qr(np.vander(range(6)))[0]
-    (test,) = run(corners, **options, null_families=("independent_marginals",)).calibration
+    (test,) = run(corners, **options, null_families=("independent_marginals",)).record.calibration
     assert (test.procedure, test.p) == (procedure, 0.05)
     cloud = np.random.default_rng(1).normal(size=(140, 4))
-    (test,) = run(cloud, **options, null_families=("gaussian_copula",), n_null_max=199).calibration
+    (test,) = run(
+        cloud, **options, null_families=("gaussian_copula",), n_null_max=199
+    ).record.calibration
     assert (test.stopped_early, test.exceedances) == (True, 3)
     assert test.copy_statistics[-1] >= test.statistic
 
@@ -148,21 +193,23 @@ def test_many_groups_that_do_not_all_reproduce_are_supported(registry_table):
 def test_a_cloud_without_a_good_partition_skips_the_test():
     evidence = run(np.random.default_rng(0).normal(size=(400, 6)), calibrate=True)
     assert evidence.verdict == "not_supported"
-    assert [(test.statistic, test.p) for test in evidence.calibration] == [(0, None)] * 2
+    assert [(test.statistic, test.p) for test in evidence.record.calibration] == [(0, None)] * 2
 
 
 def test_a_sampled_search_scales_its_sizes_and_labels_every_row():
     values, planted = blobs((1500, 1000, 500))
     evidence = run(values, sample_rows=300)
-    chosen = next(each for each in evidence.search.candidates if each.chosen)
-    assert evidence.search.setting.min_cluster_size == round(chosen.setting.min_cluster_size * 12.5)
+    chosen = next(each for each in evidence.record.search.candidates if each.chosen)
+    assert evidence.record.search.setting.min_cluster_size == round(
+        chosen.setting.min_cluster_size * 12.5
+    )
     assert (evidence.metrics["search.rows"], evidence.metrics["search.sampled"]) == (300, 1)
     assert adjusted_rand(evidence.labels + 1, planted) > 0.99
 
 
 def test_a_target_size_cuts_that_finely():
     evidence = run(blobs((500, 400))[0], target_group_size=60)
-    assert evidence.search.setting.selection_method == "leaf"
+    assert evidence.record.search.setting.selection_method == "leaf"
     assert 30 <= np.median(np.bincount(evidence.labels + 1)[1:]) <= 120
 
 
@@ -178,9 +225,8 @@ def test_fits_that_raise_are_counted_and_do_not_end_the_run(monkeypatch):
 
 def test_the_reference_engine_finds_the_same_blobs():
     values, planted = blobs((60, 40))
-    with Dispatcher(1) as dispatcher:
-        config = replace(QUICK, engine="umap-learn", n_trials=2, n_refits=2, gap_family=None)
-        assert adjusted_rand(run_method(values, config, 0, dispatcher).labels + 1, planted) == 1
+    config = replace(QUICK, engine="umap-learn", n_trials=2, n_refits=2, gap_family=None)
+    assert adjusted_rand(starfold.recover(values, config, n_jobs=1).labels + 1, planted) == 1
 
 
 @pytest.mark.parametrize(

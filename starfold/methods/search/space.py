@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from starfold.base.arrays import Floats, Ints
+from starfold.base.arrays import Ints
 from starfold.engine.engines import ENGINES, UmapSettings
 from starfold.engine.geometry import Geometry
-from starfold.samples.sample import MOST_NEIGHBOURS, SUBSET_SHARE, Sample
 from starfold.engine.hierarchy import Cut
 from starfold.record.findings import Setting
+from starfold.samples.sample import MOST_NEIGHBOURS, SUBSET_SHARE, Sample
 
 N_DESIGN_TRIALS = 17  # the libraries' defaults, then a Sobol design
 _N_SIZES = 16
@@ -99,7 +99,9 @@ PANEL = (
 
 def panel(rows: int) -> list[Sweep]:
     """The fixed layouts that the calibration scores on a table and on its copies."""
-    return [Sweep.swept(umap, max(least, round(share * rows)), rows) for umap, least, share in PANEL]
+    return [
+        Sweep.swept(umap, max(least, round(share * rows)), rows) for umap, least, share in PANEL
+    ]
 
 
 def scaled(setting: Setting, factor: float) -> Setting:

@@ -8,11 +8,11 @@ import numpy as np
 from starfold.base import seeds
 from starfold.base.arrays import Floats, Outcome
 from starfold.base.workers import Dispatcher
+from starfold.methods.scoring import subset_fits
 from starfold.methods.search import space
 from starfold.methods.search.space import Sweep
 from starfold.record.findings import Trial
 from starfold.samples.sample import MOST_NEIGHBOURS, N_SUBSETS, Copy, Sample
-from starfold.methods.scoring import subset_fits
 from starfold.samples.score import ScoreTerms, combine
 
 STAGE = "search"
@@ -91,7 +91,7 @@ def search(sample: Sample, dispatcher: Dispatcher, n_trials: int) -> list[Scored
         for trial, scored in zip(asked, batch, strict=True):
             study.tell(trial, scored.gap)
         done += batch
-    dispatcher.finish(STAGE)
+    dispatcher.expect(STAGE, len(done))
     return done
 
 
