@@ -15,7 +15,7 @@ from starfold.base.errors import InputError
 from starfold.catalogue import examples, references
 from starfold.catalogue.metrics import by_section
 from starfold.evidence import calibration
-from starfold.methods.search import choice, merit, space
+from starfold.methods.search import choice, full_fit, merit, space
 from starfold.record.schema import Run
 from starfold.record.study import Study, StudyTable
 from starfold.report import verdict

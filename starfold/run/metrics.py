@@ -17,7 +17,7 @@ def evidence_metrics(evidence: Evidence, weights: Ints, config: Config) -> Metri
         **_refit_metrics(evidence, weights),
         **evidence.method_metrics,
         **named("neighbours", approximate=evidence.approximate),
-        **_consensus_metrics(evidence.consensus),
+        **consensus_metrics(evidence.consensus),
         **_calibration_metrics(evidence.calibration, config.alpha, rows, rows < len(weights)),
     }
 
@@ -51,7 +51,7 @@ def _refit_metrics(evidence: Evidence, weights: Ints) -> Metrics:
     )
 
 
-def _consensus_metrics(consensus: Consensus) -> Metrics:
+def consensus_metrics(consensus: Consensus) -> Metrics:
     return named(
         "consensus",
         within=consensus.within_association,
