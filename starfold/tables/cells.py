@@ -20,6 +20,7 @@ _DRESSED_NUMBER = (
     r"|\d+([.,]\d+)?([dDeE][-+]?\d+)?)[ \x{a0}]?[%)€]?$"
     r"|^[-+]?\d+([.,]\d+[ \x{a0}]?|[ \x{a0}])[\pL°][\pL/²³]{0,5}$"
 )
+_GROUPED = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class Kind(StrEnum):
@@ -160,6 +161,24 @@ class RawColumn:
         numbers = np.full(len(self.cells), np.nan)
         numbers[to_numpy(is_number)] = to_numpy(self._plain.filter(is_number).cast(pa.float64()))
         return numbers
+
+
+def number_in(cell: str) -> float | None:
+    plain = cell.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    return float(plain) if re.match(NUMBER, plain) else None
+
+
+def has_decimal_commas(rows: list[list[str]], separator: str) -> bool:
+    """Under decimal commas 1.234 is refused, and otherwise 1,234: either may group thousands."""
+    cells = [cell.strip() for row in rows for cell in row if number_in(cell) is not None]
+    commas = [cell for cell in cells if "," in cell]
+    points = [cell for cell in cells if "." in cell]
+    if len(commas) > len(points):
+        return separator == ";" or not all(map(_GROUPED.fullmatch, commas))
+    if separator != ";" or not all(map(_GROUPED.fullmatch, points)):
+        return False
+    pointed = [{"." in c for c in column if c.strip()} for column in zip(*rows, strict=False)]
+    return {True, False} in pointed  # 987 beside 1.234
 
 
 def matches(strings: Any, pattern: str) -> Array:

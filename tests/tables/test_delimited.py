@@ -50,6 +50,8 @@ FORMS = {
     "counter headed #": lambda f: f.to_csv(index_label="#"),
     "typographic minus": lambda f: text(f).replace("-", "\N{MINUS SIGN}"),
     "plus signs": lambda f: text(f, float_format="%+.6E"),
+    "another separator inside a text": lambda f: text(f.assign(taxon="Bacteria;Bacillota|x")),
+    "apostrophes": lambda f: text(f.assign(note="a, 'b', c"), sep="\t"),
     "text over several lines": lambda f: text(f.assign(note='a, "b"\n\n# c\n1,2,3')),
 }
 
@@ -144,11 +146,20 @@ def test_files_without_a_table(load_csv, content):
         load_csv(content)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_other_encodings_are_named(frame, tmp_path, encoding):
-    frame.assign(note="é").to_csv(tmp_path / "t.csv", encoding=encoding)
-    with pytest.raises(InputError, match="UTF-8"):
-        load_table(tmp_path / "t.csv")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_the_encodings_that_excel_saves(frame, tmp_path, encoding):
+    names = [f"Åse é {row} µ€" for row in range(80)]
+    frame.assign(name=names).to_csv(tmp_path / "t.csv", encoding=encoding, index=False)
+    assert load_table(tmp_path / "t.csv").ids.tolist() == names
+
+
+@pytest.mark.parametrize("separator", ["\t", ","])
+@pytest.mark.parametrize("position", [0, 2, 3])
+@pytest.mark.parametrize("rows", [[5, 6], [70, 75], range(80)])
+def test_ditto_marks_do_not_swallow_rows(frame, load_csv, separator, position, rows):
+    frame.insert(position, "site", ["@" if row in rows else "north" for row in range(80)])
+    with pytest.raises(InputError, match=f'quote \\("\\) on line {rows[0] + 2} '):
+        load_csv(text(frame, sep=separator).replace("@", '"'))
 
 
 def test_limits(frame, load_csv, monkeypatch):

@@ -54,8 +54,6 @@ def read_file(path: Path, options: TableOptions) -> RawTable:
         return reader(path, options)
     except InputError:
         raise
-    except UnicodeDecodeError as error:
-        raise InputError("the file is not UTF-8 text; save it again as UTF-8") from error
     except Exception as error:  # each library has its own errors for a damaged file
         cause = "".join(filter(str.isprintable, str(error).partition("\n")[0]))[:200]
         raise InputError(

@@ -1,84 +1,122 @@
 """CSV, TSV and columns parted by spaces, compressed or not.
 
-The first rows settle the layout. Arrow then reads every cell as text, so that ids stay as typed.
-A file with comments or empty rows among its data is tidied in Python first.
+ftfy decodes the file, `csv` settles its separator, and Arrow reads every cell as text, so that ids
+stay as typed. Unless each line is then one row, `csv` goes through the lines first.
 """
 
 import bz2
 import csv
 import gzip
 import io
+import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import chain, islice, takewhile
 from pathlib import Path
-from typing import IO, Any
-
-import numpy as np
+from typing import Any
 
 from starfold.base.errors import InputError
-from starfold.tables.cells import RawColumn, matches
+from starfold.tables.cells import RawColumn, has_decimal_commas, matches, number_in
 from starfold.tables.objects import default_names
 from starfold.tables.options import TableOptions
-from starfold.tables.raw import MAX_ROWS, RawTable, check_size
-from starfold.tables.readers.header import Row
-from starfold.tables.readers.layout import (
-    COMMENT,
-    find_delimiter,
-    find_names,
-    has_decimal_commas,
-    head_of,
-    is_comment,
-    records_in,
-)
+from starfold.tables.raw import MAX_ROWS, RawTable, check_size, memory_limit
+from starfold.tables.readers.header import COMMENT, HEAD_ROWS, Row, find_names, is_comment
 
+_SEPARATORS = "\t;|, "  # a tie goes to the first, since 1,5 may be one number
 _END = "\N{END OF TRANSMISSION}"  # follows the last line, and lands in any cell left open
 
 
-def open_bytes(path: Path) -> IO[bytes]:
+def open_bytes(path: Path) -> Any:
     opener: Any = {".gz": gzip.open, ".bz2": bz2.open}.get(path.suffix.lower(), open)
-    stream: IO[bytes] = opener(path, "rb")
-    return stream
+    return opener(path, "rb")
 
 
 def read_delimited(path: Path, options: TableOptions) -> RawTable:
     csv.field_size_limit(2**31 - 1)
-    head = head_of(_lines(path))
-    delimiter = find_delimiter(head)
-    records = list(records_in(head, delimiter))
-    names, skipped, width = find_names(records, options.header)
-    check_size(0, width)
+    data = _as_utf8(path)
+    lines = (line for line in _lines(data) if line.strip() and line[0] != "#")
+    separator = _separator("".join(list(islice(lines, HEAD_ROWS))[-20:]))
+    comments = sum(1 for _ in takewhile(re.compile(r"#|\s*$").match, _lines(data)))
+    head = list(islice(_records(data, separator), comments + HEAD_ROWS))
+    names, skipped = find_names(head, options.header)
+    check_size(0, width := len(names))
 
     def body() -> Iterator[tuple[int, Row]]:
-        return _body(path, delimiter, skipped, width)
+        return _body(data, separator, skipped, width)
 
-    def place(row: int) -> str:
-        return f"line {next(islice(body(), row, None))[0]}"
-
-    columns = _read_cells(path, delimiter, skipped, width)
-    if not columns or not _is_tidy(columns):
-        columns = _read_cells(_tidied(body()), ",", 0, width)
+    if not (columns := _tidy_cells(data, separator, skipped, width)):
+        csv.writer(tidied := io.StringIO()).writerows(r for _, r in islice(body(), MAX_ROWS + 1))
+        columns = _cells(tidied.getvalue().encode(), ",", 0, width)
     if not columns:
         raise InputError("the file holds no rows")
-    comma = has_decimal_commas([cells for line, cells in records if line > skipped], delimiter)
-    named = zip(names, columns, strict=True)
-    return RawTable([RawColumn(n, cells, decimal_comma=comma) for n, cells in named], place)
+    comma = has_decimal_commas([row for line, row in head if line > skipped], separator)
+    return RawTable(
+        [RawColumn(n, cells, decimal_comma=comma) for n, cells in zip(names, columns, strict=True)],
+        lambda row: f"line {next(islice(body(), row, None))[0]}",
+    )
 
 
-def _lines(path: Path) -> Iterator[str]:
-    with io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig") as lines:
-        yield from lines
+def _as_utf8(path: Path) -> bytes:
+    from ftfy import guess_bytes
+
+    blocks, most = io.BytesIO(), memory_limit() // 6  # the bytes, their text and their cells
+    with open_bytes(path) as stream:
+        while blocks.write(stream.read(2**24)):
+            if blocks.tell() > most:
+                raise InputError(f"text past {most / 1e9:.1f} GB will not fit in memory; use less")
+    text = guess_bytes(blocks.getvalue())[0].removeprefix("\N{BYTE ORDER MARK}")
+    return text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n").rstrip(b"\n")
 
 
-def _body(path: Path, delimiter: str, skipped: int, width: int) -> Iterator[tuple[int, Row]]:
-    """The rows of data, each after its line number."""
-    lines = chain(islice(_lines(path), skipped, None), [_END])
-    previous = skipped
-    for line, row in records_in(lines, delimiter, skipped):
-        if row == [_END]:
-            return
-        if row[-1].endswith(_END):
-            raise InputError(f"a quote opens below line {previous} and never closes; mend it")
-        previous = line
+def _lines(data: bytes) -> Iterator[str]:
+    return map(bytes.decode, io.BytesIO(data))
+
+
+def _separator(sample: str) -> str:
+    """Of those that lay a number bare, the one that the rows hold equally often."""
+    sample = re.sub(r""""[^"]*"|'""", "0", sample)
+    sniffer = csv.Sniffer()
+    sniffer.preferred = [
+        separator
+        for separator in _SEPARATORS
+        if separator in sample
+        and any(number_in(cell) is not None for cell in re.split(f"[{separator}\n]", sample))
+    ]
+    with suppress(csv.Error):  # aligned columns, or ragged lines
+        return sniffer.sniff(sample, "".join(sniffer.preferred).strip(" ")).delimiter
+    return max(sniffer.preferred, key=lambda s: s != " " and sample.count(s), default=",")
+
+
+def _records(data: bytes, separator: str, skipped: int = 0) -> Iterator[tuple[int, Row]]:
+    """The rows that are not empty, each after the number of its last line."""
+    done = 0
+
+    def prepared() -> Iterator[str]:
+        for number, line in enumerate(chain(islice(_lines(data), skipped, None), [_END])):
+            if number == done and re.match(COMMENT, line) and line.count('"') % 2:
+                line = line.replace('"', "")  # or the comment would swallow the rows below
+            yield " ".join(line.split()) + "\n" if separator == " " else line.rstrip("\n") + "\n"
+
+    for row in (reader := csv.reader(prepared(), delimiter=separator)):
+        if reader.line_num > done + 1 and any(_holds_rows(c, separator, len(row)) for c in row):
+            raise InputError(
+                f'the quote (") on line {skipped + done + 1} takes the lines below it into one '
+                "cell; close it or remove it"
+            )
+        done = reader.line_num
+        if any(map(str.strip, row)) and row != [_END]:
+            yield skipped + done, row
+
+
+def _holds_rows(cell: str, separator: str, width: int) -> bool:
+    """Whether a quoted cell runs to the file's end, or its lines are as wide as rows."""
+    numbers = sum(number_in(part) is not None for part in re.split(f"[{separator}\n]", cell))
+    wide = 0 < 0.75 * (width - 1) * len(re.findall("\n+", cell)) <= cell.count(separator)
+    return cell.endswith(_END + "\n") or (wide and numbers >= 2)
+
+
+def _body(data: bytes, separator: str, skipped: int, width: int) -> Iterator[tuple[int, Row]]:
+    for line, row in _records(data, separator, skipped):
         if "#" in row[0] and is_comment(row, width):
             continue
         if len(row) != width:
@@ -89,7 +127,16 @@ def _body(path: Path, delimiter: str, skipped: int, width: int) -> Iterator[tupl
         yield line, row
 
 
-def _read_cells(source: Path | memoryview, delimiter: str, skipped: int, width: int) -> list[Any]:
+def _tidy_cells(data: bytes, separator: str, skipped: int, width: int) -> list[Any]:
+    """The columns, if each line is one row and none is a comment or empty."""
+    columns = _cells(data, separator, skipped, width)
+    if not columns or len(columns[0]) != data.count(b"\n") + 1 - skipped:
+        return []
+    empty = matches(columns[0], r"^\s*$") & matches(columns[-1], r"^\s*$")
+    return [] if (empty | matches(columns[0], COMMENT)).any() else columns
+
+
+def _cells(data: bytes, separator: str, skipped: int, width: int) -> list[Any]:
     """Each column as Arrow strings, or none if some line is not a row of the table."""
     import pyarrow as pa
     from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, open_csv
@@ -98,9 +145,9 @@ def _read_cells(source: Path | memoryview, delimiter: str, skipped: int, width: 
     batches, rows = [], 0
     try:
         for batch in open_csv(
-            pa.input_stream(source),
+            pa.py_buffer(data),
             ReadOptions(column_names=names, skip_rows=skipped, block_size=2**24),
-            ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            ParseOptions(delimiter=separator, newlines_in_values=True),
             ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
         ):
             batches.append(batch)
@@ -108,16 +155,3 @@ def _read_cells(source: Path | memoryview, delimiter: str, skipped: int, width: 
     except pa.ArrowInvalid:
         return []
     return [c.combine_chunks() for c in pa.Table.from_batches(batches).columns] if rows else []
-
-
-def _is_tidy(columns: list[Any]) -> bool:
-    """Whether Arrow can have taken no comment, empty row or unclosed quote for data."""
-    empty = matches(columns[0], r"^\s*$") & matches(columns[-1], r"^\s*$")
-    open_ended = "\n" in str(columns[-1][-1])
-    return not (open_ended or np.any(empty | matches(columns[0], COMMENT)))
-
-
-def _tidied(body: Iterator[tuple[int, Row]]) -> memoryview:
-    text = io.StringIO()
-    csv.writer(text).writerows(row for _, row in islice(body, MAX_ROWS + 1))
-    return memoryview(text.getvalue().encode())

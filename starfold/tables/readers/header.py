@@ -5,25 +5,52 @@ from collections import Counter
 from itertools import pairwise
 
 from starfold.base.errors import InputError, listed
-from starfold.tables.cells import BLANK, NUMBER
+from starfold.tables.cells import BLANK, number_in
+from starfold.tables.objects import default_names
 
 HEAD_ROWS = 100
+COMMENT = r"^\s*#+(\s|$)"  # in a row of the table's own width. "#12" and "#N/A" are cells
 Row = list[str]
 
 
-def number_in(cell: str) -> float | None:
-    plain = cell.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
-    return float(plain) if re.match(NUMBER, plain) else None
+def is_comment(row: Row, width: int) -> bool:
+    return bool(re.match(COMMENT if len(row) == width else r"\s*#", row[0]))
 
 
-def usual_width(rows: list[Row]) -> int:
+def find_names(records: list[tuple[int, Row]], stated: bool | None) -> tuple[list[str], int]:
+    """A text file's column names, and the number of lines before its data."""
+    width = _usual_width([row for _, row in records if not row[0].startswith("#")] or [[]])
+    # "#" alone heads a counter.
+    rows = [
+        (n, r) for n, r in records if not is_comment(r, width) or (r[0], len(r)) == ("#", width)
+    ]
+    if not rows:
+        raise InputError("the file holds no rows")
+    start, is_header = find_header([row for _, row in rows], stated)
+    line, first = rows[start]
+    if is_header:
+        names = [first[0].removeprefix("#") or first[0], *first[1:]]
+        unnamed_last = not any(row[-1].strip() for _, row in rows[start + 1 :])
+        padding = [""] * (width - len(names))
+        names = [*names, *padding] if unnamed_last else [*padding, *names]
+        if any(map(str.strip, names[width:])):
+            raise InputError(f"line {line} names {len(names)} columns, but the rows have {width}")
+        return [name.strip() for name in names[:width]], line
+    skipped, above = max(((n, row) for n, row in records if n < line), default=(0, [""]))
+    names = [above[0].strip().lstrip("#"), *above[1:]]  # as numpy.savetxt writes a header
+    names = [name.strip() for name in names[not names[0] and len(names) > width :]]
+    commented = stated is not False and "#" in above[0] and len(names) == width
+    return names if commented else default_names(width), skipped
+
+
+def _usual_width(rows: list[Row]) -> int:
     """The commonest length among the later rows, which are past any title."""
     return Counter(len(row) for row in reversed(rows[len(rows) // 2 :])).most_common(1)[0][0]
 
 
 def find_header(rows: list[Row], stated: bool | None) -> tuple[int, bool]:
     """The table's first row among `rows`, none of which is empty, and whether it is a header."""
-    width = usual_width(rows)
+    width = _usual_width(rows)
     body = [row for row in rows[len(rows) // 2 :] if len(row) == width]
     numeric = [i for i in range(width) if _mostly_numbers([row[i] for row in body])]
     filled = sum(any(row[i].strip() for row in body) for i in range(width))
