@@ -14,7 +14,6 @@ from starfold.record.findings import Metrics, Verdict
 from starfold.record.labels import SHARES, labels_csv
 from starfold.record.schema import Record, Run
 from starfold.record.store import LABELS, REPORT, read_run, write_run
-from starfold.report.run_page import render_run
 from starfold.report.terminal import summary
 
 if TYPE_CHECKING:
@@ -136,19 +135,24 @@ class Result:
 
     def companions(self) -> dict[str, str]:
         """The files of a run folder that are made from its record, by name."""
-        files = {REPORT: render_run(self.run)}
+        files = {REPORT: self._page()}
         return files | {LABELS: labels_csv(self.run.arrays)} if "ids" in self.run.arrays else files
 
     def __repr__(self) -> str:
         return summary(self.record)
 
     def _repr_html_(self) -> str:
-        page = escape(render_run(self.run))
+        page = escape(self._page())
         return (
             f"<pre>{escape(repr(self))}</pre><details><summary>The full report</summary>"
             f'<iframe title="Report" sandbox="allow-downloads" srcdoc="{page}" '
             'style="width:100%;height:80vh;border:0"></iframe></details>'
         )
+
+    def _page(self) -> str:
+        from starfold.report.run_page import render_run  # it loads matplotlib
+
+        return render_run(self.run)
 
     def _full(self, name: str) -> Array:
         if name not in self.run.arrays:

@@ -25,7 +25,7 @@ _pairs = partial(
     Metric,
     example=examples.CO_ASSOCIATION,
     references=(references.EVIDENCE_ACCUMULATION, references.CONSENSUS),
-    figures=("association", "heat-map"),
+    figures=("association", "heat_map"),
 )
 
 METRICS = (
@@ -120,7 +120,7 @@ METRICS = (
         question="How many groups do the refits alone suggest?",
         kind="count",
         explanation="Fewer than were emitted means that most refits merge or lose some groups.",
-        figures=("heat-map",),
+        figures=("heat_map",),
     ),
     Metric(
         key="consensus.pair_rows",

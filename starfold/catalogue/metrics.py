@@ -26,14 +26,14 @@ class Section:
 
 
 SECTIONS = (
-    Section("Groups", "What was found", ("groups.",), ("map-groups", "map-support")),
+    Section("Groups", "What was found", ("groups.",), ("map", "support")),
     Section(
         "Calibration", "Does the table have groups?", ("calibration.",), ("calibration", "copies")
     ),
     Section("Score", "How good is the fit?", ("search.", "neighbours."), ("trials",)),
     Section("Refits", "Do the groups come back?", ("refits.",), ("recurrence",)),
     Section(
-        "Consensus", "Do pairs of rows stay together?", ("consensus.",), ("association", "heat-map")
+        "Consensus", "Do pairs of rows stay together?", ("consensus.",), ("association", "heat_map")
     ),
     Section("Classes", "Against known classes", ("truth.", "indices.external.")),
     Section("Covariates", "Against other columns", ("covariates.",)),

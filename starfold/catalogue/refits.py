@@ -135,7 +135,7 @@ METRICS = (
             "When a small group merges with a large one, the small one's rows lose most.",
         ),
         references=(references.METHOD,),
-        figures=("map-support",),
+        figures=("support",),
     ),
     Metric(
         key="refits.unresolved_mass",
@@ -163,7 +163,7 @@ METRICS = (
             _NOT_TRUTH,
         ),
         references=(references.METHOD,),
-        figures=("map-support",),
+        figures=("support",),
     ),
     Metric(
         key="refits.same_count_share",

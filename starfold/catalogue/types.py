@@ -61,7 +61,7 @@ class Metric:
     notation: str = ""  # what the formula's symbols mean, and its boundary rules
     misleads: tuple[str, ...] = ()
     references: tuple[Reference, ...] = ()
-    figures: tuple[str, ...] = ("map-groups",)  # the figures of a run that show it
+    figures: tuple[str, ...] = ("map",)  # the figures of a run that show it
 
     def band(self, value: float | None, metrics: Values = _DEFAULT_LEVEL) -> Band | None:
         """The value's band. Give the run's `metrics` to hold a p-value to the run's own alpha."""

@@ -4,7 +4,6 @@ import re
 from functools import cache
 from importlib.resources import files
 from typing import Any
-from urllib.parse import quote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -38,7 +37,6 @@ def environment() -> Environment:
         label=text.label,
         code=_code,
         prose=_prose,
-        svg_url=_svg_url,
     )
     jinja.globals.update(lookup=lookup, FLAGS=FLAGS, FAMILIES=FAMILIES)
     return jinja
@@ -52,7 +50,3 @@ def _code(line: str) -> Markup:
 def _prose(paragraphs: str) -> Markup:
     parts = [part for part in paragraphs.split("\n\n") if part]
     return Markup("\n").join(Markup("<p>{}</p>").format(_code(part)) for part in parts)
-
-
-def _svg_url(svg: str) -> str:
-    return "data:image/svg+xml;charset=utf-8," + quote(svg, safe=" =/:,")

@@ -8,10 +8,9 @@ import numpy as np
 
 from starfold.catalogue.metrics import by_section
 from starfold.record.schema import Column, CrossTable, Run
-from starfold.report import paper, verdict
+from starfold.report import colours, paper, verdict
 from starfold.report.environment import render
 from starfold.report.figures import run_figures
-from starfold.report.row_figures import group_colour
 from starfold.report.text import label
 
 # These keep the file small whatever the table; record.json has the rest.
@@ -33,7 +32,7 @@ def render_run(run: Run, site_root: str | None = None) -> str:
         paper=paper,
         sections=by_section(record.metrics),
         figures=run_figures(run),
-        group_colour=group_colour,
+        group_colour=colours.nth,
         groups=record.groups[:MOST_GROUPS],
         detailed_groups=record.groups[:MOST_DETAILED_GROUPS],
         cross=record.cross_table and _trimmed(record.cross_table),

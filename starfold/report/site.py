@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
+from itertools import cycle
 
+import numpy as np
 from latex2mathml.converter import convert
 from markupsafe import Markup
+from matplotlib.axes import Axes
 
 from starfold.base.config import Config
 from starfold.base.errors import InputError
@@ -19,7 +22,7 @@ from starfold.methods.search import choice, full_fit, merit, space
 from starfold.record.schema import Run
 from starfold.record.study import Study, StudyTable
 from starfold.report import verdict
-from starfold.report.chart import PALETTE, Axis, Chart, Figure
+from starfold.report.drawing import Figure, chart, key, name_ticks
 from starfold.report.environment import render
 from starfold.report.figures import run_figures
 from starfold.report.run_page import render_run
@@ -123,17 +126,17 @@ def _curves(name: str, study: Study) -> list[Figure]:
     ]
 
 
-def _curve(table: StudyTable) -> Chart:
+def _curve(table: StudyTable) -> Markup:
     steps, *series = zip(*table.rows, strict=True)
-    alt = f"{table.title}: {', '.join(table.columns[1:])} against {table.columns[0]}."
-    x = Axis.named(table.columns[0], [str(step) for step in steps])
-    chart = Chart(alt, x, Axis.around("", [0, *(value for each in series for value in each)]))
-    dashes = ("none", "6 3", "2 3", "8 3 2 3")
-    for index, (key, values) in enumerate(zip(table.columns[1:], series, strict=True)):
-        colour = PALETTE[index % len(PALETTE)]
-        chart.line(range(len(steps)), values, colour, key, dashes[index % len(dashes)], width=2)
-        chart.dots(range(len(steps)), values, colour)
-    return chart
+
+    def draw(ax: Axes) -> None:
+        for name, values, dash in zip(table.columns[1:], series, cycle(("-", "--", ":", "-."))):
+            ax.plot(np.array(values, dtype=float), marker="o", ms=4, linestyle=dash, label=name)
+        name_ticks(ax, "x", [str(step) for step in steps])
+        ax.set_xlabel(table.columns[0])
+        key(ax, columns=2)
+
+    return chart(draw, f"{table.title}: {', '.join(table.columns[1:])} against {table.columns[0]}.")
 
 
 @cache

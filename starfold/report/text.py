@@ -1,6 +1,10 @@
 """How numbers and users' text are written, in the terminal and on pages alike."""
 
 import math
+from collections import defaultdict
+from collections.abc import Sequence
+from os.path import commonprefix
+from unicodedata import east_asian_width
 
 from starfold.catalogue.types import Metric
 
@@ -26,6 +30,15 @@ def measured(value: float, beside: float | None) -> str:
     return f"{value:z.{max(digits, whole_digits)}g}"
 
 
+def p_value(p: float | None) -> str:
+    """Two digits, or three where rounding would land on the usual level of a test."""
+    if p is None:
+        return UNDEFINED
+    if p < 1e-4:
+        return f"{max(p, 1e-300):.0e}".replace("e-0", "e-")
+    return f"{p:.3g}" if f"{p:.2g}" == "0.05" else f"{p:.2g}"
+
+
 def percent(share: float | None) -> str:
     return UNDEFINED if share is None else f"{share:.1%}"
 
@@ -45,6 +58,44 @@ def counted(count: float, noun: str, plural: str | None = None) -> str:
 
 
 def label(text: str, width: int = 40) -> str:
-    """Users' text for a tight place: cut short, and without control characters."""
+    """Users' text for a tight place: without control characters, and cut in the middle."""
     text = "".join(character if character.isprintable() else " " for character in text)
-    return text if len(text) <= width else text[: width - 1] + "…"
+    if columns(text) <= width:
+        return text
+    end = _fitting(text[::-1], (width - 1) // 3)[::-1]
+    return f"{_fitting(text, width - 1 - columns(end))}…{end}"
+
+
+def labels(names: Sequence[str], width: int = 40) -> list[str]:
+    """Each as `label` cuts it, except that different names never read the same."""
+    short = {name: label(name, width) for name in names}
+    for alike in _alike(short):
+        shared = len(commonprefix(alike))  # noqa: RUF071 (these are no paths)
+        start = label(alike[0][:shared], width)[: width // 4] + "…" if shared > width // 4 else ""
+        for name in alike:
+            differing = _fitting(name[max(shared - 3, 0) if start else 0 :], width // 2)
+            short[name] = label(start + differing + "…" * (not name.endswith(differing)), width)
+    for alike in _alike(short):
+        short |= {name: f"{short[name]} ({place})" for place, name in enumerate(alike, 1)}
+    return [short[name] for name in names]
+
+
+def columns(text: str) -> int:
+    """Its width in a terminal, where Chinese takes two columns to a character."""
+    if text.isascii():
+        return len(text)
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def _fitting(text: str, width: int) -> str:
+    text = text[:width]
+    while columns(text) > width:
+        text = text[:-1]
+    return text
+
+
+def _alike(short: dict[str, str]) -> list[list[str]]:
+    names = defaultdict(list)
+    for name, cut in short.items():
+        names[cut].append(name)
+    return [alike for alike in names.values() if len(alike) > 1]

@@ -5,8 +5,6 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from starfold.report.run_page import render_run
-
 # The lowest contrast, as WCAG defines it, between any text and the page behind it.
 LEAST_CONTRAST = """() => {
   const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
@@ -70,14 +68,3 @@ def test_text_is_readable(page, site, media, scheme, dark):
         paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
         assert (paper != "rgb(255, 255, 255)") == dark
         assert page.evaluate(LEAST_CONTRAST) >= 4.5
-
-
-def test_a_figure_is_saved_as_a_file_that_opens_alone(page, invented, tmp_path):
-    report, saved = tmp_path / "report.html", tmp_path / "saved.svg"
-    report.write_text(render_run(invented()), "utf-8")
-    page.goto(report.as_uri())
-    with page.expect_download() as download:
-        page.click("a[download='recurrence.svg']")
-    download.value.save_as(saved)
-    page.goto(saved.as_uri())
-    assert page.get_by_text("group, largest first").is_visible()

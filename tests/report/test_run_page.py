@@ -2,8 +2,6 @@ import re
 from dataclasses import replace
 from html import unescape
 from typing import get_args
-from urllib.parse import unquote
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -14,7 +12,6 @@ from starfold.base.config import CopyFamily
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS
 from starfold.record.figure_data import HEAT_CELLS, MAP_CELLS
-from starfold.report.chart import Axis
 from starfold.report.run_page import render_run
 from starfold.report.terminal import summary
 from starfold.report.text import measured, number
@@ -24,11 +21,6 @@ HOSTILE = ("<script>alert(1)</script>", "$x_1$ `a` {{ 1 }}", '"><img src=x>\x1b[
 
 def words(page):
     return " ".join(unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", page, flags=re.S)).split())
-
-
-def saved_figures(page):
-    links = re.findall(r'download="([^"]+)" href="data:image/svg\+xml;charset=utf-8,([^"]+)"', page)
-    return {name: ElementTree.fromstring(unquote(unescape(url))) for name, url in links}
 
 
 @pytest.mark.parametrize(
@@ -90,24 +82,12 @@ def test_a_given_clusterer_is_not_described_as_umap(invented):
     assert "McInnes" not in given
 
 
-def test_each_saved_figure_stands_alone_with_alt_text(invented):
-    figures = saved_figures(render_run(invented()))
-    kinds = {re.sub(r"(-\d)?\.svg", "", name) for name in figures}
-    assert kinds == {
-        *("map-groups", "map-support", "trials", "copies"),
-        *("recurrence", "association", "heat-map", "calibration"),
-    }
-    for svg in figures.values():
-        assert len(svg.find("{http://www.w3.org/2000/svg}title").text) > 20
-        assert not re.search(r"var\(|url\(|nan|inf", ElementTree.tostring(svg, "unicode"))
-
-
 @pytest.mark.parametrize("first", range(len(HOSTILE)))
 def test_users_text_stays_text(invented, first):
     run = invented(names=(HOSTILE[first], HOSTILE[1]), searched=False)
     page = render_run(run)
     assert not re.search("<script|<img", page)
-    assert HOSTILE[first][:13] in "".join(saved_figures(page)["copies-1.svg"].itertext())
+    assert HOSTILE[first][:13] in words("".join(re.findall("<svg.*?</svg>", page, re.S)))
     assert "\x1b" not in summary(run.record)
 
 
@@ -126,15 +106,6 @@ def test_many_groups_and_columns_stay_under_three_megabytes(invented):
     )
     assert len(render_run(run).encode()) < 3e6
     assert len(summary(run.record).splitlines()) < 60
-
-
-@pytest.mark.parametrize("unit", [1e-300, 1e-12, 1, 2e30, 1e300])
-def test_an_axis_has_a_few_true_ticks_in_any_unit(unit):
-    axis = Axis.between("mass", -1.3 * unit, 7.7 * unit)
-    assert 2 <= len(axis.ticks) <= 7
-    for place, name in axis.ticks:
-        assert axis.low <= place <= axis.high
-        assert float(name) / unit == pytest.approx(place / unit)
 
 
 def test_numbers_keep_what_matters():

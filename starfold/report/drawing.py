@@ -1,0 +1,229 @@
+"""matplotlib, set up once for files and pages. Import it only to draw: that takes a quarter second.
+
+A chart is any function that draws on an `ax`. It takes its ink from `rcParams`, so the same
+function follows a user's own style, and a page's light or dark mode.
+"""
+
+import hashlib
+import io
+import re
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from xml.etree import ElementTree
+
+import matplotlib
+import matplotlib.figure
+from markupsafe import Markup
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.font_manager import fontManager
+from matplotlib.transforms import Bbox, ScaledTranslation
+
+from starfold.report import text
+from starfold.report.colours import PALETTE
+
+Draw = Callable[[Axes], object]
+Style = dict[str, Any]
+Size = tuple[float, float]  # of the plotting area, in inches
+
+SIZE = (3.5, 2.3)
+# Pass these with users' text, which may hold dollar signs and backslashes.
+PLAIN: Style = {"parse_math": False, "usetex": False}
+
+_STYLE: Style = {
+    "font.size": 9,
+    "font.family": ["DejaVu Sans"],
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "starfold",
+    "pdf.fonttype": 42,  # journals refuse matplotlib's default, Type 3
+}
+# Two colours that stand for the page's own, and are replaced in the finished SVG.
+_INK, _PAPER = "#010203", "#fefdfc"
+_PAGE_STYLE: Style = {
+    **dict.fromkeys(("text.color", "axes.edgecolor", "axes.labelcolor"), _INK),
+    **dict.fromkeys(("xtick.color", "ytick.color", "patch.edgecolor"), _INK),
+    "axes.facecolor": _PAPER,
+    "axes.titley": 1.0,  # otherwise it is found by measuring every tick again
+    "text.parse_math": False,
+}
+# Tried for the characters that DejaVu lacks, where they are installed.
+_FALLBACK_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Microsoft YaHei",
+    "Hiragino Sans GB",
+    "Arial Unicode MS",
+    "WenQuanYi Zen Hei",
+)
+_UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+_PAGE_DPI = 200  # of what a page's chart rasterises
+_LARGEST_ZOOM = 1.2
+_SPARE_INCHES = 0.5
+_XLINK = "{http://www.w3.org/1999/xlink}href"
+_styling = threading.RLock()  # rcParams belong to the whole process
+
+
+@dataclass(frozen=True)
+class Figure:
+    """What the `figure` macro shows: charts side by side under one caption."""
+
+    name: str
+    title: str
+    caption: str
+    charts: Sequence[Markup]
+
+
+def ink() -> Any:
+    return matplotlib.rcParams["text.color"]
+
+
+def paper() -> Any:
+    return matplotlib.rcParams["axes.facecolor"]
+
+
+def key(ax: Axes, entries: dict[str, Artist] | None = None, columns: int = 3) -> None:
+    """A legend under the axes, of these entries or else of the artists that have a label."""
+    handles, names = (
+        ([*entries.values()], [*entries]) if entries else ax.get_legend_handles_labels()
+    )
+    if not handles:
+        return
+    inches = 0.12 + 0.16 * bool(ax.get_xlabel())
+    if ticks := ax.xaxis.get_major_ticks(1) if ax.axison and len(ax.get_xticks()) else None:
+        slanted = ticks[0].label1.get_rotation()
+        longest = max(text.columns(t.get_text()) for t in ax.get_xticklabels()) if slanted else 0
+        inches += 0.2 + 0.056 * longest
+    drop = ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
+    legend = ax.legend(
+        handles,
+        names,
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        bbox_transform=ax.transAxes + drop,
+        ncols=columns,
+        frameon=False,
+        borderaxespad=0,
+        borderpad=0,
+        handlelength=1.2,
+        handletextpad=0.4,
+        columnspacing=1.2,
+    )
+    for name in legend.get_texts():
+        name.set(**PLAIN)
+
+
+def name_ticks(ax: Axes, side: str, names: Sequence[str], most: int = 30, width: int = 22) -> None:
+    """Name the items at 0, 1, 2... along "x" or "y": at most `most`, and slanted if crowded."""
+    step = -(-len(names) // most)
+    shown = text.labels(names, width)[::step]
+    style = dict(PLAIN)
+    if side == "x" and len(shown) * (1 + max(map(text.columns, shown))) > 46:
+        style |= {"rotation": 45, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+        ax.tick_params("x", pad=6)
+    axis = ax.xaxis if side == "x" else ax.yaxis
+    axis.set_ticks(range(0, len(names), step), shown, **style)
+
+
+def chart(draw: Draw, alt: str, size: Size = SIZE) -> Markup:
+    """Inline SVG with real text, in the page's own font and ink. The same input, the same bytes."""
+    with _styled(_PAGE_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the text
+        width, height = (side + 2 * _SPARE_INCHES for side in size)
+        figure = matplotlib.figure.Figure((width, height), dpi=72, frameon=False)
+        corner = _SPARE_INCHES / width, _SPARE_INCHES / height
+        ax = figure.add_axes((*corner, size[0] / width, size[1] / height), facecolor="none")
+        draw(ax)
+        # Measuring just after the one drawing reuses its text metrics; a layout engine would
+        # draw everything twice. The view is then cut, or widened, to what was drawn.
+        boxes: list[Bbox] = []
+        canvas = FigureCanvasSVG(figure)
+        canvas.mpl_connect("draw_event", lambda event: boxes.append(_extent(ax, event)))
+        svg = io.StringIO()
+        figure.dpi = _PAGE_DPI
+        anonymous = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        canvas.print_svg(svg, metadata=anonymous)  # type: ignore[no-untyped-call]
+    box = boxes[0].padded(3)
+    return _inline(svg.getvalue(), alt, (box.x0, 72 * height - box.y1, box.width, box.height))
+
+
+def picture(draws: Sequence[Draw], size: Size, file_format: str) -> bytes:
+    """A file of charts side by side, with editable text. The same input gives the same bytes."""
+    installed = {font.name for font in fontManager.ttflist}
+    fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in installed)]
+    with _styled({"font.family": fonts}):
+        gap = 1.7
+        figure = matplotlib.figure.Figure((len(draws) * (size[0] + gap) - gap, size[1]))
+        whole = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": gap / size[0]}
+        row = figure.subplots(1, len(draws), squeeze=False, gridspec_kw=whole)[0]
+        for draw, ax in zip(draws, row, strict=True):
+            draw(ax)
+        file = io.BytesIO()
+        undated = _UNDATED[file_format]
+        figure.savefig(file, format=file_format, dpi=300, bbox_inches="tight", metadata=undated)
+    return file.getvalue()
+
+
+@contextmanager
+def _styled(more: Style) -> Iterator[None]:
+    """Ours on matplotlib's defaults, whatever the user's own settings are."""
+    with _styling, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_STYLE | more)  # type: ignore[arg-type]
+        yield
+
+
+def _extent(ax: Axes, event: Any) -> Bbox:
+    legend = ax.get_legend()
+    extra = [*ax.child_axes, *ax.texts, *([legend] if legend else [])]
+    return ax.get_tightbbox(event.renderer, bbox_extra_artists=extra) or ax.bbox
+
+
+def _inline(svg: str, alt: str, view: tuple[float, float, float, float]) -> Markup:
+    root = ElementTree.fromstring(svg)
+    # Charts share their page's ids, so each gets a prefix of its own.
+    prefix = "c" + hashlib.sha256((alt + svg).encode()).hexdigest()[:6]
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        element.tail = None
+        if element.tag != "text":
+            element.text = None  # also empties the style sheet, which would reach the whole page
+        _adapt(element.tag, element.attrib, prefix)
+    title = ElementTree.Element("title")
+    title.text = text.label(alt, 600)
+    root.insert(0, title)
+    root.attrib = {
+        "viewBox": " ".join(f"{number:.1f}" for number in view),
+        "role": "group" if root.find(".//a") is not None else "img",
+        "style": f"max-width: {view[2] * _LARGEST_ZOOM:.0f}pt; stroke-linejoin: round",
+    }
+    return Markup(ElementTree.tostring(root, "unicode").replace("<style />", ""))
+
+
+def _adapt(tag: str, attributes: dict[str, str], prefix: str) -> None:
+    if (name := attributes.pop("id", None)) and tag in ("path", "clipPath"):
+        attributes["id"] = prefix + name
+    if link := attributes.pop(_XLINK, None):
+        attributes["href"] = f"#{prefix}{link[1:]}" if tag == "use" else link
+    for unwanted in ("target", "type"):
+        attributes.pop(unwanted, None)
+    if clip := attributes.get("clip-path"):
+        attributes["clip-path"] = clip.replace("#", f"#{prefix}")
+    if path := attributes.get("d"):
+        attributes["d"] = " ".join(re.sub(r"(\.\d\d)\d+", r"\1", path).split())
+    if style := attributes.get("style"):
+        style = re.sub(r"font-family: [^;]*;? ?", "", style)
+        attributes["style"] = style.replace(_INK, "currentColor").replace(_PAPER, "var(--paper)")

@@ -1,0 +1,161 @@
+"""A run's figures, each declared once for the pages, `result.plot` and `starfold figures`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from starfold.base.arrays import NOISE
+from starfold.record.schema import Run
+from starfold.report.drawing import SIZE, Draw, Figure, Size, chart, picture
+from starfold.report.figures import evidence, maps
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    caption: str
+    draw: Callable[..., None]  # takes a run, an ax and its own options
+    needs: str  # what a run must have, in words
+    has_data: Callable[[Run], object]
+    size: Callable[[Run], Size] = lambda run: SIZE
+    panels: Callable[[Run], list[dict[str, str]]] = lambda run: [{}]  # the options of each
+    adapts_to_page: bool = False  # whether `draw` takes `on_page`
+
+
+def _refitted(run: Run) -> bool:
+    return any(group.recurrence is not None for group in run.record.groups)
+
+
+PLOTS = {
+    "map": Plot(
+        "The map",
+        "Rows that lie close here are alike. The map is for the eye only: the sizes of its "
+        "islands and the distances between them mean little. Grey rows are in no group.",
+        maps.groups,
+        "a map",
+        lambda run: "figure.map.cell" in run.arrays,
+        size=lambda run: (4.2, 3.7),
+        adapts_to_page=True,
+    ),
+    "support": Plot(
+        "The map, by support",
+        "Own support is how firmly the refits keep a row with its group. Low support along a "
+        "border is usual; low support across a whole group means that it merges or dissolves.",
+        maps.support,
+        "groups that were refitted",
+        _refitted,
+        size=lambda run: (4.2, 3.7),
+        adapts_to_page=True,
+    ),
+    "calibration": Plot(
+        "The table against its copies",
+        "The same statistic on the table and on each copy. Copies level with the table, or to "
+        "its right, count against it. The distance shows what p cannot: how wide the margin is.",
+        evidence.calibration,
+        "a test against copies",
+        lambda run: any(test.copy_statistics for test in run.record.calibration),
+        size=lambda run: (3.9, 0.75 * len(run.record.calibration)),
+    ),
+    "copies": Plot(
+        "What the copies look like",
+        "The density of rows over two columns that tell the groups apart, each with its own "
+        "histogram in grey. What the table shows and a copy lacks is what the test can see.",
+        evidence.copies,
+        "copies",
+        lambda run: "figure.copies.counts" in run.arrays,
+        size=lambda run: (2.3, 2.1),
+        panels=lambda run: [{"family": n} for n in run.arrays["figure.copies.names"].tolist()],
+    ),
+    "trials": Plot(
+        "The search",
+        "Each point is one layout that the search tried. Where a copy without groups was scored "
+        "too, a point's height above the dashed line is its gap: what the table has and the copy "
+        "lacks. The final cut may be another, so the fresh gap can differ from the ringed one.",
+        evidence.trials,
+        "a search",
+        lambda run: run.record.search,
+    ),
+    "recurrence": Plot(
+        "How well each group comes back",
+        "How closely each group matches its best counterpart in a refit, by the Jaccard index. "
+        "A long bar is a group that comes back whole in some refits and not in others.",
+        evidence.recurrence,
+        "groups that were refitted",
+        _refitted,
+    ),
+    "association": Plot(
+        "How often two rows stay together",
+        "Co-association, over a sample of rows. Firm groups give one spike at each end. Bars in "
+        "the middle are pairs on which the refits are divided.",
+        evidence.association,
+        "groups that were refitted",
+        lambda run: _refitted(run) and run.arrays["figure.association.pairs"].any(),
+    ),
+    "heat_map": Plot(
+        "Which groups merge or split",
+        "Each solid square on the diagonal is a group that holds together. Colour off the "
+        "diagonal marks groups that some refits merge; a chequered square, one that they split.",
+        evidence.heat_map,
+        "groups that were refitted",
+        lambda run: _refitted(run) and run.arrays["figure.association.group"].max() != NOISE,
+        size=lambda run: (3.1, 2.8),
+    ),
+}
+
+
+def available(run: Run) -> list[str]:
+    return [name for name, plot in PLOTS.items() if plot.has_data(run)]
+
+
+def figure_file(run: Run, name: str, file_format: str) -> bytes:
+    plot = PLOTS[name]
+    draws = [partial(plot.draw, run, **options) for options in plot.panels(run)]
+    return picture(draws, plot.size(run), file_format)
+
+
+class PageFigures(Mapping[str, Figure]):
+    """The figures that a run has data for. Each is drawn when a page first asks for it."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._names = run, available(run)
+        self._drawn: dict[str, Figure] = {}
+
+    def __getitem__(self, name: str) -> Figure:
+        if name not in self:
+            raise KeyError(name)
+        if name not in self._drawn:
+            plot, panels = PLOTS[name], PLOTS[name].panels(self._run)
+            charts = [
+                chart(
+                    self._for_page(plot, options, titled=len(panels) > 1),
+                    " ".join([f"{plot.title}.", *options.values(), plot.caption]),
+                    plot.size(self._run),
+                )
+                for options in panels
+            ]
+            self._drawn[name] = Figure(name, plot.title, plot.caption, charts)
+        return self._drawn[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def _for_page(self, plot: Plot, options: dict[str, str], titled: bool) -> Draw:
+        def draw(ax: Axes) -> None:
+            on_page = {"on_page": True} if plot.adapts_to_page else {}
+            plot.draw(self._run, ax, **options, **on_page)
+            if not titled:
+                ax.set_title("")  # the page has a heading for it
+
+        return draw
+
+
+def run_figures(run: Run) -> Mapping[str, Figure]:
+    return PageFigures(run)

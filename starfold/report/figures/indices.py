@@ -1,0 +1,39 @@
+"""One index across a batch of partitions."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from starfold.catalogue.types import Metric
+from starfold.indices.scoring import Score
+from starfold.report import text
+from starfold.report.colours import BLUE, GREY, RED
+from starfold.report.drawing import Figure, Style, chart, key, name_ticks
+
+
+def index_figure(scores: list[Score], name: str, metric: Metric, best: list[Score]) -> Figure:
+    values = np.array([score.values[name] for score in scores], dtype=float)
+    values[~np.isfinite(values)] = np.nan
+    groups, places = [str(score.group) for score in scores], np.arange(len(scores))
+    degenerate = np.array([score.degenerate for score in scores])
+    ringed = np.isin(groups, [str(score.group) for score in best])
+
+    def draw(ax: Axes) -> None:
+        size = 4 if len(scores) < 60 else 1.5
+        ax.plot(np.where(degenerate, np.nan, values), "o-", color=BLUE, ms=size, linewidth=1)
+        if degenerate.any():
+            ax.plot(places[degenerate], values[degenerate], "x", color=GREY, label="degenerate")
+        if best:
+            ties = f" and {len(best) - 1} more" if len(best) > 1 else ""
+            first = text.labels(groups, 28)[ringed.argmax()]
+            ring: Style = {"color": RED, "ms": 10, "mfc": "none", "mew": 1.5}
+            ax.plot(places[ringed], values[ringed], "o", label=f"best: {first}{ties}", **ring)
+        name_ticks(ax, "x", groups, most=12)
+        ax.set(ylabel=name, xlim=(-0.5, len(scores) - 0.5))
+        ax.locator_params("y", nbins=4)
+        key(ax, columns=2)
+
+    caption = f"{metric.question} {str(metric.better).capitalize()} is better."
+    if undefined := int(np.isnan(values).sum()):
+        caption += f" Not drawn: {undefined} where it is NA."
+    drawn = chart(draw, f"{metric.title} of each group in the batch.", (3.5, 1.8))
+    return Figure(name, metric.title, caption, [drawn])

@@ -1,0 +1,129 @@
+"""The map of the rows, by group and by support."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from starfold.base.arrays import NOISE, Floats
+from starfold.base.errors import InputError
+from starfold.catalogue.metrics import lookup
+from starfold.record.schema import Run
+from starfold.report import text
+from starfold.report.colours import GREY, RAMP
+from starfold.report.drawing import PLAIN, key, paper
+from starfold.report.levels import Node, default_level, levels_of
+from starfold.report.points import Points, label_places, points_of
+
+MOST_IN_LEGEND = 24
+MOST_NAMED = 100
+_MOST_AS_VECTORS = 5_000
+_NAME_SIZE = 8
+
+
+def groups(run: Run, ax: Axes, level: int | None = None, on_page: bool = False) -> None:
+    """On a page, the table of groups is the legend."""
+    points, levels = points_of(run), levels_of(run.record)
+    level = default_level(run.record) if level is None else level
+    if level not in points.labels:
+        known = ", ".join(map(str, points.labels))
+        raise InputError(f"this run holds no map of level {level!r}; it has {known}")
+    labels, nodes = points.labels[level], levels[level]
+    _frame(ax, points, f"{text.counted(len(nodes), 'group')} in {run.record.table.name}", on_page)
+    names = text.labels([node.name for node in nodes], 30)
+    entries = {}
+    _dots(ax, points, labels == NOISE, GREY, on_page, 0.7)
+    for node in sorted(nodes, key=lambda node: -node.size):
+        _dots(ax, points, labels == node.group, node.colour, on_page)
+    _name_groups(ax, nodes, label_places(points.places, labels))
+    if on_page:
+        return
+    for node, name in zip(nodes[:MOST_IN_LEGEND], names, strict=False):
+        status = f", {node.status}" if node.status else ""
+        entries[f"{name} (n = {node.size:,}{status})"] = _swatch(node.colour)
+    if nodes[MOST_IN_LEGEND:]:
+        entries[f"and {len(nodes) - MOST_IN_LEGEND} more"] = _swatch("none")
+    if (labels == NOISE).any():
+        entries["in no group"] = _swatch(GREY)
+    legend = ax.legend(
+        entries.values(),
+        entries.keys(),
+        title="Group",
+        alignment="left",
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+        fontsize="small",
+        handletextpad=0.1,
+        labelspacing=0.3,
+    )
+    for name_text in legend.get_texts():
+        name_text.set(**PLAIN)
+
+
+def support(run: Run, ax: Axes, on_page: bool = False) -> None:
+    points = points_of(run)
+    assert points.support is not None
+    _frame(ax, points, "How firmly each row stays with its group", on_page)
+    noise = points.labels[default_level(run.record)] == NOISE
+    _dots(ax, points, noise, GREY, on_page, 0.7)
+    metric, entries = lookup("refits.own_support"), {}
+    values, which = np.unique(np.floor(points.support * 1000 + 1e-3) / 1000, return_inverse=True)
+    bands = np.array([str(metric.band(value)) for value in values.tolist()])[which]
+    for band, colour in zip(metric.bands, (RAMP[-1], RAMP[2], RAMP[0]), strict=True):
+        _dots(ax, points, ~noise & (bands == band.name), colour, on_page)
+        entries[f"{band.name} ({band.rule})"] = _swatch(colour)
+    key(ax, {**entries, **({"in no group": _swatch(GREY)} if noise.any() else {})}, columns=2)
+
+
+def _frame(ax: Axes, points: Points, title: str, on_page: bool) -> None:
+    low, high = points.places.min(axis=1), points.places.max(axis=1)
+    margin = np.where(high > low, 0.06 * (high - low), 1)
+    (left, bottom), (right, top) = low - margin, high + margin
+    ax.set(xlim=(left, right), ylim=(bottom, top), xticks=[], yticks=[])
+    if on_page:
+        ax.set_axis_off()
+        return
+    drawn = f" ({points.places.shape[1]:,} of {points.of_rows:,} rows)" if points.sampled else ""
+    ax.set_title(text.label(title, 52) + drawn, **PLAIN)
+    ax.set(xlabel="Map x (no units)", ylabel="Map y (no units)")
+
+
+def _dots(
+    ax: Axes, points: Points, which: np.ndarray, colour: str, on_page: bool, scale: float = 1
+) -> None:
+    """As a line's markers, which draw many times faster than a scatter's."""
+    count = len(which)
+    size = 2.6 if points.rows is None else float(np.clip(26 / count**0.3, 1.1, 4.5))
+    dots = Line2D(
+        *points.places[:, which],
+        linestyle="",
+        marker="o",
+        markersize=scale * size,
+        markeredgewidth=0,
+        color=colour,
+        rasterized=on_page or count > _MOST_AS_VECTORS,
+    )
+    ax.add_artist(dots)
+
+
+def _name_groups(ax: Axes, nodes: list[Node], places: Floats) -> None:
+    """Each name sits on its own group, largest first, unless it would cover another name."""
+    names = text.labels([node.name for node in nodes], 18)
+    in_points = ax.transData.transform(places) * 72 / ax.figure.dpi
+    taken = np.empty((0, 3))
+    for node in sorted(nodes, key=lambda node: -node.size)[:MOST_NAMED]:
+        if node.group >= len(places) or np.isnan(places[node.group]).any():
+            continue
+        name, (x, y) = names[node.group], in_points[node.group]
+        half = _NAME_SIZE * (0.32 * text.columns(name) + 0.25)
+        across = np.abs(taken[:, 0] - x) < taken[:, 2] + half
+        if (across & (np.abs(taken[:, 1] - y) < 1.45 * _NAME_SIZE)).any():
+            continue
+        taken = np.vstack([taken, (x, y, half)])
+        box = {"boxstyle": "round,pad=0.18", "fc": paper(), "ec": node.colour, "alpha": 0.85}
+        style = {"ha": "center", "va": "center", "size": _NAME_SIZE, "in_layout": False, **PLAIN}
+        ax.text(places[node.group, 0], places[node.group, 1], name, bbox=box, **style)
+
+
+def _swatch(colour: str) -> Line2D:
+    return Line2D([], [], linestyle="", marker="o", markersize=6, markeredgewidth=0, color=colour)

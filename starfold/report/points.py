@@ -1,0 +1,73 @@
+"""The points of a map: the rows themselves, or the cells of a slim record's grid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints
+from starfold.base.seeds import generator
+from starfold.record.schema import Run
+from starfold.report.levels import default_level
+
+MOST_POINTS = 50_000
+KEPT_OF_EACH_GROUP = 50
+
+
+@dataclass(frozen=True)
+class Points:
+    places: Floats  # 2 x points
+    labels: dict[int, Ints]  # by level; a slim record has only the default one
+    support: Floats | None  # None if nothing was refitted
+    rows: Ints | None  # each point's row of the input; None for cells
+    of_rows: int  # how many rows could have been drawn
+
+    @property
+    def sampled(self) -> bool:
+        return self.rows is not None and len(self.rows) < self.of_rows
+
+
+def points_of(run: Run, most: int = MOST_POINTS) -> Points:
+    arrays, level = run.arrays, default_level(run.record)
+    if "map" not in arrays:
+        cells, groups = arrays["figure.map.cell"].T.astype(np.float64), arrays["figure.map.group"]
+        support = _if_defined(arrays.get("figure.map.support"))
+        return Points(cells, {level: groups}, support, None, int(arrays["figure.map.rows"].sum()))
+    levels = arrays["levels"] if "levels" in arrays else arrays["labels"][None]
+    rows = np.flatnonzero((arrays["labels"] != ABSENT) & np.isfinite(arrays["map"]).all(axis=0))
+    drawn = rows if len(rows) <= most else rows[_sample(levels[-1, rows], most, run.record.seed)]
+    support = _if_defined(arrays.get("own_support"))
+    return Points(
+        arrays["map"][:, drawn].astype(np.float64),
+        dict(enumerate(levels[:, drawn].astype(np.int64))),
+        None if support is None else support[drawn],
+        drawn,
+        len(rows),
+    )
+
+
+def label_places(places: Floats, labels: Ints) -> Floats:
+    """For each group, its point nearest to its median: a mean can lie on another group."""
+    order = np.argsort(labels, kind="stable")
+    starts = np.searchsorted(labels[order], np.arange(labels.max(initial=NOISE) + 2))
+    found = np.full((len(starts) - 1, 2), np.nan)
+    for group, members in enumerate(np.split(order, starts)[1:-1]):
+        if len(members):
+            own = places[:, members].T
+            found[group] = own[np.square(own - np.median(own, axis=0)).sum(axis=1).argmin()]
+    return found
+
+
+def _if_defined(values: Array | None) -> Floats | None:
+    return None if values is None or np.isnan(values).all() else values.astype(np.float64)
+
+
+def _sample(labels: Ints, count: int, seed: int) -> Ints:
+    """Seeded, and with some rows of every group, so that a rare one still shows."""
+    shuffled = generator(seed, "drawn rows").permutation(len(labels))
+    by_group = np.argsort(labels[shuffled], kind="stable")
+    ordered = labels[shuffled][by_group]
+    first_few = np.empty(len(labels), bool)
+    first_few[by_group] = (
+        np.arange(len(labels)) - ordered.searchsorted(ordered) < KEPT_OF_EACH_GROUP
+    )
+    return np.sort(np.concatenate([shuffled[first_few], shuffled[~first_few]])[:count])
