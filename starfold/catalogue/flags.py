@@ -13,6 +13,8 @@ class Flag:
     conditions: tuple[Condition, ...]  # raised when all hold
     meaning: str
     advice: str
+    # Advice about "groups" presumes that they are supported; the "verdict" gives its own.
+    about: Literal["run", "groups", "verdict"] = "run"
 
     @property
     def rule(self) -> str:
@@ -30,6 +32,7 @@ _FLAGS = (
         (Condition("groups.count", _ZERO),),
         "Every row is noise: the fit found no group.",
         "If you expected groups, check which columns were used and how they were scaled.",
+        about="verdict",
     ),
     Flag(
         "no_structure_supported",
@@ -38,6 +41,7 @@ _FLAGS = (
         "Copies of the table that hold no groups scored as well as the table too often.",
         "Treat the groups as slices of one population, however well they recur. This does not "
         "show that there are none: more rows or more telling columns may reveal some.",
+        about="verdict",
     ),
     Flag(
         "observed_statistic_zero",
@@ -46,6 +50,7 @@ _FLAGS = (
         "No division of the table repeats well enough to stand out from copies, so the test was "
         "skipped and there is no p-value.",
         "Treat the table as showing no groups: whatever was found may be slices of one population.",
+        about="verdict",
     ),
     Flag(
         "null_not_run",
@@ -53,6 +58,7 @@ _FLAGS = (
         (Condition("calibration.enabled", _ZERO),),
         "Calibration was off, so nothing tested whether the table has groups at all.",
         "Run again with calibration before you claim that the groups exist.",
+        about="verdict",
     ),
     Flag(
         "groups_follow_covariate",
@@ -68,6 +74,7 @@ _FLAGS = (
         (Condition("refits.unresolved_mass", Limit(">", 0.5)),),
         "The refits tie most of the table to none of the groups.",
         "Describe the groups as dense cores, not as a division of the whole table.",
+        about="groups",
     ),
     Flag(
         "count_unstable",
@@ -75,6 +82,7 @@ _FLAGS = (
         (Condition("refits.same_count_share", Limit("<", 0.5)),),
         "Most refits found a different number of groups.",
         "Quote the count with its interval, and rely on the groups whose recurrence is high.",
+        about="groups",
     ),
     Flag(
         "consensus_disagrees",
@@ -86,6 +94,7 @@ _FLAGS = (
         "Grouping the rows by how often refits put them together gives a different partition.",
         "Read the contrast first. If it is high, the groups hold and the difference lies in the "
         "noise or the cut. If it is low, see in the heat map which groups merge or split.",
+        about="groups",
     ),
     Flag(
         "refit_failures",

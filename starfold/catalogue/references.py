@@ -5,6 +5,9 @@ from starfold.catalogue.types import Reference
 METHOD = Reference(
     "Neitzel, A. W. Starfold: the design of the method. github.com/AndreasWNeitzel/Starfold."
 )
+PAPER = Reference(
+    "Neitzel, Campante, Bossini and Miglio (2025). A&A 695, A243.", "10.1051/0004-6361/202451718"
+)
 UMAP = Reference(
     "McInnes, L., Healy, J. and Melville, J. (2018). UMAP: Uniform Manifold Approximation and "
     "Projection for Dimension Reduction. arXiv:1802.03426."

@@ -66,6 +66,7 @@ METRICS = (
         key="truth.recovery",
         title="Recovery",
         question="How well do the groups match the known classes, with noise counted against them?",
+        reading="The groups get {percent} of the way from chance to the known classes.",
         range="0 to 1",
         better="higher",
         explanation="Known classes are given with `--truth`, and no stage of the method reads "

@@ -53,6 +53,7 @@ class Metric:
     better: Literal["higher", "lower"] | None = None
     kind: Literal["number", "count", "share", "yes/no"] = "number"
     bands: tuple[Band, ...] = ()
+    reading: str = ""  # where there are no bands: a sentence about its {value}, or its {percent}
 
     bands_source: str = "The bands are rules of thumb."
     explanation: str = ""

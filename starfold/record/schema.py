@@ -25,6 +25,7 @@ class TableSummary:
     credit: str | None
     columns: list[Column]
     left_out: dict[str, int]  # rows, by reason
+    where: str | None = None  # the user's cut
 
 
 @dataclass(frozen=True)

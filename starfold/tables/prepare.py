@@ -66,7 +66,12 @@ def prepare(
     counts = {FILTERED: int((~wanted).sum()), NONFINITE: int((wanted & ~used).sum())}
     table = Table(
         summary=TableSummary(
-            name, "", credit, list(roles.of.values()), {k: n for k, n in counts.items() if n}
+            name,
+            "",
+            credit,
+            list(roles.of.values()),
+            {k: n for k, n in counts.items() if n},
+            options.where,
         ),
         features=[column.name for column in features],
         values=values,

@@ -18,6 +18,8 @@ METRICS = (
         "davies_bouldin",
         title="Davies-Bouldin index, by centroids",
         question="How much does each cluster overlap its worst neighbour?",
+        reading="A cluster's scatter and its worst neighbour's add up to {value} times the "
+        "distance between their centres, on average.",
         better="lower",
         explanation="For each cluster, finds the other whose scatter, added to its own, is "
         "largest for the distance between their centroids, and averages those ratios. Below 1, "
@@ -31,6 +33,8 @@ METRICS = (
         "calinski_harabasz",
         title="Calinski-Harabasz index",
         question="Is the variance between clusters large beside the variance within them?",
+        reading="The variance between clusters is {value} times that within them; random "
+        "labels give about 1.",
         explanation="The ratio of the variance between centroids to the variance about them, each "
         "per degree of freedom. Its peak over a range of K is a common choice for k-means.",
         formula=r"\text{CH} = \frac{\sum_i n_i \, d(c_i, c)^2 / (K - 1)}{\sum e^2 / (N - K)}",
@@ -46,6 +50,7 @@ METRICS = (
         "pbm",
         title="PBM index",
         question="Do few clusters, far apart, account for the spread?",
+        reading="It is in squared units, so it only compares partitions of the same samples.",
         explanation="Rewards clusters that shrink the samples' distances to their centres and "
         "that span a long way, and charges for each further cluster.",
         formula=r"\text{PBM} = \left(\frac{E \cdot \max_{i,j} d(c_i, c_j)}{K \sum e}\right)^2",
@@ -57,6 +62,7 @@ METRICS = (
         "ball_hall",
         title="Ball-Hall index",
         question="How spread out is the average cluster?",
+        reading="Members lie at a mean squared distance of {value} from their centroid.",
         better="lower",
         explanation="The mean squared distance of a cluster's members to its centroid, averaged "
         "over clusters, large and small alike. It takes no account of separation.",
@@ -67,6 +73,8 @@ METRICS = (
         "xie_beni",
         title="Xie-Beni index",
         question="Are the clusters tight beside the gap between the two closest?",
+        reading="The mean squared distance to a centroid is {value} times that between the two "
+        "closest centroids.",
         better="lower",
         explanation="The samples' mean squared distance to their centroids, divided by the "
         "squared distance between the two closest centroids.",
@@ -82,6 +90,7 @@ METRICS = (
         "wemmert_gancarski",
         title="Wemmert-Gancarski index",
         question="Is each sample much nearer to its own centroid than to any other?",
+        reading="On average, a sample is {percent} nearer to its own centroid than to the next.",
         range="0 to 1",
         explanation="Divides each sample's distance to its own centroid by its distance to the "
         "nearest other one. A cluster scores 1 less the mean ratio, but at least 0, and counts by "

@@ -16,6 +16,8 @@ METRICS = (
         "silhouette",
         title="Silhouette",
         question="Is each sample nearer to its own cluster than to the next?",
+        reading="The average sample scores {value}, where 0 is on a border and 0.5 is half as "
+        "far from its own cluster as from the next.",
         range="-1 to 1",
         explanation="Each sample compares its mean distance to its cluster-mates with its mean "
         "distance to the nearest other cluster. It scores near 1 deep inside its cluster, 0 on a "
@@ -33,6 +35,7 @@ METRICS = (
         "dunn",
         title="Dunn index",
         question="Is the narrowest gap between clusters wider than the widest cluster?",
+        reading="The narrowest gap is {value} times the width of the widest cluster.",
         explanation="The least distance between two clusters, divided by the greatest distance "
         "within one. Above 1, every sample is nearer to all of its mates than to any outsider.",
         formula=r"D = \frac{\min_{\text{between}} d}{\max_{\text{within}} d}",
@@ -44,6 +47,8 @@ METRICS = (
         "c_index",
         title="C-index",
         question="Are the pairs within clusters the closest pairs there are?",
+        reading="Distances within clusters are {percent} of the way from the least possible to "
+        "the greatest.",
         range="0 to 1",
         better="lower",
         explanation="Places the sum of the distances within clusters between the least and the "
@@ -58,6 +63,7 @@ METRICS = (
         "gamma",
         title="Hubert's gamma",
         question="Are pairs in different clusters further apart than pairs in the same one?",
+        reading="Distance has a correlation of {value} with being in different clusters.",
         range="-1 to 1",
         explanation="The Pearson correlation, over all pairs, of their distance with whether they "
         "lie in different clusters.",
@@ -74,6 +80,7 @@ METRICS = (
         "tau",
         title="Kendall's tau",
         question="Is a pair within a cluster usually closer than a pair between clusters?",
+        reading="Distance has a rank correlation of {value} with being in different clusters.",
         range="-1 to 1",
         explanation="Kendall's tau-b, over all pairs, of their distance with whether they lie in "
         "different clusters. Only the order of the distances matters, so outliers and a change "
@@ -91,6 +98,8 @@ METRICS = (
         "davies_bouldin",
         title="Davies-Bouldin index, by medoids",
         question="How much does each cluster overlap its worst neighbour?",
+        reading="A cluster's scatter and its worst neighbour's add up to {value} times the "
+        "distance between their centres, on average.",
         better="lower",
         explanation="For each cluster, finds the other whose scatter, added to its own, is "
         "largest for the distance between their medoids, and averages those ratios. A medoid is "

@@ -45,6 +45,7 @@ METRICS = (
         "ari",
         title="Adjusted Rand index",
         question="Do the partition and the reference agree on pairs more than chance would?",
+        reading="Agreement on pairs is {percent} of the way from chance to perfect.",
         range="-1 to 1",
         explanation="The share of pairs that both treat alike, rescaled so that shuffled labels "
         "score 0 on average and identical partitions score 1. It is symmetric, and the usual "
@@ -58,6 +59,7 @@ METRICS = (
         "ami",
         title="Adjusted mutual information",
         question="Does the partition say more about the reference than chance would?",
+        reading="The shared information is {percent} of the way from chance to perfect.",
         range="-1 to 1",
         explanation="Mutual information, less its mean over all shuffles of the labels, as a "
         "share of the most that could be left. It gives small classes more weight than the "
@@ -71,6 +73,7 @@ METRICS = (
         "homogeneity",
         title="Homogeneity",
         question="Does each cluster hold only one class?",
+        reading="Knowing a sample's cluster removes {percent} of the uncertainty about its class.",
         range="0 to 1",
         explanation="The share of the uncertainty about a sample's class that its cluster "
         "removes. It falls when clusters mix classes, and is blind to splitting.",
@@ -83,6 +86,7 @@ METRICS = (
         "completeness",
         title="Completeness",
         question="Does each class stay in one cluster?",
+        reading="Knowing a sample's class removes {percent} of the uncertainty about its cluster.",
         range="0 to 1",
         explanation="The share of the uncertainty about a sample's cluster that its class "
         "removes. It falls when classes are split, and is blind to merging.",
@@ -95,6 +99,7 @@ METRICS = (
         "v_measure",
         title="V-measure",
         question="Are the clusters both pure and whole?",
+        reading="Homogeneity and completeness have a harmonic mean of {percent}.",
         range="0 to 1",
         explanation="The harmonic mean of homogeneity and completeness. When it is low, those two "
         "tell whether merging or splitting is to blame.",
@@ -107,6 +112,7 @@ METRICS = (
         "fmi",
         title="Fowlkes-Mallows index",
         question="Does the partition join the right pairs, and all of them?",
+        reading="Pair precision and recall have a geometric mean of {percent}.",
         range="0 to 1",
         explanation="The geometric mean of pair precision and pair recall. Pairs that both "
         "partitions keep apart earn nothing.",
@@ -119,6 +125,7 @@ METRICS = (
         "nmi",
         title="Normalised mutual information",
         question="How much of their information do the two partitions share?",
+        reading="They share {percent} of their information, with no allowance for chance.",
         range="0 to 1",
         explanation="Mutual information divided by the geometric mean of the two entropies.",
         formula=r"\text{NMI} = \frac{I}{\sqrt{H(P) H(R)}}",
@@ -133,6 +140,7 @@ METRICS = (
         "mi",
         title="Mutual information",
         question="How much does a sample's cluster say about its class?",
+        reading="A sample's cluster gives {value} nats of information about its class.",
         range="0 to the smaller entropy",
         explanation="What knowing the cluster takes off the uncertainty about the class, in nats. "
         "Homogeneity, completeness, V-measure, NMI and AMI all rescale it.",
@@ -147,6 +155,7 @@ METRICS = (
         "ri",
         title="Rand index",
         question="What share of the pairs do the two partitions treat alike?",
+        reading="They treat {percent} of the pairs alike, with no allowance for chance.",
         range="0 to 1",
         explanation="The share of pairs that are together in both partitions or apart in both.",
         formula=r"\text{RI} = \frac{M - A - B + 2T}{M}",
@@ -158,6 +167,7 @@ METRICS = (
         "jaccard",
         title="Pair Jaccard index",
         question="Of the pairs that either partition joins, how many do both join?",
+        reading="Both join {percent} of the pairs that either joins.",
         range="0 to 1",
         explanation="The overlap of two sets: the pairs that share a cluster, and the pairs that "
         "share a class. Unlike the Rand index, it gives no credit for pairs that are apart.",
@@ -169,6 +179,7 @@ METRICS = (
         "precision",
         title="Pair precision",
         question="Of the pairs that the partition joins, how many belong together?",
+        reading="{percent} of the pairs within a cluster share a class.",
         range="0 to 1",
         explanation="The chance that two samples of one cluster are of one class. Merging classes "
         "lowers it.",
@@ -180,6 +191,7 @@ METRICS = (
         "recall",
         title="Pair recall",
         question="Of the pairs that belong together, how many does the partition join?",
+        reading="{percent} of the pairs within a class share a cluster.",
         range="0 to 1",
         explanation="The chance that two samples of one class are in one cluster. Splitting "
         "classes lowers it.",
