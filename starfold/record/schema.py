@@ -6,6 +6,7 @@ from typing import Literal
 from starfold.base.arrays import Array
 from starfold.base.config import Config
 from starfold.record.findings import Calibration, Metrics, Search, Verdict
+from starfold.record.profiles import Markers, Profile
 
 FORMAT = 1
 
@@ -93,6 +94,8 @@ class Record:
     groups: list[Group]
     cross_table: CrossTable | None = None
     covariates: list[Covariate] = field(default_factory=list)
+    profiles: list[Profile] = field(default_factory=list)  # strongest first
+    markers: list[Markers] = field(default_factory=list)
     provenance: Provenance
     consensus_bytes: int = 0  # the memory that the consensus cut used
     fingerprint: str = ""  # equal for two runs of the same input, configuration and seed

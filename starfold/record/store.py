@@ -125,6 +125,7 @@ def slim(run: Run) -> Run:
         table=replace(record.table, name=_without_folders(record.table.name)),
         clusterer=record.clusterer and re.sub(r"'(/|[A-Za-z]:\\)[^']*'", "'...'", record.clusterer),
         groups=[replace(group, typical_ids=[]) for group in record.groups],
+        profiles=[profile for profile in record.profiles if profile.against],
         provenance=replace(record.provenance, command=command),
     )
     kept = [name for name in run.arrays if name == "labels" or name.startswith("figure.")]
