@@ -146,3 +146,30 @@ def follow(cli):
         return names
 
     return run
+
+
+@pytest.fixture(scope="session")
+def make_cells():
+    """Raw counts of three cell types. Genes 10k to 10k + 9 mark type k."""
+
+    def make():
+        import anndata
+        import scipy.sparse
+
+        rng = np.random.default_rng(0)
+        kind = np.repeat([0, 1, 2], SIZES)
+        rates = np.where(np.arange(200) // 10 == kind[:, None], 12, 0.8)
+        counts = rng.poisson(rates * rng.uniform(0.7, 1.4, (len(kind), 1)))
+        obs = {"type": np.array(["T", "B", "NK"])[kind], "batch": rng.choice(["a", "b"], len(kind))}
+        return anndata.AnnData(
+            scipy.sparse.csr_matrix(counts.astype("f4")),
+            pd.DataFrame(obs, [f"AAAC-{row}" for row in range(len(kind))]),
+            pd.DataFrame(index=[f"G{gene}" for gene in range(200)]),
+        )
+
+    return make
+
+
+@pytest.fixture
+def cells(make_cells):
+    return make_cells()

@@ -67,6 +67,7 @@ def run(
     sheet: table_flags.Sheet = None,
     hdu: table_flags.Hdu = None,
     obsm: table_flags.Obsm = None,
+    layer: table_flags.Layer = None,
 ) -> None:
     """Find groups in a table, and write a report on how far to trust them."""
     given = dict(locals())

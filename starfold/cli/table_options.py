@@ -47,7 +47,10 @@ Hdu = Annotated[
     str | None, _option("--hdu", "NAME", "The table of a FITS file or VOTable, by name or number.")
 ]
 Obsm = Annotated[
-    str | None, _option("--obsm", "KEY", "The matrix of an h5ad file, or X. Default: X_pca.")
+    str | None, _option("--obsm", "KEY", "The matrix of AnnData, or X as it is. Default: X_pca.")
+]
+Layer = Annotated[
+    str | None, _option("--layer", "NAME", "The genes of AnnData to use: X, raw or a layer.")
 ]
 
 

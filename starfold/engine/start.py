@@ -24,13 +24,6 @@ def principal_components(points: Floats) -> Floats:
     for _ in range(_ITERATIONS):
         for factor in factors:
             axes = portable.product(axes, factor)
-        _orthonormalise(axes)
+        portable.orthonormalise(axes)
     components = portable.product(axes, (points - centre.astype(np.float32)).T)
     return (components / (components[0].std() or 1)).astype(np.float32)
-
-
-def _orthonormalise(axes: Floats) -> None:
-    for index, axis in enumerate(axes):
-        axis /= np.sqrt((axis * axis).sum()) or 1
-        later = axes[index + 1 :]
-        later -= (later * axis).sum(axis=1, keepdims=True) * axis

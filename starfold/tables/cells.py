@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from starfold.base.arrays import Array, Floats
+from starfold.tables.precision import are_whole, as_printed
 
 NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 BLANK = r"(?i)^(|na|n/a|#n/a|<na>|[-+]?nan|null|none|-+|\?|\.)$"
@@ -20,6 +21,8 @@ _DRESSED_NUMBER = (
     r"|\d+([.,]\d+)?([dDeE][-+]?\d+)?)[ \x{a0}]?[%)€]?$"
     r"|^[-+]?\d+([.,]\d+[ \x{a0}]?|[ \x{a0}])[\pL°][\pL/²³]{0,5}$"
 )
+_LIMIT = r"^[<>≤≥~]=? ?[-+]?\.?\d"
+_PADDED_SHARE = 0.05  # of the codes 000 to 999, a tenth start with 0; a slip of the finger is rarer
 _GROUPED = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -32,6 +35,9 @@ class Kind(StrEnum):
     ROW_NAMES = "the table's index"
     ANNOTATION = "an annotation from obs"
     CATEGORIES = "categories"
+    TIME = "a time"
+    POSITION = "a sky position"
+    NOTES = "notes beside the table"
     DATES = "dates or times"
     GIVEN = "passed beside the table"
     OTHER = "neither single values nor lists of floats of one length"
@@ -45,17 +51,24 @@ class RawColumn:
     vector: str | None = None  # the vector-valued column of which this is one element
     decimal_comma: bool = False
     missing: tuple[str, ...] = ()  # the user's codes for a missing value
+    origin: str | None = None  # a better reason for its role than its kind gives
+    fault: str | None = None  # why it cannot be used, if the reader knows
+
+    @property
+    def reason(self) -> str:
+        return self.origin or self.kind.value
 
     @cached_property
     def numbers(self) -> Floats:
         """float64, with NaN for blanks, words and missing-value codes."""
         if self._typed:
-            numbers: Floats = np.array(self.cells, dtype=np.float64)
+            single = self.cells.dtype == np.float32
+            numbers: Floats = np.array(self.cells, dtype=np.float32 if single else np.float64)
             if hasattr(self.cells, "mask"):
                 numbers[self.cells.mask] = np.nan
         else:
             numbers = self._parse()
-        numbers = _as_printed(numbers)
+        numbers = as_printed(numbers)
         if self.missing:
             numbers[np.isin(numbers, _numeric(self.missing))] = np.nan
         return numbers
@@ -68,12 +81,11 @@ class RawColumn:
     @cached_property
     def words(self) -> Array:
         """The rows that hold neither a number nor a blank."""
-        rows = np.flatnonzero(np.isnan(self.numbers))
-        if self._typed or not rows.size:
-            return rows[:0]
+        if self._typed or not np.isnan(self.numbers).any():
+            return np.zeros(0, np.intp)
         word = ~(matches(self._plain, BLANK) | matches(self._plain, NUMBER))
         if self.missing:
-            word &= ~np.isin(np.strings.strip(self.text()), self.missing)
+            word &= ~_is_one_of(self._trimmed, self.missing)
         return np.flatnonzero(word)
 
     @cached_property
@@ -81,8 +93,15 @@ class RawColumn:
         """Whether it is a column of words, and not one of numbers with some strays."""
         if not self.words.size:
             return False
-        dressed = int(matches(self._trimmed, _DRESSED_NUMBER)[self.words].sum())
-        return self.words.size - dressed > self.finite.size + dressed
+        numeric = matches(self._trimmed, _DRESSED_NUMBER)
+        if self.finite.size:
+            numeric |= matches(self._trimmed, _LIMIT)
+        dressed = int(numeric[self.words].sum())
+        if self.words.size - dressed <= self.finite.size + dressed:
+            return False
+        # However often a measurement says "ND" or "<LOD", it has few words and many values.
+        values = np.unique(self.finite).size
+        return are_whole(self.finite) or values < 10 * len(set(self.text()[self.words]))
 
     @cached_property
     def is_flag(self) -> bool:
@@ -93,7 +112,7 @@ class RawColumn:
 
     @cached_property
     def is_whole(self) -> bool:
-        return not self.words.size and self.finite.size > 0 and _whole(self.finite)
+        return not self.words.size and self.finite.size > 0 and are_whole(self.finite)
 
     @property
     def is_code(self) -> bool:
@@ -105,24 +124,30 @@ class RawColumn:
             return long and self.cells.dtype.kind in "iu"
         if matches(self._trimmed, r"\d[.,eE]").any():
             return False
-        return long or bool(matches(self._trimmed, r"^0\d").any())
+        padded = int(matches(self._trimmed, r"^0\d").sum())
+        return long or padded > _PADDED_SHARE * self.finite.size
 
     def text(self) -> Array:
-        """The cells as typed, with "" for blanks."""
+        """The cells as typed, with "" for blanks. As objects, so one long cell costs little."""
         if not self._typed:
-            return np.array(self.cells.to_pylist(), dtype=str)
+            return np.array(self.cells.to_pylist(), dtype=object)
         cells = self.cells if self.cells.dtype.kind in "iu" else self.numbers
         blank = np.isnan(self.numbers)
         if self.is_whole and np.nanmax(np.abs(self.numbers)) < 2**53:
             cells = np.where(blank, 0, self.numbers).astype(np.int64)
-        return np.array(np.where(blank, "", np.asarray(cells).astype(str)).tolist(), dtype=str)
+        text = np.array(list(map(str, np.asarray(cells).tolist())), dtype=object)
+        text[blank] = ""
+        return text
 
     def labels(self) -> Array:
         """The cells as names of classes, with "" where missing. 1 and 1.0 are one class."""
         if not self._typed and self.is_whole and not (self.is_code or self.is_flag):
             return RawColumn(self.name, self.numbers).text()
-        text = np.strings.strip(self.text())
-        return np.where(np.isin(text, _BLANK_LABELS + self.missing), "", text)
+        if self._typed:
+            return self.text()
+        text = np.array(self._trimmed.to_pylist(), dtype=object)
+        text[_is_one_of(self._trimmed, _BLANK_LABELS + self.missing)] = ""
+        return text
 
     @property
     def _typed(self) -> bool:
@@ -187,6 +212,14 @@ def matches(strings: Any, pattern: str) -> Array:
     return to_numpy(pc.match_substring_regex(strings, pattern))
 
 
+def _is_one_of(strings: Any, texts: tuple[str, ...]) -> Array:
+    return matches(strings, "^({})$".format("|".join(map(_literal, texts))))
+
+
+def _literal(text: str) -> str:
+    return "".join(f"\\x{{{ord(character):x}}}" for character in text)
+
+
 def to_numpy(array: Any) -> Array:
     """From an Arrow array without nulls. Arrow's own method would import pandas."""
     if array.type == "bool":
@@ -194,25 +227,5 @@ def to_numpy(array: Any) -> Array:
     return np.from_dlpack(array)
 
 
-def _whole(numbers: Floats) -> bool:
-    return not np.any(np.floor(numbers) < numbers)
-
-
 def _numeric(codes: tuple[str, ...]) -> list[float]:
     return [float(code) for code in codes if re.match(NUMBER, code)]
-
-
-def _as_printed(numbers: Floats) -> Floats:
-    """Give single-precision data the decimals that it prints as: 14.62, not 14.619999885559082.
-
-    A text file holds those decimals, so every format then gives the same values.
-    """
-    with np.errstate(all="ignore"):
-        single = numbers.astype(np.float32)
-        # The margin is for spreadsheets, which keep 16 digits.
-        if np.any(np.abs(single - numbers) > 1e-15 * np.abs(numbers)) or _whole(numbers):
-            return numbers
-    import pyarrow as pa
-
-    array = pa.Array.from_buffers(pa.float32(), single.size, [None, pa.py_buffer(single)])
-    return to_numpy(array.cast(pa.large_string()).cast(pa.float64())).copy()

@@ -7,6 +7,7 @@ from starfold.base.errors import InputError
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.raw import RawTable
 
+_LARGEST = 1e305  # differences and short sums must not overflow
 # 9.99, 99, 99.9, 999.99, 9999 and the like
 _NINES = frozenset(
     float(f"{'9' * whole}.{'9' * decimals}") for whole in range(1, 13) for decimals in range(7)
@@ -14,6 +15,8 @@ _NINES = frozenset(
 
 
 def check_numeric(raw: RawTable, column: RawColumn) -> None:
+    if column.fault:
+        raise InputError(f"column {column.name!r}: {column.fault}, or leave it out with --exclude")
     if column.kind in (Kind.DATES, Kind.OTHER):
         raise InputError(f"column {column.name!r} holds {column.kind}; leave it out with --exclude")
     if column.words.size:
@@ -27,6 +30,11 @@ def check_numeric(raw: RawTable, column: RawColumn) -> None:
 
 def check_precision(column: RawColumn) -> None:
     largest = np.abs(column.finite).max(initial=0)
+    if largest > _LARGEST:
+        raise InputError(
+            f"column {column.name!r} reaches {largest:.3g}, past the limit of {_LARGEST:g}; "
+            "rescale it, or name that value in --missing"
+        )
     if largest > 2**53 and column.is_code and np.ptp(column.finite) < 1000 * np.spacing(largest):
         raise InputError(
             f"column {column.name!r} holds integers too long for their spread to survive as "

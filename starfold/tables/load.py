@@ -10,6 +10,7 @@ from starfold.base.arrays import Floats
 from starfold.base.errors import InputError, nearest
 from starfold.record.schema import TableSummary
 from starfold.tables import registry
+from starfold.tables.annotated import Annotated, features_of, from_annotated, is_annotated
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.checks import check_numeric
 from starfold.tables.objects import default_names, from_array, has_names, read_object
@@ -17,6 +18,7 @@ from starfold.tables.options import DEFAULTS, TableOptions
 from starfold.tables.prepare import prepare
 from starfold.tables.raw import RawTable
 from starfold.tables.readers import read_file, table_name
+from starfold.tables.reduction import Reduction
 from starfold.tables.table import Table
 
 _TRUTH = "(truth)"
@@ -54,7 +56,7 @@ def table_from_memory(
 
     `truth` is a column's name, or one known class for each row.
     """
-    raw = read_object(X)
+    raw = from_annotated(Annotated.of(X), options) if is_annotated(X) else read_object(X)
     if isinstance(truth, str):
         options = replace(options, truth=truth)
     elif truth is not None:
@@ -62,15 +64,17 @@ def table_from_memory(
     return prepare(raw, options, min_rows, name="table", errors=errors)
 
 
-def feature_values(X: Any, summary: TableSummary) -> Floats:
+def feature_values(X: Any, summary: TableSummary, reduction: Reduction | None = None) -> Floats:
     """The features of a fitted table, taken from new rows: float64, with NaN for blanks.
 
     Columns are matched by name if both tables have names, and otherwise by position.
     """
     if isinstance(X, str | Path):
         raise InputError(f"{X} is a path; read the file, and give its DataFrame or array")
-    raw = read_object(X)
     features = [column.name for column in summary.columns if column.role == "feature"]
+    if is_annotated(X):
+        X = features_of(Annotated.of(X), summary, reduction)
+    raw = read_object(X)
     given = [c.name for c in summary.columns if c.name != _TRUTH and c.reason != Kind.ROW_NAMES]
     if has_names(X) and given != default_names(len(given)):
         columns = [raw.find_one(name, "the fitted table") for name in features]

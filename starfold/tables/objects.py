@@ -18,12 +18,10 @@ _LEAST_EMBEDDING = 8  # shorter lists are coordinates or bands
 
 
 def read_object(data: Any) -> RawTable:
-    if _is_instance(data, "pandas", "DataFrame"):
+    if is_instance(data, "pandas", "DataFrame"):
         return RawTable(from_pandas(data))
-    if _is_instance(data, "astropy.table", "Table"):
+    if is_instance(data, "astropy.table", "Table"):
         return RawTable(from_named({name: data[name] for name in data.colnames}))
-    if _is_instance(data, "anndata", "AnnData"):
-        raise InputError('give the matrix to use, such as adata.obsm["X_pca"], or an h5ad file')
     if isinstance(data, Mapping):
         return RawTable(from_named(data))
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
@@ -62,7 +60,7 @@ def from_matrix(data: Any) -> list[RawColumn]:
     check_size(*matrix.shape)
     if matrix.dtype == bool:
         matrix = matrix.astype(np.uint8)
-    return from_named(dict(zip(default_names(matrix.shape[1]), matrix.T, strict=True)))
+    return from_named(dict(zip(default_names(matrix.shape[1]), _by_column(matrix), strict=True)))
 
 
 def check_sparse(shape: Sequence[int], remedy: str) -> None:
@@ -82,8 +80,15 @@ def from_named(arrays: Mapping[Any, Any]) -> list[RawColumn]:
 
 def from_array(name: str, data: Any) -> list[RawColumn]:
     """One column, or one for each element of a vector."""
-    if _is_instance(data, "pandas", "Series"):
+    if is_instance(data, "pandas", "Series"):
         return _from_series(name, data)
+    if is_instance(data, "astropy.time", "Time"):
+        return [replace(column, kind=Kind.TIME) for column in from_array(name, data.mjd)]
+    if is_instance(data, "astropy.time", "TimeDelta"):
+        return from_array(name, data.jd)
+    if is_instance(data, "astropy.coordinates", "SkyCoord"):
+        parts = {f"{name}.{part}": cells for part, cells in data.to_table().columns.items()}
+        return [replace(c, kind=Kind.POSITION, vector=name) for c in from_named(parts)]
     array = np.asarray(data)
     if isinstance(data, np.ndarray) and np.any(mask := getattr(data, "mask", False)):
         array = np.ma.array(array, mask=mask)
@@ -115,11 +120,18 @@ def from_pandas(frame: Any) -> list[RawColumn]:
 def from_arrow_table(table: Any) -> list[RawColumn]:
     check_size(*table.shape)
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    return [
+    columns = [
         replace(column, kind=Kind.ROW_NAMES) if name in index else column
         for name, chunks in zip(table.column_names, table.columns, strict=True)
         for column in _from_arrow(name, chunks.combine_chunks())
     ]
+    for stated in index:  # pandas stores a RangeIndex as its bounds
+        if isinstance(stated, dict) and stated["kind"] == "range":
+            ids = range(stated["start"], stated["stop"], stated["step"])
+            if len(ids) == len(table) and (stated["name"] is not None or ids != range(len(ids))):
+                name = "" if stated["name"] in (None, *table.column_names) else str(stated["name"])
+                columns.insert(0, RawColumn(name, np.array(ids, np.int64), Kind.ROW_NAMES))
+    return columns
 
 
 def strings(cells: Sequence[Any]) -> Any:
@@ -134,16 +146,28 @@ def cell_text(cell: Any) -> str:
     return "" if cell is None else str(cell)
 
 
-def _is_instance(data: Any, module: str, name: str) -> bool:
+def is_instance(data: Any, module: str, name: str) -> bool:
     """isinstance, without importing a library that the caller has not."""
     return isinstance(data, getattr(sys.modules.get(module), name, ()))
+
+
+def _by_column(matrix: Array) -> Array:
+    """Transposed in strips that fit the cache, since a wide matrix is slow to read by column."""
+    if matrix.flags.f_contiguous or hasattr(matrix, "mask") or matrix.shape[1] < 16:
+        return matrix.T
+    columns = np.empty(matrix.shape[::-1], matrix.dtype.newbyteorder("="))
+    for start in range(0, len(matrix), 128):
+        columns[:, start : start + 128] = matrix[start : start + 128].T
+    return columns
 
 
 def _elements(name: str, matrix: Array, kind: Kind = Kind.PLAIN) -> list[RawColumn]:
     check_size(*matrix.shape)
     if matrix.dtype.kind not in "fiu":
         return _unusable(name, len(matrix))
-    return [RawColumn(f"{name}[{i}]", cells, kind, name) for i, cells in enumerate(matrix.T)]
+    return [
+        RawColumn(f"{name}[{i}]", cells, kind, name) for i, cells in enumerate(_by_column(matrix))
+    ]
 
 
 def _from_series(name: str, series: Any) -> list[RawColumn]:
@@ -165,6 +189,8 @@ def _from_arrow(name: str, array: Any) -> list[RawColumn]:
     import pyarrow as pa
 
     kind = array.type
+    if hasattr(getattr(array, "storage", None), "value_lengths"):  # such as a tensor
+        return _from_arrow(name, array.storage)
     if pa.types.is_dictionary(kind):
         return [replace(_from_arrow(name, array.dictionary_decode())[0], kind=Kind.CATEGORIES)]
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):

@@ -18,6 +18,7 @@ class TableOptions:
     sheet: str | None = None
     hdu: str | None = None
     obsm: str | None = None
+    layer: str | None = None
 
     def __post_init__(self) -> None:
         # Python callers pass lists, single names and numbers.

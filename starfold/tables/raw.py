@@ -11,6 +11,8 @@ import psutil
 
 from starfold.base.errors import InputError, listed, nearest
 from starfold.tables.cells import RawColumn
+from starfold.tables.genes import Genes
+from starfold.tables.reduction import Reduction
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
@@ -23,6 +25,8 @@ class RawTable:
     columns: list[RawColumn]
     place: Callable[[int], str] = "row {}".format  # where users find a row, for messages
     curated: bool = False  # every column is known to be a measurement, so nothing is guessed
+    genes: Genes | None = None  # of AnnData
+    reduction: Reduction | None = None  # what made the features from genes
 
     @property
     def rows(self) -> int:

@@ -7,32 +7,18 @@ import numpy as np
 
 from starfold.base.errors import InputError, listed
 from starfold.record.schema import Column
+from starfold.tables import names
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable
 
-_ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|uid|uuid|objid|identifier)|id[\W_].*|.*(obj|source|target)id)|.*[a-z]I[dD]"
-)
-_LABEL_NAME = re.compile(r"(?i)(.*[\W_])?(name|barcode|designation)")
-_INDEX_NAME = re.compile(
-    r"(?i)|#|unnamed: \d+(\.\d+)?|index|idx|level_0|__index_level_\d+__"
-    r"|recno|row[\W_]?(no|num|number)?"
-)
-_CLASS_NAME = re.compile(r"(?i)(true_)?(class|label|cluster)|target|truth|leiden|louvain|batch")
-_ERROR_NAMES = (
-    re.compile(r"(?i)(?P<of>.+?)[\W_]?(err|error|unc|uncertainty)(?P<side>)"),
-    re.compile(r"(?i)(?P<of>.+?)[\W_](sigma|e)(?P<side>)"),
-    re.compile(r"(?i)(e|err|error)[\W_](?P<of>.+)(?P<side>)"),
-    re.compile(r"(?i)(?P<of>.+?)_?err(or)?_?(?P<side>lo|hi|low|high|lower|upper|plus|minus|1|2)"),
-)
 _LIST = re.compile(r"\[\s*-?\d\.\d")
 _LEAST_COUNTER = 30  # fewer distinct integers can be consecutive by chance
 
 _NAMED_ID = "named like an id"
 _CODE = "long integers or leading zeros"
 _COUNTER = "a row counter"
-_ID_REASONS = (_NAMED_ID, _CODE, Kind.ROW_NAMES, _COUNTER)  # the best id comes first
+ID_REASONS = (_NAMED_ID, _CODE, Kind.ROW_NAMES, _COUNTER)  # the best id comes first
 
 
 @dataclass
@@ -65,7 +51,7 @@ def assign_roles(raw: RawTable, options: TableOptions) -> Roles:
         elif options.columns:
             roles.ignore(column, "not in --columns")
         else:
-            roles.of[column] = Column(column.name, "feature", column.kind.value)
+            roles.of[column] = Column(column.name, "feature", column.reason)
     for error, (measured, one_sided) in error_of.items():
         if error in stated:
             continue
@@ -85,7 +71,11 @@ def _stated(raw: RawTable, options: TableOptions) -> dict[RawColumn, Column]:
     stated = {}
     for name in options.columns:
         for column in raw.find(name, "--columns"):
-            reason = "named in --columns" if column.vector is None else column.kind.value
+            reason = (
+                "named in --columns"
+                if column.vector is None and not column.origin
+                else column.reason
+            )
             stated[column] = Column(column.name, "feature", reason)
     for name in options.exclude:
         for column in raw.find(name, "--exclude"):
@@ -112,11 +102,14 @@ def _error_columns(raw: RawTable) -> dict[RawColumn, tuple[RawColumn, bool]]:
     found = {}
     for column in raw.columns:
         stem = column.vector or column.name
-        for match in filter(None, (pattern.fullmatch(stem) for pattern in _ERROR_NAMES)):
-            name = match["of"] + column.name.removeprefix(stem)
+        for reading in names.error_readings(stem):
+            name = reading["of"] + column.name.removeprefix(stem)
             measured = by_name.get(name) or by_name.get(name.casefold())
-            if measured and not column.is_text:
-                found[column] = measured, bool(match["side"])
+            if not measured or measured is column or column.is_text:
+                continue
+            # age_std may also be age, standardised.
+            if "spread" not in reading or 4 * np.sum(column.finite < 0) <= column.finite.size:
+                found[column] = measured, "side" in reading
     return found
 
 
@@ -126,7 +119,7 @@ def _obstacles(columns: list[RawColumn], options: TableOptions) -> dict[RawColum
     counters = [column for column in obstacles if obstacles[column] == _COUNTER]
     if len(counters) > 1 and len(obstacles) == len(columns):  # a table of ranks
         for column in counters:
-            if not _INDEX_NAME.fullmatch(column.name):
+            if not names.INDEX.fullmatch(column.name):
                 del obstacles[column]
     if options.columns:
         return obstacles
@@ -141,15 +134,17 @@ def _obstacles(columns: list[RawColumn], options: TableOptions) -> dict[RawColum
 
 def _obstacle(column: RawColumn) -> str | None:
     if column.kind not in (Kind.PLAIN, Kind.EMBEDDING, Kind.COMPONENTS):
-        return column.kind.value
+        return column.reason
     if column.vector is not None:
         return None
     name = column.name
-    if _ID_NAME.fullmatch(name) and (column.is_whole or column.words.size):
+    if names.ID.fullmatch(name) and (column.is_whole or column.words.size):
         return _NAMED_ID
-    if column.words.size and _LABEL_NAME.fullmatch(name):
+    if column.words.size and names.TEXT_ID.fullmatch(name):
         return _NAMED_ID
-    if column.words.size and _INDEX_NAME.fullmatch(name):
+    if names.PERHAPS_ID.fullmatch(name) and _tells_rows_apart(column):
+        return _NAMED_ID
+    if column.words.size and names.INDEX.fullmatch(name):
         return Kind.ROW_NAMES.value
     if column.is_text:
         is_list = _LIST.match(str(column.cells[column.words[0]]))
@@ -162,9 +157,16 @@ def _obstacle(column: RawColumn) -> str | None:
         return "true or false"
     if column.is_code:
         return _CODE
-    if _CLASS_NAME.fullmatch(name):
+    if names.is_class_name(name):
         return "named like a class; see --truth and --against"
-    return _COUNTER if _INDEX_NAME.fullmatch(name) or _counts_rows(column) else None
+    return _COUNTER if names.INDEX.fullmatch(name) or _counts_rows(column) else None
+
+
+def _tells_rows_apart(column: RawColumn) -> bool:
+    if not (column.is_whole or column.is_text):
+        return False
+    ids = [text for text in column.text().tolist() if text]
+    return len(ids) >= _LEAST_COUNTER and len(set(ids)) >= 0.95 * len(ids)
 
 
 def _counts_rows(column: RawColumn) -> bool:
@@ -177,7 +179,7 @@ def _counts_rows(column: RawColumn) -> bool:
 
 def _best_id(obstacles: dict[RawColumn, str]) -> RawColumn | None:
     """The first likely id that tells most rows apart, which a field's or a batch's id does not."""
-    for reason in _ID_REASONS:
+    for reason in ID_REASONS:
         for column in (column for column in obstacles if obstacles[column] == reason):
             ids = column.text()
             if 2 * len(set(ids.tolist())) > np.count_nonzero(ids != "") > 0:

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,6 +44,61 @@ def test_names_that_only_resemble_ids_are_features(frame):
     names = ["acid", "LIPID", "ID2", "BID", "grid", "row_mean", "body_mass_index"]
     extra = frame.assign(**dict.fromkeys(names, counts), Id=frame.age**2, index=frame.age**3)
     assert table_from_memory(extra).features == list(extra)
+
+
+@pytest.mark.parametrize("name", ["rownames", "userid", "PATID", "KIC", "order_no", "caseid"])
+def test_ids_by_name(frame, load_csv, name):
+    ids = np.random.default_rng(0).choice(50_000, 80, replace=False)
+    table = load_csv(frame.assign(**{name: ids}))
+    assert table.features == FEATURES
+    assert table.ids.tolist() == list(map(str, ids))
+
+
+def test_measurements_that_share_a_catalogue_name_are_features(frame):
+    extra = frame.assign(HR=np.random.default_rng(0).integers(55, 110, 80), HIP=frame.age**2)
+    assert table_from_memory(extra).features == list(extra)
+
+
+def test_labels_by_name(frame):
+    codes = np.random.default_rng(0).integers(0, 6, 80)
+    labels = "labels class_label seurat_clusters ClusterLabel leiden_0.5 RNA_snn_res.0.8 y_true"
+    counts = ["cluster_size", "n_labels", "batch_loss", "classic"]
+    extra = frame.assign(**dict.fromkeys([*labels.split(), *counts], codes))
+    assert table_from_memory(extra).features == FEATURES + counts
+
+
+def test_a_stray_leading_zero_makes_no_id(frame, load_csv):
+    masses = np.random.default_rng(0).integers(100, 999, 79)
+    table = load_csv(frame.assign(m=["012", *masses]))
+    assert table.values[table.row_of, 3].tolist() == [12, *masses]
+
+
+@pytest.mark.parametrize("words", [["<0.5"] * 50, [f"< 0.{n}" for n in range(50)], ["ND"] * 50])
+def test_a_column_mostly_below_its_detection_limit_is_not_dropped(frame, load_csv, words):
+    with pytest.raises(InputError, match=f"'lead', line 2: '{words[0]}'"):
+        load_csv(frame.assign(lead=[*words, *frame.age[50:]]))
+
+
+def test_bands_and_grades_are_text(frame, load_csv):
+    extra = frame.assign(band=["<30", ">30"] * 40, grade=["1", "2", "A", "B", "C"] * 16)
+    assert load_csv(extra).features == FEATURES
+
+
+def test_values_whose_squares_overflow_are_refused(frame):
+    frame.loc[:1, "age"] = 1.7e308, -1.7e308
+    with pytest.raises(InputError, match=r"'age' reaches 1.7e\+308"):
+        table_from_memory(frame)
+
+
+def test_one_long_id_does_not_widen_the_others():
+    ids = ["x" * 30_000, *(f"s{row}" for row in range(1, 20_000))]
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 2))).assign(id=ids, k=ids)
+    tracemalloc.start()
+    table = table_from_memory(frame, TableOptions(where="k != 's1'"), truth="k")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert table.ids.tolist() == ids
+    assert peak < 100e6  # against 2.4 GB for text of one width
 
 
 def test_counters_are_not_features_in_any_order(frame, load_csv):
@@ -90,7 +147,21 @@ def test_dressed_numbers_are_never_dropped_or_misread(frame, load_csv, form):
         load_csv(frame.assign(mass=(frame.age * 100 + 5000).map(form.format)))
 
 
-@pytest.mark.parametrize("name", ["fe_h_err", "e_fe_h", "FE_H_ERR", "fe_h_error", "fe_herr"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "fe_h_err",
+        "e_fe_h",
+        "FE_H_ERR",
+        "fe_h_error",
+        "fe_herr",
+        "fe_h_sd",
+        "fe_h_std",
+        "fe_h.stderr",
+        "fe_h_std_err",
+        "sigma_fe_h",
+    ],
+)
 def test_error_columns(frame, load_csv, roles, name):
     frame[name] = [np.nan, *np.linspace(0.01, 0.1, 79)]
     table = load_csv(frame)
@@ -106,7 +177,7 @@ def test_error_columns(frame, load_csv, roles, name):
 
 def test_what_is_and_is_not_an_error(frame, roles):
     spread = frame.age.abs()
-    extra = frame.assign(sigma_age=spread, fit_err=spread, agee=spread, age_err_lo=spread)
+    extra = frame.assign(age_std=frame.age / 2, fit_err=spread, agee=spread, age_err_lo=spread)
     assert list(roles(table_from_memory(extra)).values())[3:] == ["feature"] * 3 + ["ignored"]
     for cells in ([0.1] * 79 + [-1], [*spread[1:], 9999.99]):
         with pytest.raises(InputError, match=r"'age_err'.*--missing"):

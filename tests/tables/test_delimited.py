@@ -51,6 +51,9 @@ FORMS = {
     "typographic minus": lambda f: text(f).replace("-", "\N{MINUS SIGN}"),
     "plus signs": lambda f: text(f, float_format="%+.6E"),
     "another separator inside a text": lambda f: text(f.assign(taxon="Bacteria;Bacillota|x")),
+    "notes beside the table": lambda f: text(
+        f.assign(a="", b=["mean"] + [""] * 79, c=[0.3] + [""] * 79), header=[*f, "", "", "age"]
+    ),
     "apostrophes": lambda f: text(f.assign(note="a, 'b', c"), sep="\t"),
     "text over several lines": lambda f: text(f.assign(note='a, "b"\n\n# c\n1,2,3')),
 }
@@ -111,9 +114,10 @@ def test_a_word_in_the_first_row_is_not_a_header(frame, load_csv):
         load_csv(text(frame[:0]) + "1,x,y\n" + text(frame, header=False))
 
 
-def test_an_id_may_start_with_a_hash(frame, load_csv):
+@pytest.mark.parametrize("separator", ",\t")
+def test_an_id_may_start_with_a_hash(frame, load_csv, separator):
     frame.insert(0, "id", [f"#{row}" for row in range(80)])
-    assert load_csv(frame).ids.tolist() == frame.id.tolist()
+    assert load_csv(text(frame, sep=separator)).ids.tolist() == frame.id.tolist()
 
 
 def test_a_point_among_decimal_commas_is_refused(frame, load_csv):

@@ -73,7 +73,7 @@ def test_paths_that_cannot_be_read(tmp_path):
     (tmp_path / "t.csv").touch()
     for source, options, message in [
         ("digit", {}, "nearest names are 'digits'"),
-        (tmp_path, {}, "not a regular file"),
+        (tmp_path, {}, "holds no Parquet files"),
         (tmp_path / "t.xls", {}, r"\.xls files cannot be read"),
         (tmp_path / "t.csv", {"sheet": "a"}, "--sheet does not apply"),
     ]:

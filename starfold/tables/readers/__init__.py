@@ -6,20 +6,23 @@ from pathlib import Path
 from starfold.base.errors import InputError
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable
-from starfold.tables.readers.arrays import read_npy, read_parquet
-from starfold.tables.readers.astro import is_ecsv, read_ecsv, read_fits, read_votable
+from starfold.tables.readers import parquet
+from starfold.tables.readers.astro import described_format, read_described, read_votable
 from starfold.tables.readers.delimited import read_delimited
 from starfold.tables.readers.excel import read_xlsx
-from starfold.tables.readers.h5ad import read_h5ad
+from starfold.tables.readers.fits import read_fits
+from starfold.tables.readers.npy import read_npy
+from starfold.tables.readers.stores import is_zarr, read_h5ad, read_zarr
 
 _COMPRESSED = (".gz", ".bz2")
 _READERS: dict[str, Callable[[Path, TableOptions], RawTable]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""], read_delimited),
-    **dict.fromkeys([".parquet", ".pq"], read_parquet),
+    **dict.fromkeys([".ecsv", ".mrt", ".tbl", ".ipac"], read_delimited),  # told by their content
+    **dict.fromkeys(parquet.SUFFIXES, parquet.read_parquet),
     **dict.fromkeys([".xlsx", ".xlsm"], read_xlsx),
     **dict.fromkeys([".fits", ".fit", ".fts"], read_fits),
     **dict.fromkeys([".vot", ".votable", ".xml"], read_votable),
-    ".ecsv": read_ecsv,
+    ".zarr": read_zarr,
     ".h5ad": read_h5ad,
     ".npy": read_npy,
 }
@@ -27,7 +30,8 @@ _OPTION_SERVES = {
     "header": (read_delimited, read_xlsx),
     "sheet": (read_xlsx,),
     "hdu": (read_fits, read_votable),
-    "obsm": (read_h5ad,),
+    "obsm": (read_h5ad, read_zarr),
+    "layer": (read_h5ad, read_zarr),
 }
 
 
@@ -36,21 +40,23 @@ def table_name(path: Path) -> str:
 
 
 def read_file(path: Path, options: TableOptions) -> RawTable:
-    if not path.is_file():
-        raise InputError("this is not a regular file; save the table as one file")
     suffix = _uncompressed(path).suffix.lower()
+    if path.is_dir():
+        suffix = ".zarr" if is_zarr(path) else ".parquet"
+    elif not path.is_file():
+        raise InputError("this is not a regular file; save the table as one file")
     if suffix not in _READERS:
         raise InputError(
             f"{suffix} files cannot be read; save the table as .csv, .tsv, .parquet, .xlsx, "
-            ".fits, .ecsv, .vot, .h5ad or .npy"
+            ".fits, .ecsv, .vot, .h5ad, .zarr or .npy"
         )
     reader = _READERS[suffix]
     for option, readers in _OPTION_SERVES.items():
         if getattr(options, option) is not None and reader not in readers:
             raise InputError(f"--{option} does not apply to a {suffix} file; leave it out")
     try:
-        if reader is read_delimited and is_ecsv(path):  # Gaia names its ECSV files .csv.gz
-            reader = read_ecsv
+        if reader is read_delimited and (described := described_format(path)):
+            return read_described(path, described)
         return reader(path, options)
     except InputError:
         raise

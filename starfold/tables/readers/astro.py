@@ -1,5 +1,6 @@
-"""FITS, ECSV and VOTable, through astropy."""
+"""ECSV, VOTable, IPAC and the tables of AAS journals and the CDS, through astropy."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -7,49 +8,51 @@ from typing import Any
 from starfold.base.errors import import_extra
 from starfold.tables.objects import read_object
 from starfold.tables.options import TableOptions
-from starfold.tables.raw import RawTable, check_size, choose_part
+from starfold.tables.raw import RawTable, choose_part
 from starfold.tables.readers.delimited import open_bytes
 
-
-def read_fits(path: Path, options: TableOptions) -> RawTable:
-    fits, table = _astropy("io.fits"), _astropy("table")
-    with warnings.catch_warnings(action="ignore"), fits.open(path) as hdus:
-        tables = {
-            number: (hdu.name, hdu.header["NAXIS2"])
-            for number, hdu in enumerate(hdus)
-            if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)
-        }
-        hdu = hdus[_choose(tables, options.hdu)]
-        check_size(hdu.header["NAXIS2"], hdu.header["TFIELDS"])
-        return read_object(table.Table.read(hdu, unit_parse_strict="silent"))
+_DESCRIPTION = rb"(?im)^Byte-by-byte Description of file"
+_IPAC = (
+    rb"(?m)\A(\\.*\n|[ \r]*\n)*\|.*\|\s*\n\|\s*(char|int|long|double|float|real|date|[cildfr])\s*\|"
+)
 
 
 def read_votable(path: Path, options: TableOptions) -> RawTable:
     with open_bytes(path) as stream:
-        found = list(_astropy("io.votable").parse(stream, verify="ignore").iter_tables())
+        found = list(astropy("io.votable").parse(stream, verify="ignore").iter_tables())
     tables = {number: (each.name, len(each.array)) for number, each in enumerate(found)}
-    return read_object(found[_choose(tables, options.hdu)].to_table(use_names_over_ids=True))
+    return read_object(found[choose_table(tables, options.hdu)].to_table(use_names_over_ids=True))
 
 
-def is_ecsv(path: Path) -> bool:
+def described_format(path: Path) -> dict[str, Any] | None:
+    """astropy's arguments for a text file that describes itself, or that a ReadMe describes."""
     with open_bytes(path) as stream:
-        return b"# %ECSV" in stream.read(10)
+        head = stream.read(2**16)
+    if b"# %ECSV" in head[:10]:  # Gaia names such files .csv.gz
+        return {"format": "ecsv", "engine": "pyarrow", "null_values": ["", "null"]}
+    if re.search(_DESCRIPTION, head):
+        return {"format": "ascii.cds"}
+    if re.match(_IPAC, head):
+        return {"format": "ascii.ipac"}
+    readme, name = path.with_name("ReadMe"), re.escape(path.name.removesuffix(".gz"))
+    pattern = _DESCRIPTION + rf"s?:.*(?<=[\s:]){name}(?![\w.])".encode(errors="replace")
+    if readme.is_file() and re.search(pattern, readme.read_bytes()):
+        return {"format": "ascii.cds", "readme": str(readme)}
+    return None
 
 
-def read_ecsv(path: Path, options: TableOptions) -> RawTable:
+def read_described(path: Path, arguments: dict[str, Any]) -> RawTable:
     with open_bytes(path) as stream, warnings.catch_warnings(action="ignore"):
-        return read_object(
-            _astropy("table").Table.read(
-                stream, format="ecsv", engine="pyarrow", null_values=["", "null"]
-            )
-        )
+        if arguments["format"] == "ecsv":
+            return read_object(astropy("table").Table.read(stream, **arguments))
+        return read_object(astropy("table").Table.read(path, guess=False, **arguments))
 
 
-def _astropy(module: str) -> Any:
-    return import_extra(f"astropy.{module}", "astro", "reading FITS, ECSV or VOTable")
+def astropy(module: str) -> Any:
+    return import_extra(f"astropy.{module}", "astro", "reading astronomy's formats")
 
 
-def _choose(tables: dict[int, tuple[str | None, int]], chosen: str | None) -> int:
+def choose_table(tables: dict[int, tuple[str | None, int]], chosen: str | None) -> int:
     """`tables` gives the name and the rows of each, by number; `chosen` is a number or a name."""
     labels = {f"{number} {name or ''}".strip(): number for number, (name, _) in tables.items()}
     for label in labels:

@@ -21,9 +21,12 @@ from starfold.tables.objects import default_names
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import MAX_ROWS, RawTable, check_size, memory_limit
 from starfold.tables.readers.header import COMMENT, HEAD_ROWS, Row, find_names, is_comment
+from starfold.tables.readers.notes import with_notes_marked
 
 _SEPARATORS = "\t;|, "  # a tie goes to the first, since 1,5 may be one number
-_END = "\N{END OF TRANSMISSION}"  # follows the last line, and lands in any cell left open
+# Comments, quoted cells and other quotes, which would all mislead the sniffer.
+_NOT_LAYOUT = re.compile(r"""(?m)^#+ .*|(?<![^\t;|, \n])"(?:[^"]|"")*+"?|["']""")
+_END = "\ud800"  # in no UTF-8 text; it follows the last line, and lands in any cell left open
 
 
 def open_bytes(path: Path) -> Any:
@@ -34,10 +37,10 @@ def open_bytes(path: Path) -> Any:
 def read_delimited(path: Path, options: TableOptions) -> RawTable:
     csv.field_size_limit(2**31 - 1)
     data = _as_utf8(path)
-    lines = (line for line in _lines(data) if line.strip() and line[0] != "#")
-    separator = _separator("".join(list(islice(lines, HEAD_ROWS))[-20:]))
     comments = sum(1 for _ in takewhile(re.compile(r"#|\s*$").match, _lines(data)))
-    head = list(islice(_records(data, separator), comments + HEAD_ROWS))
+    rows = HEAD_ROWS if data[: 2**20].count(b"\n") > HEAD_ROWS or len(data) < 2**20 else 20
+    separator = _separator("".join(islice(_lines(data), comments, comments + rows)))
+    head = list(islice(_records(data, separator), comments + rows))
     names, skipped = find_names(head, options.header)
     check_size(0, width := len(names))
 
@@ -50,9 +53,9 @@ def read_delimited(path: Path, options: TableOptions) -> RawTable:
     if not columns:
         raise InputError("the file holds no rows")
     comma = has_decimal_commas([row for line, row in head if line > skipped], separator)
+    named = [RawColumn(n, c, decimal_comma=comma) for n, c in zip(names, columns, strict=True)]
     return RawTable(
-        [RawColumn(n, cells, decimal_comma=comma) for n, cells in zip(names, columns, strict=True)],
-        lambda row: f"line {next(islice(body(), row, None))[0]}",
+        with_notes_marked(named), lambda row: f"line {next(islice(body(), row, None))[0]}"
     )
 
 
@@ -74,7 +77,8 @@ def _lines(data: bytes) -> Iterator[str]:
 
 def _separator(sample: str) -> str:
     """Of those that lay a number bare, the one that the rows hold equally often."""
-    sample = re.sub(r""""[^"]*"|'""", "0", sample)
+    lines = _NOT_LAYOUT.sub(lambda found: "" if found[0][0] == "#" else "0", sample).split("\n")
+    sample = "\n".join([line for line in lines if line.strip(" ")][-20:])
     sniffer = csv.Sniffer()
     sniffer.preferred = [
         separator

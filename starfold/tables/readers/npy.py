@@ -1,21 +1,13 @@
-"""Parquet and npy files."""
+"""NumPy's own files."""
 
 from pathlib import Path
 
 import numpy as np
 
 from starfold.base.errors import InputError
-from starfold.tables.objects import from_arrow_table, read_object
+from starfold.tables.objects import read_object
 from starfold.tables.options import TableOptions
-from starfold.tables.raw import RawTable, check_size
-
-
-def read_parquet(path: Path, options: TableOptions) -> RawTable:
-    import pyarrow.parquet as pq
-
-    with pq.ParquetFile(path) as file:
-        check_size(file.metadata.num_rows, len(file.schema_arrow))
-        return RawTable(from_arrow_table(file.read()))
+from starfold.tables.raw import RawTable
 
 
 def read_npy(path: Path, options: TableOptions) -> RawTable:

@@ -1,0 +1,187 @@
+"""From AnnData, in memory or on disk, to columns: `obs`, and one matrix as the features."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from starfold.base.arrays import Floats
+from starfold.base.errors import InputError, listed
+from starfold.record.schema import TableSummary
+from starfold.tables.cells import Kind, RawColumn
+from starfold.tables.genes import Genes
+from starfold.tables.objects import (
+    MAX_SPARSE_CELLS,
+    check_sparse,
+    from_matrix,
+    from_pandas,
+    is_instance,
+)
+from starfold.tables.options import TableOptions
+from starfold.tables.raw import MAX_COLUMNS, RawTable, check_size
+from starfold.tables.reduction import COMPONENTS, Reduction
+from starfold.tables.where import rows_where
+
+_SYMBOLS = ("feature_name", "gene_symbols", "gene_symbol", "gene_name")  # beside Ensembl ids
+_DEPTH = "total counts"
+
+
+@dataclass(frozen=True)
+class Annotated:
+    obs: Any
+    obsm: dict[str, Any]
+    layers: dict[str, tuple[Any, Any]]  # each matrix of genes, X and raw too, with its `var`
+
+    @classmethod
+    def of(cls, data: Any) -> "Annotated":
+        layers = {name: (matrix, data.var) for name, matrix in data.layers.items() if name}
+        for name, holder in (("X", data), ("raw", data.raw)):
+            if holder is not None and holder.X is not None:
+                layers.setdefault(name, (holder.X, holder.var))
+        return cls(data.obs, dict(data.obsm), layers)
+
+    def genes(self, layer: str) -> Genes:
+        if layer not in self.layers:
+            raise InputError(
+                f"there is no layer {layer!r}; choose one of {listed(self.layers)} with --layer"
+            )
+        matrix, var = self.layers[layer]
+        symbols = next((var[name] for name in _SYMBOLS if name in var), var.index)
+        return Genes(layer, matrix, _unique(var.index), list(map(str, symbols)))
+
+
+def _unique(names: Any) -> list[str]:
+    """A repeated symbol becomes TBCE-1, as anndata would make it."""
+    from anndata.utils import make_index_unique
+
+    return list(make_index_unique(names.astype(str)))
+
+
+def is_annotated(data: Any) -> bool:
+    return is_instance(data, "anndata", "AnnData")
+
+
+def from_annotated(data: Annotated, options: TableOptions) -> RawTable:
+    check_size(len(data.obs), 1)
+    layer = options.layer or "X"
+    key = options.obsm or _default_matrix(data, options)
+    if key not in (None, "X", *data.obsm) or (key in (None, "X") and not data.layers):
+        choices = listed([*data.obsm, *data.layers.keys() & {"X"}])
+        raise InputError(f"there is no matrix {key or 'X'!r}; choose one of {choices} with --obsm")
+    genes = (
+        data.genes(layer) if layer in data.layers or key in (None, "X") or options.layer else None
+    )
+    obs = [
+        replace(column, kind=Kind.ANNOTATION) if column.kind == Kind.PLAIN else column
+        for column in from_pandas(data.obs)
+    ]
+    reduction = None
+    if key in data.obsm:
+        columns = _from_obsm(key, data.obsm[key]) + _named_genes(
+            genes, obs, replace(options, exclude=())
+        )
+    elif genes and key is None and _needs_reducing(genes):
+        columns = _named_genes(genes, obs, options)
+        if not options.columns or any(name.startswith(COMPONENTS) for name in options.columns):
+            reduction, components = _reduced(genes, RawTable(obs + columns), options)
+            columns += components
+    elif genes:
+        matrix = _in_memory(genes.matrix, "leave out --obsm X, and it is reduced to components")
+        columns = [
+            replace(c, name=n, origin=_gene_of(layer))
+            for c, n in zip(from_matrix(matrix), genes.ids, strict=True)
+        ]
+    taken = {column.name for column in columns}
+    obs = [replace(c, name=f"obs.{c.name}") if c.name in taken else c for c in obs]
+    if "raw" in data.layers and options.layer is None:  # X is then often scaled, or cut down
+        genes = data.genes("raw")
+    return RawTable(obs + columns, genes=genes, reduction=reduction)
+
+
+def features_of(
+    data: Annotated, summary: TableSummary, reduction: Reduction | None
+) -> dict[str, Floats]:
+    """A fitted table's features, for new cells."""
+    if reduction is not None:
+        return reduction.components(data.genes(reduction.layer))
+    features = [column for column in summary.columns if column.role == "feature"]
+    layer = next((name for name in data.layers if features[0].reason == _gene_of(name)), None)
+    options = TableOptions(columns=tuple(column.name for column in features), layer=layer)
+    raw = from_annotated(data, options)
+    return {name: raw.find_one(name, "the fitted table").numbers for name in options.columns}
+
+
+def _gene_of(layer: str) -> str:
+    return f"a column of {layer}"
+
+
+def _default_matrix(data: Annotated, options: TableOptions) -> str | None:
+    """A key of `obsm`, or None for the genes."""
+    wanted = {re.sub(r"\[\d+\]$", "", name) for name in options.columns}
+    for key, matrix in data.obsm.items():
+        if wanted & {key, *map(str, getattr(matrix, "columns", ()))}:
+            return key
+    return "X_pca" if "X_pca" in data.obsm and options.layer is None else None
+
+
+def _needs_reducing(genes: Genes) -> bool:
+    rows, columns = genes.matrix.shape
+    too_large = columns > MAX_COLUMNS or (genes.is_sparse and rows * columns > MAX_SPARSE_CELLS)
+    return too_large or genes.are_counts
+
+
+def _in_memory(matrix: Any, remedy: str) -> Any:
+    if hasattr(matrix, "format"):
+        check_sparse(matrix.shape, remedy)
+    check_size(*[*matrix.shape, 1][:2])
+    return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix[:]
+
+
+def _from_obsm(key: str, matrix: Any) -> list[RawColumn]:
+    if hasattr(matrix, "columns"):
+        columns = from_pandas(matrix.reset_index(drop=True))
+    else:
+        unnamed = from_matrix(_in_memory(matrix, "choose another with --obsm"))
+        columns = [replace(column, name=f"{key}[{i}]") for i, column in enumerate(unnamed)]
+    return [
+        replace(c, kind=Kind.COMPONENTS, vector=key)
+        if isinstance(c.cells, np.ndarray) and c.kind == Kind.PLAIN
+        else c
+        for c in columns
+    ]
+
+
+def _named_genes(
+    genes: Genes | None, obs: list[RawColumn], options: TableOptions
+) -> list[RawColumn]:
+    """The genes that an option names, as they are stored."""
+    in_cut = (a or b for a, b in re.findall(r"`([^`]*)`|(\w+)", options.where or ""))
+    named = {*options.columns, *options.exclude, *options.against, options.truth, *in_cut}
+    named -= {column.name for column in obs}
+    if genes is None or not (chosen := [i for i, name in enumerate(genes.ids) if name in named]):
+        return []
+    check_size(genes.matrix.shape[0], len(chosen))
+    cells = np.vstack([block[:, chosen].toarray() for _, block in genes.stored_blocks()])
+    kind = Kind.PLAIN if options.columns else Kind.ANNOTATION
+    return [
+        RawColumn(genes.ids[i], gene, kind, origin=_gene_of(genes.layer))
+        for i, gene in zip(chosen, cells.T, strict=True)
+    ]
+
+
+def _reduced(
+    genes: Genes, beside: RawTable, options: TableOptions
+) -> tuple[Reduction, list[RawColumn]]:
+    """Cells that fail the cut, and excluded genes, take no part in finding the components."""
+    cut = options.where and not re.search(f"{COMPONENTS}|{_DEPTH}", options.where)
+    wanted = rows_where(beside, str(options.where)) if cut else np.ones(len(genes.depths), bool)
+    reduction = Reduction.fit(genes, wanted, set(options.exclude))
+    steps = ["normalised for depth"] * genes.are_counts + ["logged"] * reduction.units.logged
+    origin = ", ".join([f"components of {len(reduction.genes):,} genes of {genes.layer}", *steps])
+    columns = [
+        RawColumn(name, cells, Kind.COMPONENTS, COMPONENTS, origin=origin)
+        for name, cells in reduction.components(genes).items()
+    ]
+    depth = [RawColumn(_DEPTH, genes.depths, Kind.ANNOTATION, origin="the sum over genes")]
+    return reduction, depth * genes.are_counts + columns

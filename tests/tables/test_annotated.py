@@ -1,0 +1,120 @@
+import anndata
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from sklearn.decomposition import PCA
+
+from starfold.base.errors import InputError
+from starfold.tables import genes, reduction
+from starfold.tables.load import feature_values, load_table, table_from_memory
+from starfold.tables.options import TableOptions
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def in_order(table):
+    return table.values[table.row_of]
+
+
+def read(cells, **options):
+    return table_from_memory(cells, TableOptions(**options))
+
+
+def test_counts_are_normalised_logged_and_reduced(cells):
+    counts = cells.X.toarray()
+    depths = counts.sum(axis=1, keepdims=True)
+    expected = PCA(2).fit_transform(np.log1p(counts / depths * np.median(depths)))
+    table = read(cells)
+    assert (len(table.features), table.scaling) == (30, "none")
+    assert "normalised for depth, logged" in table.summary.columns[-1].reason
+    np.testing.assert_allclose(np.abs(in_order(table)[:, :2]), np.abs(expected), atol=0.01)
+
+
+def test_the_components_have_the_same_bits_in_any_order_and_storage(cells, tmp_path, monkeypatch):
+    monkeypatch.setattr(reduction, "MOST_GENES", 100)
+    expected = read(cells).values.tobytes()
+    monkeypatch.setattr(genes, "_BLOCK_ENTRIES", 1000)
+    assert read(cells[np.random.default_rng(0).permutation(300)]).values.tobytes() == expected
+    cells.write_zarr(tmp_path / "t.zarr")
+    assert load_table(tmp_path / "t.zarr").values.tobytes() == expected
+    for number, matrix in enumerate([cells.X, cells.X.tocsc(), cells.X.toarray().astype("i4")]):
+        cells.X = matrix
+        cells.write_h5ad(path := tmp_path / f"{number}.h5ad")
+        assert load_table(path).values.tobytes() == expected
+        assert read(anndata.read_h5ad(path, backed="r")).values.tobytes() == expected
+
+
+def test_a_sparse_matrix_is_never_made_dense_or_changed(cells, monkeypatch):
+    before = cells.X.copy()
+    for kind in (scipy.sparse.csr_array, scipy.sparse.csr_matrix, scipy.sparse.csc_array):
+        monkeypatch.setattr(kind, "toarray", None)
+    assert len(read(cells).values) == 300
+    assert (before != cells.X).nnz == 0
+
+
+def test_cells_that_fail_the_cut_and_excluded_genes_shape_no_component(cells):
+    kept = cells[cells.obs.batch == "a", cells.var_names != "G3"].copy()
+    table = read(cells, where="batch == 'a'", exclude="G3")
+    assert "G3" not in table.reduction.genes
+    cut = read(cells, where="batch == 'a'")
+    assert np.array_equal(cut.values, read(cells[kept.obs_names]).values)
+
+
+def test_a_cell_without_counts_is_left_out(cells):
+    cells.X = scipy.sparse.diags(np.arange(300) != 7, dtype="f4") @ cells.X
+    assert np.flatnonzero(read(cells).row_of < 0).tolist() == [7]
+
+
+def test_new_cells_are_projected_like_the_fitted_ones(cells):
+    table = read(cells)
+    values = feature_values(cells[5:6, ::-1], table.summary, table.reduction)
+    assert np.array_equal(values, in_order(table)[5:6])
+    with pytest.raises(InputError, match="lack the genes 'G0'"):
+        feature_values(cells[:, 1:], table.summary, table.reduction)
+    cells.X = cells.X.log1p()
+    with pytest.raises(InputError, match="as counts"):
+        feature_values(cells, table.summary, table.reduction)
+
+
+def test_layers_raw_and_named_genes(cells):
+    counts, expected = cells.X.toarray(), read(cells).values
+    cells.raw, cells.layers["counts"] = cells.copy(), cells.X.copy()
+    cells.X, cells.layers["half"] = cells.X.log1p(), counts / 2
+    assert read(cells).features == list(cells.var_names)
+    cells.obsm["X_pca"] = np.random.default_rng(0).normal(size=(300, 4))
+    assert read(cells).genes.layer == "raw"
+    for layer in ("counts", "raw"):
+        assert np.array_equal(read(cells, layer=layer).values, expected)
+    assert np.array_equal(in_order(read(cells, layer="counts", obsm="X")), counts)
+    assert read(cells, columns=["G1", "G2"]).features == ["G1", "G2"]
+    assert len(read(cells, where="G1 > 0").values) == np.count_nonzero(counts[:, 1])
+    for table in (read(cells), read(cells, layer="half")):
+        assert np.array_equal(feature_values(cells, table.summary), in_order(table))
+    with pytest.raises(InputError, match=r"no layer 'count'.*'counts'"):
+        read(cells, layer="count")
+
+
+def test_a_dataframe_in_obsm_keeps_its_names(cells, tmp_path):
+    values = np.random.default_rng(0).normal(size=(300, 2))
+    cells.obsm["protein"] = pd.DataFrame(values, cells.obs_names, ["CD4", "CD8"])
+    cells.write_h5ad(path := tmp_path / "t.h5ad")
+    table = load_table(path, TableOptions(obsm="protein"))
+    assert table.features == ["CD4", "CD8"]
+    assert np.array_equal(feature_values(cells, table.summary), values)
+
+
+def test_the_layout_of_early_anndata(tmp_path):
+    components = np.random.default_rng(0).normal(size=(80, 3))
+    with h5py.File(tmp_path / "t.h5ad", "w") as file:
+        file["X"] = np.ones((80, 2), "f4")
+        file["obs"] = np.array(
+            [(f"c{i}", i % 2) for i in range(80)], [("index", "S4"), ("k", "i1")]
+        )
+        file["var"] = np.array([("a",), ("b",)], [("index", "S1")])
+        file["obsm"] = np.array([(row,) for row in components], [("X_pca", "f8", 3)])
+        file["uns/k_categories"] = np.array(["B", "T"], "S1")
+    table = load_table(tmp_path / "t.h5ad", TableOptions(truth="k"))
+    assert np.array_equal(in_order(table), components)
+    assert (table.ids[1], table.truth[1]) == ("c1", "T")
