@@ -13,10 +13,11 @@ import numpy as np
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.config import Config
 from starfold.base.errors import InputError, nearest
+from starfold.tables.annotated import is_annotated
 from starfold.tables.load import feature_values, load_table, table_from_memory
-from starfold.tables.objects import from_array
+from starfold.tables.objects import from_array, is_instance
 from starfold.tables.options import TableOptions
-from starfold.tables.prepare import _covariate
+from starfold.tables.others import as_covariate
 from starfold.tables.table import Table
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
@@ -62,10 +63,17 @@ def as_table(
     return replace(table, covariates=table.covariates | extra)
 
 
+def index_of(X: Any) -> Any:
+    """The pandas index of a DataFrame's rows or of AnnData's cells, or None."""
+    if is_annotated(X):
+        return X.obs_names
+    return X.index if is_instance(X, "pandas", "DataFrame") else None
+
+
 def _beside(name: Any, cells: Any, rows: int) -> Array:
     if np.shape(cells) != (rows,):
         raise InputError(f"{name!r} has shape {np.shape(cells)}; give one value for each row")
-    return _covariate(from_array(str(name), cells)[0])
+    return as_covariate(from_array(str(name), cells)[0])
 
 
 def as_source_code(
@@ -90,6 +98,8 @@ class RowSampler:
     def __init__(self, sampler: UserSampler, X: Any, table: Table) -> None:
         if isinstance(X, str | PathLike) or not callable(sampler):
             raise InputError("a sampler is a function of (X, rng), and needs X in memory")
+        if table.reduction is not None:
+            raise InputError("a sampler cannot perturb genes that are reduced; give it components")
         self._sampler, self._X, self._summary = sampler, X, table.summary
         self._rows = len(table.row_of)
         distinct, first = np.unique(table.row_of, return_index=True)

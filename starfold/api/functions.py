@@ -27,7 +27,7 @@ def recover(
 ) -> Result:
     """Find groups in a table, and say how far to trust them.
 
-    X is an array, a DataFrame, an astropy or Arrow table, a file's path, or a registry name.
+    X is an array, a DataFrame, AnnData, an astropy or Arrow table, a path, or a registry name.
 
     X_err holds one-sigma errors, and each refit adds Gaussian noise of that size. For other
     noise, `sampler(X, rng)` returns a perturbed X for each refit.
@@ -62,7 +62,7 @@ def recover(
         method=method,
         described=described,
     )
-    return Result(run)
+    return Result(run, arguments.index_of(X))
 
 
 def validate(X: Any, clusterer: Any, config: Config | None = None, **options: Any) -> Result:

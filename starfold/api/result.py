@@ -1,6 +1,6 @@
 """What users hold after a run, or after loading one."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from starfold.base.arrays import ABSENT, NOISE, Array, Ints
 from starfold.base.errors import InputError
 from starfold.evidence.findings import Consensus
 from starfold.record.findings import Metrics, Verdict
-from starfold.record.labels import SHARES, labels_csv
+from starfold.record.labels import MAP, SHARES, labels_csv
 from starfold.record.schema import Record, Run
 from starfold.record.store import LABELS, REPORT, read_run, write_run
 from starfold.report.terminal import summary
@@ -25,6 +25,7 @@ class Result:
     """A run's groups and the evidence for them. Per-row arrays follow the input's rows."""
 
     run: Run
+    index: Any = None  # the pandas index of the DataFrame or AnnData that was given
 
     @property
     def record(self) -> Record:
@@ -68,10 +69,11 @@ class Result:
 
     @property
     def rows(self) -> "DataFrame":
-        """The columns of labels.csv, with -2 for a row that was left out, and the map."""
+        """The columns of labels.csv, with -2 for a row that was left out. It has X's index."""
         columns = {"id": self._full("ids"), "group": self.labels}
         columns |= {name: self._full(name) for name in (*SHARES, "left_out")}
-        return _frame(columns | dict(zip(("map_x", "map_y"), self._full("map"), strict=True)))
+        frame = _frame(columns | dict(zip(MAP, self._full("map"), strict=True)))
+        return frame if self.index is None else frame.set_axis(self.index)
 
     @property
     def groups(self) -> "DataFrame":
@@ -93,6 +95,24 @@ class Result:
             for p in group.properties
         ]
         return _frame(rows, names.split())
+
+    @property
+    def traits(self) -> "DataFrame":
+        """The categories of unused columns that most of a group has, and few other rows."""
+        rows = [
+            (trait.group, profile.column, trait.category, trait.share, trait.others_share)
+            for profile in self.record.profiles
+            for trait in profile.traits
+        ]
+        names = ["group", "column", "category", "share", "others_share"]
+        return _frame(sorted(rows, key=lambda row: row[0]), names)
+
+    @property
+    def markers(self) -> "DataFrame":
+        """For AnnData, the genes that are higher in a group than in the rest, or than `versus`."""
+        rows = [(m.group, m.versus, *astuple(g)) for m in self.record.markers for g in m.genes]
+        names = "group versus gene effect mean others_mean share others_share"
+        return _frame(rows, names.split()).astype({"versus": "Int64"})
 
     @property
     def trials(self) -> "DataFrame":
@@ -118,16 +138,24 @@ class Result:
         from starfold.samples.predict import predict
         from starfold.samples.scaling import Scaler
         from starfold.tables.load import feature_values
+        from starfold.tables.reduction import Reduction
 
         metric = self.record.config.metric or "euclidean"
         scaler = Scaler(self._full("model.centre"), self._full("model.spread"), metric)
-        values = feature_values(X_new, self.record.table)
+        values = feature_values(X_new, self.record.table, Reduction.stored_in(self.run.arrays))
         usable = np.isfinite(values).all(axis=1)
         with np.errstate(over="ignore", invalid="ignore"):
             queries = scaler.transform(values[usable])
         labels = np.full(len(values), ABSENT, np.int32)
         labels[usable] = predict(self._full("model.points"), self._full("model.labels"), queries)
         return labels
+
+    def annotate(self, adata: Any, key: str = "starfold") -> None:
+        """Write the groups, each level and support to `adata.obs`, and the map to `adata.obsm`."""
+        from starfold.api.annotate import annotate
+
+        self._full("ids")
+        annotate(self.run, self.index, adata, key)
 
     def save(self, folder: str | Path) -> None:
         """Write the run folder. Nothing is overwritten."""

@@ -8,6 +8,7 @@ import numpy as np
 from starfold.base.arrays import ABSENT, Array, Floats
 
 SHARES = ("own_support", "unresolved", "strength")
+MAP = ("map_x", "map_y")
 _DECIMALS = 4
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?!(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
@@ -21,9 +22,10 @@ def labels_csv(arrays: Mapping[str, Array]) -> str:
         groups[labels - ABSENT].tolist(),
         *(_decimals(arrays[name]) for name in SHARES),
         (reason and _cell(reason) for reason in arrays["left_out"].tolist()),
+        *(_decimals(axis) for axis in arrays["map"]),
         strict=True,
     )
-    header = ",".join(["id", "group", *SHARES, "left_out"])
+    header = ",".join(["id", "group", *SHARES, "left_out", *MAP])
     return "\n".join([header, *map(",".join, rows), ""])
 
 
@@ -34,8 +36,10 @@ def _cell(text: str) -> str:
     return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
 
 
-def _decimals(shares: Floats) -> list[str]:
+def _decimals(numbers: Floats) -> list[str]:
     """Formats each distinct value once, which is several times faster for a long table."""
-    distinct, which = np.unique(np.round(shares, _DECIMALS) + 0.0, return_inverse=True)
-    cells = ["" if share != share else f"{share:g}" for share in distinct.tolist()]
+    distinct, which = np.unique(
+        np.round(numbers.astype(float), _DECIMALS) + 0.0, return_inverse=True
+    )
+    cells = ["" if number != number else f"{number:.10g}" for number in distinct.tolist()]
     return list(np.array(cells, dtype=object)[which].tolist())

@@ -18,6 +18,7 @@ from starfold.indices.summary import run_indices
 from starfold.record.figure_data import figure_arrays, telling_pair
 from starfold.record.findings import Metrics, Verdict
 from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
+from starfold.run.explanations import explained
 from starfold.run.metrics import evidence_metrics
 from starfold.samples.copies import structureless_copy
 from starfold.samples.scaling import Scaler
@@ -81,7 +82,7 @@ def assemble(
         consensus_bytes=evidence.consensus.bytes_used,
         fingerprint=fingerprint,
     )
-    return Run(record, arrays)
+    return explained(Run(record, arrays), table)
 
 
 def _verdict(evidence: Evidence, alpha: float) -> Verdict:

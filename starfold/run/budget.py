@@ -8,6 +8,7 @@ from numbers import Integral
 import joblib
 import msgspec
 
+from starfold.base.arrays import Array
 from starfold.base.config import Config
 from starfold.base.errors import InputError
 from starfold.base.workers import on_cluster
@@ -24,9 +25,15 @@ def resolved(config: Config, table: Table) -> Config:
 
 
 def fingerprint(table: Table, config: Config, seed: int) -> str:
-    names = table.features, list(table.covariates)
+    others = {name: _digest(cells) for name, cells in table.others.items()}
+    names = table.features, list(table.covariates), others, table.genes and table.genes.layer
     parts = table.summary.checksum, names, resolved(config, table), seed, version("starfold")
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+
+def _digest(cells: Array) -> str:
+    content = msgspec.json.encode(cells.tolist()) if cells.dtype == object else cells.tobytes()
+    return hashlib.sha256(content).hexdigest()
 
 
 def count_jobs(n_jobs: int | None) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.errors import InputError, listed
 from starfold.record.schema import TableSummary
-from starfold.tables.cells import Kind, RawColumn
+from starfold.tables.cells import RawColumn
 from starfold.tables.checks import (
     check_losses,
     check_no_sentinel,
@@ -21,13 +21,13 @@ from starfold.tables.checks import (
 from starfold.tables.distances import geometry
 from starfold.tables.given_errors import match_errors
 from starfold.tables.options import TableOptions
+from starfold.tables.others import as_covariate, other_columns
 from starfold.tables.raw import RawTable, check_memory, check_size
 from starfold.tables.roles import Roles, assign_roles
 from starfold.tables.table import FILTERED, NONFINITE, Table
 from starfold.tables.where import rows_where
 
 MIN_COLUMNS = 2
-_MOST_LEVELS = 20  # a covariate with no more whole values than this is a batch, not a quantity
 
 
 def prepare(
@@ -82,7 +82,10 @@ def prepare(
         left_out=left_out,
         ids=id_columns[0].text() if id_columns else _row_numbers(raw.rows),
         truth=truth,
-        covariates={column.name: _covariate(column) for column in covariates},
+        covariates={column.name: as_covariate(column) for column in covariates},
+        others=other_columns(roles),
+        genes=raw.genes,
+        reduction=raw.reduction,
     )
     return replace(table, summary=replace(table.summary, checksum=_checksum(table)))
 
@@ -202,13 +205,6 @@ def _row_numbers(rows: int) -> Array:
     return np.arange(rows).astype(f"U{len(str(rows))}")
 
 
-def _covariate(column: RawColumn) -> Array:
-    few_levels = column.is_whole and np.unique(column.finite).size <= _MOST_LEVELS
-    if column.is_text or few_levels or column.kind == Kind.CATEGORIES:
-        return column.labels()
-    return np.where(np.isfinite(column.numbers), column.numbers, np.nan)
-
-
 def _checksum(table: Table) -> str:
     """Of everything that a result depends on, and so not of names or of the file's format."""
     digest = hashlib.sha256(f"{table.values.shape} {table.scaling} {table.metric}".encode())
@@ -216,7 +212,7 @@ def _checksum(table: Table) -> str:
     for part in [*parts, *table.covariates.values()]:
         if part is not None:
             digest.update(
-                "\0".join(part.tolist()).encode() if part.dtype.kind == "U" else part.data
+                "\0".join(part.tolist()).encode() if part.dtype.kind in "UO" else part.data
             )
         digest.update(b"\n")
     return digest.hexdigest()

@@ -106,7 +106,8 @@ def _leading_axes(matrix: Any, means: Floats) -> Floats:
         axes = (matrix.T @ cells - means[:, None] * cells.sum(axis=0)).T.copy()
         portable.orthonormalise(axes)
     # The axes now span the right space. Turning them within it needs only a small matrix.
-    cells, turn = scores(), np.eye(width)
+    cells = scores()
+    turn: Floats = np.eye(width)
     covariance = portable.product(cells.T, cells)
     for _ in range(_TURNS):
         turn = portable.product(turn, covariance)

@@ -1,10 +1,12 @@
 """A table that is ready for the method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.config import Distance, Scaling
 from starfold.record.schema import TableSummary
+from starfold.tables.genes import Genes
+from starfold.tables.reduction import Reduction
 
 # Why a row is left out: the keys of `TableSummary.left_out`.
 FILTERED = "fails --where"
@@ -28,3 +30,7 @@ class Table:
     ids: Array  # text, as typed; row numbers when there is no id column
     truth: Array | None  # known classes as text, "" where missing
     covariates: dict[str, Array]  # float64 with NaN, or text with "", where missing
+    others: dict[str, Array] = field(default_factory=dict)  # unused columns, like the covariates
+
+    genes: Genes | None = None  # of AnnData, to describe the groups
+    reduction: Reduction | None = None  # what made the features from genes

@@ -1,0 +1,41 @@
+"""The columns that are no features, but may explain the groups."""
+
+import numpy as np
+
+from starfold.base.arrays import Array
+from starfold.tables.cells import Kind, RawColumn
+from starfold.tables.roles import ID_REASONS, Roles
+
+MOST_COLUMNS = 100
+_MOST_LEVELS = 20  # a column with no more whole values than this is a batch, not a quantity
+_ROWS_A_CATEGORY = 10  # fewer on average, and the text names single rows
+
+
+def as_covariate(column: RawColumn) -> Array:
+    """Text with "" for categories, and float64 with NaN for a quantity."""
+    if _is_categorical(column):
+        return column.labels()
+    return np.where(np.isfinite(column.numbers), column.numbers, np.nan)
+
+
+def other_columns(roles: Roles) -> dict[str, Array]:
+    """Not ids, errors, vectors, free text, or columns of one value."""
+    others: dict[str, Array] = {}
+    for column in roles.having("known class") + roles.having("ignored"):
+        reason = roles.of[column].reason
+        unfit = column.kind in (Kind.OTHER, Kind.NOTES, Kind.ROW_NAMES, Kind.COMPONENTS)
+        part = column.vector is not None and column.kind != Kind.POSITION
+        if unfit or part or "error of" in reason or len(others) == MOST_COLUMNS:
+            continue
+        if _is_categorical(column) or reason in ID_REASONS:
+            cells = column.labels()
+            if 1 < len(set(cells.tolist()) - {""}) <= np.sum(cells != "") / _ROWS_A_CATEGORY:
+                others[column.name] = cells
+        elif column.finite.size and column.finite.min() < column.finite.max():
+            others[column.name] = as_covariate(column)
+    return others
+
+
+def _is_categorical(column: RawColumn) -> bool:
+    few_levels = column.is_whole and np.unique(column.finite).size <= _MOST_LEVELS
+    return column.is_text or few_levels or column.kind == Kind.CATEGORIES
