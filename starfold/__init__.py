@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from starfold.base.config import Config as Config
     from starfold.base.errors import InputError as InputError
     from starfold.indices.evaluate import evaluate as evaluate
+    from starfold.tables.dataset import load_dataset as load_dataset
 
 # Names load on first use, so that a command pays only for the libraries that it needs.
 _MODULE_OF = {
@@ -27,6 +28,7 @@ _MODULE_OF = {
     "structureless_copy": "starfold.api.standalone",
     "co_association": "starfold.api.standalone",
     "evaluate": "starfold.indices.evaluate",
+    "load_dataset": "starfold.tables.dataset",
 }
 
 __all__ = sorted(_MODULE_OF)

@@ -8,9 +8,9 @@ import argparse
 import numpy as np
 
 import starfold
-from bench.studies.populations import SINGLE
 from bench.studies.recording import RATE_COLUMNS, each, rate, record
 from starfold.record.study import StudyTable
+from starfold.tables.populations import SINGLE
 
 FAMILIES = starfold.Config().null_families
 

@@ -3,16 +3,16 @@
 import numpy as np
 
 import starfold
-from bench.studies.populations import two_blobs
 from bench.studies.recording import RATE_COLUMNS, each, rate, record
 from starfold.record.study import StudyTable
+from starfold.tables.populations import two_blobs
 
 SEEDS = range(1000, 1050)
 DIRECTIONS = {"column": [1, 0, 0, 0, 0], "diagonal": [1, 1, 1, 1, 1]}
 
 
 def supported(direction, apart, seed):
-    table = two_blobs(np.random.default_rng(seed), DIRECTIONS[direction], apart)
+    table = two_blobs(np.random.default_rng(seed), 1000, DIRECTIONS[direction], apart)
     config = starfold.Config(null_families=starfold.Config().null_families[:1])
     return (
         starfold.recover(table, config, random_state=seed, n_jobs=1).verdict == "groups_supported"

@@ -1,4 +1,4 @@
-"""The public tables that starfold knows by name, and where their files are."""
+"""The public and generated tables that starfold knows by name, and where their files are."""
 
 import hashlib
 import os
@@ -14,13 +14,18 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from starfold.base.errors import InputError
+from starfold.base import seeds
+from starfold.base.arrays import Floats
+from starfold.base.errors import InputError, nearest
+from starfold.tables import populations
 from starfold.tables.objects import from_array, from_matrix
 from starfold.tables.options import DEFAULTS, TableOptions
 from starfold.tables.raw import RawTable
 from starfold.tables.readers import read_file
 
 CLASS_COLUMN = "class"
+RETRIES = 3
+_DECIMALS = 5  # of a generated table: the last bits of exp, sin and BLAS vary with the CPU
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,14 @@ class File:
     url: str | None = None
 
 
+@dataclass(frozen=True)
+class Cut:
+    """The rows within a distance of a point, in the columns that the point names."""
+
+    within: float
+    of: dict[str, float]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Entry:
     name: str
@@ -37,18 +50,32 @@ class Entry:
     suite: str
     rows: int
     columns: int
-    classes: int | None = None
+    classes: int | None = None  # 1 for a table that is known to have no groups
     id: str | None = None
-    layout: Literal["parquet", "text", "mat", "npy"]
+    truth: str = CLASS_COLUMN
+    features: tuple[str, ...] = ()  # where the file holds other columns too
+    members: tuple[Cut, ...] = ()  # where the classes are members and field, by these cuts
+    layout: Literal["parquet", "csv", "text", "spaced", "mat", "npy", "generated"]
     credit: str
+    licence: str = "none stated"
     package: str | None = None
-    files: tuple[File, ...]
+    files: tuple[File, ...] = ()
+
+    @property
+    def has_groups(self) -> bool:
+        return self.classes is not None and self.classes > 1
 
     def with_defaults(self, options: TableOptions) -> TableOptions:
-        truth = CLASS_COLUMN if self.classes else None
+        truth = self.truth if self.has_groups else None
         exclude = (*options.exclude, *filter(None, [self.id, truth]))  # if others take their roles
-        id_ = options.id or self.id
-        return replace(options, id=id_, truth=options.truth or truth, exclude=exclude)
+        taken = {name.casefold() for name in (*options.against, options.truth or "")}
+        return replace(
+            options,
+            columns=options.columns or tuple(f for f in self.features if f.casefold() not in taken),
+            id=options.id or self.id,
+            truth=options.truth or truth,
+            exclude=exclude,
+        )
 
 
 @cache
@@ -60,9 +87,34 @@ def entries() -> dict[str, Entry]:
     }
 
 
+def find_entry(name: str) -> Entry:
+    if name not in entries():
+        raise InputError(f"there is no table {name!r}; the nearest are {nearest(name, entries())}")
+    return entries()[name]
+
+
+def suites() -> dict[str, list[str]]:
+    """The names of the tables in each suite."""
+    members: dict[str, list[str]] = {}
+    for entry in entries().values():
+        members.setdefault(entry.suite, []).append(entry.name)
+    return members
+
+
 def read_entry(entry: Entry) -> RawTable:
     paths = [fetch(entry, file) for file in entry.files]
     match entry.layout:
+        case "csv":
+            raw = read_file(paths[0], DEFAULTS)
+            return _with_members(raw, entry.members) if entry.members else raw
+        case "generated":
+            values = _generated(entry)
+            if not entry.classes or not entry.has_groups:
+                return RawTable(from_matrix(values), curated=True)
+            classes = np.arange(entry.rows) % entry.classes
+        case "spaced":  # classes count from 1, and 0 marks a row that belongs to none
+            values = np.loadtxt(paths[0])
+            classes = np.ma.masked_equal(np.loadtxt(paths[1], np.int64), 0)
         case "parquet":
             return replace(read_file(paths[0], DEFAULTS), curated=True)
         case "text":  # CSV or ARFF, with the class last
@@ -78,6 +130,21 @@ def read_entry(entry: Entry) -> RawTable:
         case "npy":
             values, classes = (np.load(path) for path in paths)
     return RawTable(from_matrix(values) + from_array(CLASS_COLUMN, classes), curated=True)
+
+
+def _generated(entry: Entry) -> Floats:
+    draw = getattr(populations, entry.name)
+    return np.asarray(draw(seeds.generator(0, "registry", entry.name), entry.rows).round(_DECIMALS))
+
+
+def _with_members(raw: RawTable, cuts: tuple[Cut, ...]) -> RawTable:
+    """With a class column, which is blank where a row lacks a value that the cuts need."""
+    beyond = np.full(raw.rows, -np.inf)
+    for cut in cuts:
+        steps = [raw.find_one(name, "the cut").numbers - at for name, at in cut.of.items()]
+        beyond = np.maximum(beyond, np.sqrt(sum(step * step for step in steps)) - cut.within)
+    classes = np.select([beyond <= 0, beyond > 0], ["member", "field"], "")
+    return replace(raw, columns=raw.columns + from_array(CLASS_COLUMN, classes))
 
 
 def local_copy(entry: Entry, file: File) -> Path | None:
@@ -117,7 +184,13 @@ def fetch(entry: Entry, file: File) -> Path:
 
     target = cache_folder() / file.path
     try:
-        pooch.retrieve(file.url, f"sha256:{file.sha256}", target.name, target.parent)
+        pooch.create(
+            cache_folder(),
+            base_url="",
+            registry={file.path: f"sha256:{file.sha256}"},
+            urls={file.path: file.url},
+            retry_if_failed=RETRIES,
+        ).fetch(file.path)
     except ValueError as error:
         problem = f"the download of {file.path} does not have SHA-256 {file.sha256}"
         raise InputError(f"{problem}; {remedy}") from error

@@ -2,6 +2,7 @@ import hashlib
 import subprocess
 import sys
 import threading
+import time
 from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -11,11 +12,13 @@ import pytest
 from sklearn.datasets import load_digits
 from typer.testing import CliRunner
 
+from starfold import load_dataset
 from starfold.base.errors import InputError
 from starfold.cli.main import app
 from starfold.tables import registry
 from starfold.tables.load import load_table
 from starfold.tables.options import TableOptions
+from starfold.tables.populations import SINGLE
 from starfold.tables.registry import File, entries, fetch
 
 
@@ -37,9 +40,17 @@ def test_digits_loads_no_heavy_library():
 def test_each_table_is_as_listed_and_reads_the_same_as_a_users_csv(name, registry_table, load_csv):
     entry, table = entries()[name], registry_table(name)
     columns = table.summary.columns
-    assert (table.row_of >= 0).sum() == entry.rows
+    assert len(table.row_of) == entry.rows
     assert sum(c.role == "feature" or c.reason == "constant" for c in columns) == entry.columns
-    assert entry.classes == (None if table.truth is None else len(set(table.truth)))
+    if entry.has_groups:
+        assert len(set(table.truth) - {""}) == entry.classes
+    else:
+        assert table.truth is None
+    dataset = load_dataset(name)
+    assert dataset.features.shape == (entry.rows, entry.columns)
+    assert len(dataset.class_names) == (entry.classes or 0)
+    if entry.features:  # a user's file already, with blanks
+        return
     rows = (",".join(map(repr, row)) for row in table.values[table.row_of].tolist())
     saved = load_csv("\n".join([",".join(table.features), *rows]))
     assert np.array_equal(saved.values, table.values)
@@ -56,7 +67,50 @@ def test_apogee_keeps_its_ids(registry_table, roles):
     assert max(map(len, table.ids)) == 19
 
 
+def test_load_dataset_gives_scikit_learns_digits():
+    ours, theirs = load_dataset("digits"), load_digits()
+    assert np.array_equal(ours.features, theirs.data)
+    assert np.array_equal(ours.classes, theirs.target)
+    assert "Alpaydin" in ours.credit
+    with pytest.raises(InputError, match="nearest are 'digits'"):
+        load_dataset("digit")
+
+
+def test_rows_that_belong_to_no_class_are_unknown(registry_table):
+    table, dataset = registry_table("hdbscan_demo"), load_dataset("hdbscan_demo")
+    assert 0 < (table.truth == "").sum() == (dataset.classes == -1).sum()
+    assert "0" not in dataset.class_names
+
+
+def test_the_members_of_m67_are_its_cut(registry_table):
+    assert registry_table("m67").errors is not None
+    stars = load_dataset("m67")
+    parallax, pmra, pmdec = stars.features.T
+    inside = (np.hypot(pmra + 10.97, pmdec + 2.93) <= 0.8) & (abs(parallax - 1.15) <= 0.4)
+    assert np.array_equal(stars.classes == stars.class_names.index("member"), inside)
+    assert np.array_equal(stars.classes == -1, np.isnan(pmra))
+
+
+def test_generated_tables_are_the_same_on_every_machine():
+    names = registry.suites()["no_groups"]
+    assert names == [population.__name__ for population in SINGLE]
+    assert not load_dataset("cycle").classes.any()
+    digest = hashlib.sha256(
+        b"".join((load_dataset(name).features + 0.0).tobytes() for name in names)
+    )
+    assert digest.hexdigest()[:16] == "c9b1a2d692cb94ef"
+
+
 class QuietHandler(SimpleHTTPRequestHandler):
+    refusals = 0
+
+    def do_GET(self):
+        if QuietHandler.refusals:
+            QuietHandler.refusals -= 1
+            self.send_error(503)
+        else:
+            super().do_GET()
+
     def log_message(self, *args):
         pass
 
@@ -67,6 +121,7 @@ def served(tmp_path, monkeypatch):
     (tmp_path / "t.npy").write_bytes(b"table")
     (tmp_path / "mirror/rice").mkdir(parents=True)
     monkeypatch.setenv("STARFOLD_DATA", str(tmp_path / "mirror"))
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)  # between attempts
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(registry, "cache_folder", lambda: tmp_path / "cache")
     with HTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=tmp_path)) as server:
@@ -86,6 +141,12 @@ def test_the_mirror_comes_first_then_the_cache_then_a_download(served, tmp_path)
     assert fetch(entry, served) == cached
     (tmp_path / "mirror/rice/t.npy").write_bytes(b"table")
     assert fetch(entry, served) == tmp_path / "mirror/rice/t.npy"
+
+
+def test_a_download_is_tried_again(served, monkeypatch):
+    monkeypatch.setattr(QuietHandler, "refusals", registry.RETRIES)
+    assert fetch(entries()["rice"], served).read_bytes() == b"table"
+    assert QuietHandler.refusals == 0
 
 
 def test_failures_name_the_file_and_the_way_to_supply_it(served, tmp_path):
