@@ -37,7 +37,10 @@ class Replay(NamedTuple):
 @dataclass(frozen=True)
 class Clustering:
     labels: Ints  # for the sample's rows
-    fitter: Fitter  # repeats the method on a subset
+    fitter: Fitter | None  # repeats the method on a subset, if it can be repeated
+    revisable: bool = False  # whether the borders may correct the labels
+    input_labels: Ints | None = None  # for the input's rows, where identical ones can differ
+    names: Sequence[str] = ()  # of the groups
     panel: Sequence[Fitter] = ()  # what the calibration scores, if not the fitter
     replay: Replay | None = None  # takes the panel's place
     strengths: Floats | None = None  # how firmly each row is held, if the method knows

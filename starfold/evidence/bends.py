@@ -1,0 +1,73 @@
+"""Whether a valley on a line is one in the table too.
+
+Where a population bends away from the line, its rows pile up at both ends with no gap between.
+"""
+
+import numpy as np
+
+from starfold.base.arrays import Floats, Ints
+from starfold.base.compiling import kernel
+from starfold.evidence.valley import Stretch, Valley
+
+_MOST_ROWS = 64
+_BRIDGE_ROWS = 24
+_NECK = 1.5
+
+
+def detour(along: Floats, points: Floats, valley: Valley) -> float:
+    """How far the rows between two groups lie off the straight way from one to the other.
+
+    About 1 or less for round groups, whose chords pass through those rows. On a bend the chords
+    cross empty space.
+    """
+    _, first, middle, second = valley
+    a, b = (np.resize(_rows_in(along, side, 10), _MOST_ROWS) for side in (first, second))
+    step = (points[b] - points[a]).mean(axis=0) / (along[b] - along[a]).mean()
+    a, b, bridge = (
+        points[rows] - along[rows, None] * step
+        for rows in (a, b, _rows_in(along, middle, 10)[:_BRIDGE_ROWS])
+    )
+    share = (middle.centre - first.centre) / (second.centre - first.centre)
+    chords = (1 - share) * a + share * b
+    # A narrow neck misses most chords, and yet lies among them.
+    return min(_remoteness(chords, bridge), _NECK * _remoteness(bridge, chords[:_BRIDGE_ROWS]))
+
+
+def crowding(along: Floats, points: Floats, middle: Stretch, side: Stretch) -> float:
+    """The neighbours that a row in the middle has, as a share of those of a row on the side."""
+    hosts = _rows_in(along, side, 5)[:_MOST_ROWS]
+    between = _rows_in(along, middle._replace(width=middle.width / 2), 6)[:_MOST_ROWS]
+    squared = _squared_distances(points[np.r_[hosts, between]], points)
+    own, theirs = squared[: len(hosts)], squared[len(hosts) :]
+    neighbours = min(max(int(side.rows) // 4, 4), 30, len(points) - 2)
+    rank = len(hosts) * (neighbours + 1)  # a row finds itself too
+    radius = np.partition(own, rank, axis=None)[rank]
+    return float((np.count_nonzero(theirs <= radius) / len(between) - 1) / neighbours)
+
+
+def _rows_in(along: Floats, stretch: Stretch, least: int) -> Ints:
+    """Its rows, or if they are too few, the nearest."""
+    off, rank = np.abs(along - stretch.centre), min(least, len(along)) - 1
+    return np.flatnonzero(off <= max(stretch.width / 2, np.partition(off, rank)[rank]))
+
+
+def _remoteness(rows: Floats, others: Floats) -> float:
+    """The distance from `rows` to the nearest `others`, in units of the spacing of those."""
+    distances = np.sqrt(np.sort(_squared_distances(np.r_[rows, others], others))[:, :4], dtype=float)
+    return float(distances[: len(rows), :3].mean() / (distances[len(rows) :, 1:].mean() + 1e-30))
+
+
+def _squared_distances(rows: Floats, others: Floats) -> Floats:
+    return _between(*(np.ascontiguousarray(each, np.float32) for each in (rows, others.T)))
+
+
+@kernel
+def _between(rows: Floats, columns: Floats) -> Floats:
+    squared = np.zeros((len(rows), columns.shape[1]), np.float32)
+    for row in range(len(rows)):
+        out = squared[row]
+        for at in range(len(columns)):
+            own, column = rows[row, at], columns[at]
+            for other in range(len(out)):
+                out[other] += (column[other] - own) * (column[other] - own)
+    return squared

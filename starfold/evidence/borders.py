@@ -1,0 +1,148 @@
+"""The test of one border: do the rows thin out between two groups?"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from starfold.base.arrays import Array, Floats, Ints
+from starfold.evidence import lines
+from starfold.evidence.bends import crowding, detour
+from starfold.evidence.valley import Valley, chance_of, find_valley, shortfall
+
+LINKS = 10  # neighbours of each row, by which groups touch
+# A border's p is its chance times this, for the lines, widths and places that the test tries and
+# the borders that the method could have drawn. The false-alarm study sets it.
+LOOKS = 50
+SHALLOWEST = 0.9  # a valley's density, as a share of the lower side's
+RULED_OUT = 0.5  # a continuous border has no valley as deep as this
+_ON_A_BEND = 0.65  # scaling alone makes the density along a curve vary by this much
+_CURVED = 0.45  # the curved line runs faster near a border, which thins the rows on it
+_CLUMP = 0.5
+_MOST_DETOUR = 1.25
+_MOST_ROWS = 2000
+_CERTAIN = 1e-12  # no further line is tried
+_STEPS = 24  # in the picture of a valley
+
+
+class Finding(NamedTuple):
+    chance: float  # may pass 1, so that it still ranks the weakest borders
+    continuous: bool = False
+    counts: tuple[int, ...] = ()  # of rows in equal steps, from the first group to the second
+
+
+class _Look(NamedTuple):
+    chance: float
+    along: Floats
+    valley: Valley | None
+    reversed: bool = False
+
+
+def separating_chance(alpha: float) -> float:
+    return alpha / LOOKS
+
+
+def examine(points: Floats, first: Ints, second: Ints, links: int, table_rows: int) -> Finding:
+    """`first` and `second` are sorted rows of `points`, and `links` join the two."""
+    fewer = min(len(first), len(second))
+    if fewer < 3:
+        return Finding(float(table_rows))
+    rows, upper, share = _near_the_border(points, first, second)
+    near, scaled_rows = points[rows], table_rows * share
+    if min(upper.sum(), (~upper).sum()) < 3:
+        return Finding(float(table_rows))
+    looks = []
+    for look in _looks(near, upper, scaled_rows, links, fewer):
+        looks.append(look)
+        if look.chance < _CERTAIN:
+            break
+    best = min(looks, key=lambda look: look.chance)
+    hinted = best.chance < 0.1
+    continuous = not hinted and _is_continuous(near, upper, looks[0])
+    return Finding(best.chance, continuous, _counts(best if hinted else looks[0], upper))
+
+
+def separation(points: Floats, first: Ints, second: Ints) -> float:
+    """The distance between two groups in units of their spread, on held-out rows."""
+    first, second = first[: _MOST_ROWS // 2], second[: _MOST_ROWS // 2]
+    upper = np.arange(len(first) + len(second)) >= len(first)
+    along = lines.straight(points[np.r_[first, second]], upper)
+    spread = math.sqrt((along[upper].var() + along[~upper].var()) / 2)
+    apart = max(float(along[upper].mean() - along[~upper].mean()), 0)
+    return min(apart / spread, 1e6) if spread else 0.0
+
+
+def _near_the_border(points: Floats, first: Ints, second: Ints) -> tuple[Ints, Array, float]:
+    """Some rows of both groups, which of them are the second's, and the share that was drawn.
+
+    Of a much larger group, only the part around the smaller one matters.
+    """
+    small, large = sorted((first, second), key=len)
+    if len(large) > (most := max(6 * len(small), 300)):
+        squared = np.square(points[large] - points[small].mean(axis=0)).sum(axis=1)
+        large = large[squared <= np.partition(squared, most)[most]]
+    rows = np.sort(np.r_[small[:_MOST_ROWS], large[:_MOST_ROWS]])[:_MOST_ROWS]
+    upper = second[np.minimum(np.searchsorted(second, rows), len(second) - 1)] == rows
+    return rows, upper, len(rows) / (len(small) + len(large))
+
+
+def _looks(points: Floats, upper: Array, rows: float, links: int, fewer: int) -> Iterator[_Look]:
+    along = lines.straight(points, upper)
+    valley = find_valley(along, upper, rows, SHALLOWEST)
+    chance = valley.chance if valley else rows
+    if valley and chance < 1 and detour(along, points, valley) > _MOST_DETOUR:
+        chance = _by_neighbours(along, points, valley, rows)
+    yield _Look(chance, along, valley)
+
+    # A clump in a field is denser than its rim, while the field beyond need not be.
+    tighter = points[upper].var(axis=0).sum() < points[~upper].var(axis=0).sum()
+    outside = upper ^ tighter
+    along = lines.outward(points, ~outside)
+    if (valley := find_valley(along, outside, rows, SHALLOWEST)) and valley.chance < 1:
+        if crowding(along, points, valley.middle, valley.first) < _CLUMP:
+            yield _Look(valley.chance, along, valley, bool(tighter))
+
+    if links < fewer:
+        along = lines.curved(points, upper)
+        if (valley := find_valley(along, upper, rows, _CURVED)) and valley.chance < 1:
+            gap = links < LINKS - 1 and valley.middle.rows <= 3
+            chance = valley.chance if gap else _by_neighbours(along, points, valley, rows)
+            yield _Look(chance, along, valley)
+
+
+def _thinning(along: Floats, points: Floats, valley: Valley) -> float:
+    sides = (crowding(along, points, valley.middle, side) for side in (valley.first, valley.second))
+    return max(math.sqrt(math.prod(sides)), 0.02)
+
+
+def _by_neighbours(along: Floats, points: Floats, valley: Valley, rows: float) -> float:
+    """Where the line misleads, the rows in its valley must also lack neighbours."""
+    found = max(valley.middle.rows / 2, 4)
+    level = found / _thinning(along, points, valley)
+    score = 2 * (math.sqrt(_ON_A_BEND * level) - math.sqrt(found + 1))
+    return max(valley.chance, min(chance_of(score, rows / level), 1))
+
+
+def _is_continuous(points: Floats, upper: Array, straight: _Look) -> bool:
+    """Whether the rows halfway between the groups are too many for a valley of RULED_OUT."""
+    _, along, valley, _ = straight
+    if valley and valley.chance < 0.1:  # a bend, so the line's counts say nothing
+        return valley.middle.rows >= 20 and _thinning(along, points, valley) > _ON_A_BEND
+    low, high = np.median(along[~upper]), np.median(along[upper])
+    first, middle, last = (
+        np.count_nonzero(np.abs(along - place) <= abs(high - low) / 4)
+        for place in (low, (low + high) / 2, high)
+    )
+    return shortfall(middle, min(first, last), 1 / RULED_OUT) > 2
+
+
+def _counts(look: _Look, upper: Array) -> tuple[int, ...]:
+    along = look.along
+    low, high = sorted((np.median(along[~upper]), np.median(along[upper])))
+    if look.valley and look.chance < 0.1:
+        low = look.valley.first.centre
+        high = min(look.valley.second.centre, low + 4 * (look.valley.middle.centre - low))
+    reach = (high - low) / 2 or 1
+    counts = np.histogram(along, _STEPS, (max(low - reach, along.min()), high + reach))[0].tolist()
+    return tuple(counts[::-1] if look.reversed else counts)

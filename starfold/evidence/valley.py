@@ -1,0 +1,119 @@
+"""Whether rows thin out along one line: a stretch in each group against one between them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from starfold.base.arrays import Array, Floats
+from starfold.base.compiling import kernel
+
+_CELLS = 4  # a side's stretch moves in steps of this part of its width
+_WIDTHS = 8  # each narrower than the last by the root of two
+_LEAST_P = 1e-300
+
+
+class Stretch(NamedTuple):
+    centre: float
+    width: float
+    rows: float
+
+
+class Valley(NamedTuple):
+    # The p-value, times the places in the table where such a valley could have turned up.
+    chance: float
+    first: Stretch
+    middle: Stretch
+    second: Stretch
+
+
+@kernel
+def shortfall(side: float, middle: float, expected: float) -> float:
+    """In standard errors, if the middle should hold `expected` rows for each of the side's.
+
+    This is Molenaar's form of the binomial tail, which needs only square roots.
+    """
+    return float(2 * (np.sqrt(expected * side) - np.sqrt(middle + 1)) / np.sqrt(1 + expected))
+
+
+def chance_of(score: float, places: float) -> float:
+    # Three digits, since libm's last ones differ between machines.
+    return max(float(f"{math.erfc(score / math.sqrt(2)) / 2:.3g}"), _LEAST_P) * max(places, 1)
+
+
+def find_valley(along: Floats, second: Array, rows: float, depth: float) -> Valley | None:
+    """The best evidence that the density near the border is under `depth` times both sides'.
+
+    The `second` group lies higher `along` the line, in a table of so many `rows`.
+    """
+    lower, upper = np.sort(along[~second]), np.sort(along[second])
+    span = upper[len(upper) // 2] - lower[len(lower) // 2]
+    low, high = sorted((lower[len(lower) * 3 // 4], upper[len(upper) // 4]))
+    return _clearest(along, low, min(high, low + 2 * span), span, rows, depth)
+
+
+def find_rim(outward: Floats, inside: Array, rows: float, depth: float) -> Valley | None:
+    """As `find_valley`, for a clump whose border is not known yet: only rows `inside` it are."""
+    typical = float(np.median(outward[inside]))
+    spans = (times * typical for times in (8, 64))
+    found = (_clearest(outward, typical, 3 * span, span, rows, depth) for span in spans)
+    return min(filter(None, found), default=None)
+
+
+def _clearest(
+    along: Floats, low: float, high: float, span: float, rows: float, depth: float
+) -> Valley | None:
+    if not span > 0:
+        return None
+    found = []
+    scan = _scan(along, low, high, span, depth).tolist()
+    for score, centre, wide, middle, narrow, left, first, right, last in scan:
+        if wide > 0:
+            places = rows / (min(first, last) * wide / narrow + middle + 1)
+            sides = Stretch(left, narrow, first), Stretch(right, narrow, last)
+            between = Stretch(centre, wide, middle)
+            found.append(Valley(chance_of(score, places), sides[0], between, sides[1]))
+    return min(found, default=None)
+
+
+@kernel
+def _scan(along: Floats, low: float, high: float, span: float, depth: float) -> Floats:
+    """For each pair of widths, the best score, then the places and counts of its stretches."""
+    found, width = np.full((_WIDTHS * 3, 9), -9.0), span
+    for turn in range(_WIDTHS):
+        step = width / _CELLS
+        origin = low - 3 * span
+        cells = int((high + 3 * span - origin) / step) + 1
+        below = np.zeros(cells + 1)
+        for value in along:
+            cell = (value - origin) / step
+            if 0 <= cell < cells:
+                below[int(cell) + 1] += 1
+        for cell in range(cells):
+            below[cell + 1] += below[cell]
+        starts = cells - _CELLS + 1
+        # The fullest stretch that starts at or before each cell, and at or after it.
+        left, right = np.zeros(starts, np.int64), np.full(starts, starts - 1)
+        for at in range(1, starts):
+            was, back = left[at - 1], starts - 1 - at
+            fuller = below[at + _CELLS] - below[at] >= below[was + _CELLS] - below[was]
+            left[at], was = at if fuller else was, right[back + 1]
+            fuller = below[back + _CELLS] - below[back] >= below[was + _CELLS] - below[was]
+            right[back] = back if fuller else was
+        for doubling in range(3):
+            times, best = 1 << doubling, found[3 * turn + doubling]
+            length = times * _CELLS
+            for at in range(_CELLS, starts - length):
+                centre = origin + (at + length / 2) * step
+                if not low - step <= centre <= high + step:
+                    continue
+                one, other = left[at - _CELLS], right[at + length]
+                a, b = below[one + _CELLS] - below[one], below[other + _CELLS] - below[other]
+                middle = below[at + length] - below[at]
+                score = shortfall(min(a, b), middle, times * depth)
+                if score > best[0]:
+                    best[0], best[1], best[2], best[3] = score, centre, times * width, middle
+                    best[4], best[5], best[6] = width, origin + (one + _CELLS / 2) * step, a
+                    best[7], best[8] = origin + (other + _CELLS / 2) * step, b
+        width /= np.sqrt(2.0)
+    return found
