@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from starfold.api.estimator import Starfold as Starfold
+    from starfold.api.functions import audit as audit
     from starfold.api.functions import recover as recover
     from starfold.api.functions import validate as validate
     from starfold.api.result import Result as Result
@@ -21,6 +22,7 @@ _MODULE_OF = {
     "Config": "starfold.base.config",
     "InputError": "starfold.base.errors",
     "recover": "starfold.api.functions",
+    "audit": "starfold.api.functions",
     "validate": "starfold.api.functions",
     "Result": "starfold.api.result",
     "load": "starfold.api.result",

@@ -70,6 +70,15 @@ def index_of(X: Any) -> Any:
     return X.index if is_instance(X, "pandas", "DataFrame") else None
 
 
+def as_labels(labels: Any, rows: int) -> Array:
+    if np.shape(labels) != (rows,):
+        raise InputError(
+            f"labels has shape {np.shape(labels)}; give one for each of the {rows:,} rows, "
+            "or a column's name"
+        )
+    return from_array("labels", labels)[0].labels()
+
+
 def _beside(name: Any, cells: Any, rows: int) -> Array:
     if np.shape(cells) != (rows,):
         raise InputError(f"{name!r} has shape {np.shape(cells)}; give one value for each row")

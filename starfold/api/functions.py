@@ -1,5 +1,6 @@
-"""The whole method on one table: `recover`, `validate`, and the path that they share."""
+"""The whole method on one table: `recover`, `validate` and `audit`."""
 
+from dataclasses import replace
 from typing import Any
 
 from starfold.api import arguments
@@ -74,6 +75,35 @@ def validate(X: Any, clusterer: Any, config: Config | None = None, **options: An
     if isinstance(clusterer, type) or not hasattr(clusterer, "fit_predict"):
         raise InputError(
             "the clusterer must be a scikit-learn estimator with fit_predict, such as KMeans(4); "
-            "to compare with labels that already exist, pass them to recover as truth"
+            "for labels that already exist, use starfold.audit"
         )
     return recover(X, config, clusterer=clusterer, **options)
+
+
+def audit(
+    X: Any,
+    labels: Any,
+    config: Config | None = None,
+    *,
+    random_state: arguments.RandomState = 0,
+    n_jobs: int | None = -1,
+    truth: Any = None,
+    against: Any = None,
+    progress: Progress | None = None,
+    **table_options: Any,
+) -> Result:
+    """Borders, levels and a verdict for labels from any tool. The labels stay as they are.
+
+    `labels` is a column's name, or one label for each row, with -1 or a blank for noise.
+    The other arguments are those of `recover`.
+    """
+    config, seed = arguments.as_config(config), arguments.as_seed(random_state)
+    column = {"labels": labels} if isinstance(labels, str) else {}
+    table = arguments.as_table(X, None, truth, against, table_options | column, config.min_rows)
+    if not column:
+        table = replace(table, audited=arguments.as_labels(labels, len(table.row_of)))
+    named = {"truth": truth, "against": against}
+    rest = arguments.as_source_code(config, seed, named, table_options)
+    command = f"starfold.audit(X, {repr(labels) if column else 'labels'}{rest})"
+    run = run_table(table, config, seed, n_jobs, command=command, progress=progress)
+    return Result(run, arguments.index_of(X))

@@ -1,6 +1,6 @@
 """What users hold after a run, or after loading one."""
 
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, fields
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from starfold.base.errors import InputError
 from starfold.evidence.findings import Consensus
 from starfold.record.findings import Metrics, Verdict
 from starfold.record.labels import MAP, SHARES, labels_csv
+from starfold.record.levels import Branch
 from starfold.record.schema import Record, Run
 from starfold.record.store import LABELS, REPORT, read_run, write_run
 from starfold.report.terminal import summary
@@ -54,36 +55,57 @@ class Result:
         return self._full("refit_labels")
 
     @property
-    def consensus(self) -> Consensus:
-        metrics = self.metrics
-        return Consensus(
-            within_association=metrics.get("consensus.within"),
-            between_association=metrics.get("consensus.between"),
-            contrast=metrics.get("consensus.contrast"),
-            agreement=metrics.get("consensus.agreement") or 0.0,
-            labels=self.run.arrays.get("consensus_labels", np.full_like(self.labels, ABSENT)),
-            subsampled=bool(metrics.get("consensus.subsampled")),
-            n_rows=int(metrics.get("consensus.rows") or 0),
-            bytes_used=self.record.consensus_bytes,
-        )
+    def consensus(self) -> Consensus | None:
+        """None after an audit, which refits nothing."""
+        if (check := self.record.consensus) is None:
+            return None
+        labels = self.run.arrays.get("consensus_labels", np.full_like(self.labels, ABSENT))
+        return Consensus(**asdict(check), labels=labels)
+
+    @property
+    def levels(self) -> Ints:
+        """Levels x rows: nested partitions, from coarse to fine."""
+        return self.run.arrays["levels"]
+
+    @property
+    def level(self) -> int:
+        """The default level, which `labels` and `groups` describe."""
+        return self.record.level
+
+    @property
+    def borders(self) -> "DataFrame":
+        """One row for each pair of neighbouring groups, at each level."""
+        names = ["level", "a", "b", "separation", "p", "status"]
+        return _frame([asdict(each) for each in self.record.borders], names)
+
+    @property
+    def tree(self) -> "DataFrame":
+        """One row for each group of each level, with its group at the next coarser level."""
+        names = [field.name for field in fields(Branch)]
+        frame = _frame([asdict(each) for each in self.record.tree], names)
+        return frame.astype({"parent": "Int64", "p": float})
 
     @property
     def rows(self) -> "DataFrame":
         """The columns of labels.csv, with -2 for a row that was left out. It has X's index."""
         columns = {"id": self._full("ids"), "group": self.labels}
         columns |= {name: self._full(name) for name in (*SHARES, "left_out")}
-        frame = _frame(columns | dict(zip(MAP, self._full("map"), strict=True)))
+        columns |= zip(MAP, self._full("map"), strict=True)
+        frame = _frame(columns | {f"level_{at}": labels for at, labels in enumerate(self.levels)})
         return frame if self.index is None else frame.set_axis(self.index)
 
     @property
     def groups(self) -> "DataFrame":
         """One row for each group, indexed by its label."""
-        names = "group size recurrence recurrence_low recurrence_high own_support typical_ids"
+        names = ["group", "size", "recurrence", "recurrence_low", "recurrence_high", "own_support"]
         rows = [
-            (g.label, g.size, g.recurrence, *g.recurrence_band, g.own_support, g.typical_ids)
+            (g.label, g.size, g.recurrence, *(g.recurrence_band or (None, None)), g.own_support)
             for g in self.record.groups
         ]
-        return _frame(rows, names.split()).set_index("group")
+        frame = _frame(rows, names).astype(dict.fromkeys(names[2:], float)).set_index("group")
+        for name in ["typical_ids", "status", "p"] + ["name"] * (self.record.method == "labels"):
+            frame[name] = [getattr(group, name) for group in self.record.groups]
+        return frame.astype({"p": float})
 
     @property
     def properties(self) -> "DataFrame":
@@ -133,7 +155,7 @@ class Result:
         groups = [*range(len(cross.counts) - 1), NOISE]
         return _frame(cross.counts, cross.classes).set_axis(groups).rename_axis("group")
 
-    def predict(self, X_new: Any) -> Ints:
+    def predict(self, X_new: Any, level: int | None = None) -> Ints:
         """Each new row's group: -1 if it is noise or far from the table, -2 if it has a blank."""
         from starfold.samples.predict import predict
         from starfold.samples.scaling import Scaler
@@ -147,7 +169,7 @@ class Result:
         with np.errstate(over="ignore", invalid="ignore"):
             queries = scaler.transform(values[usable])
         labels = np.full(len(values), ABSENT, np.int32)
-        labels[usable] = predict(self._full("model.points"), self._full("model.labels"), queries)
+        labels[usable] = predict(self._full("model.points"), self._fitted_labels(level), queries)
         return labels
 
     def annotate(self, adata: Any, key: str = "starfold") -> None:
@@ -181,6 +203,14 @@ class Result:
         from starfold.report.run_page import render_run  # it loads matplotlib
 
         return render_run(self.run)
+
+    def _fitted_labels(self, level: int | None) -> Ints:
+        count = len(self.levels)
+        if level is not None and level not in range(-count, count):
+            raise InputError(f"there is no level {level!r}; give 0 to {count - 1}")
+        if level is None or level % count == self.level:
+            return self._full("model.labels")
+        return np.asarray(self._full("model.levels")[level])
 
     def _full(self, name: str) -> Array:
         if name not in self.run.arrays:

@@ -9,7 +9,7 @@ from starfold.base.arrays import ABSENT, Ints
 from starfold.base.config import CopyFamily
 from starfold.base.errors import InputError
 from starfold.evidence import consensus
-from starfold.evidence.findings import CoAssociation
+from starfold.record.findings import CoAssociation
 from starfold.samples import copies
 
 _MOST_REFITS = 2**15 - 1  # the pair counts have 16 bits

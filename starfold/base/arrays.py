@@ -35,3 +35,13 @@ def largest_first(labels: Ints, weights: Ints) -> Ints:
     sizes = np.bincount(labels - NOISE, weights)[1:]
     numbers = np.argsort(np.argsort(-sizes, kind="stable"), kind="stable")
     return np.append(NOISE, numbers).astype(np.int32)[labels - NOISE]
+
+
+def majority_homes(labels: Ints, others: Ints) -> Ints:
+    """For each group of `labels`, the group of `others` that holds most of it, or else NOISE."""
+    both = (labels >= 0) & (others >= 0)
+    own, home, overlaps, _ = cross_cells(labels[both], others[both])
+    sizes = np.bincount(labels[labels >= 0])
+    homes, most = np.full(len(sizes), NOISE, np.int32), 2 * overlaps > sizes[own]
+    homes[own[most]] = home[most]
+    return homes

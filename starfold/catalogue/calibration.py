@@ -64,8 +64,8 @@ _P = Metric(
     "hold no groups. If the table were only another such copy, it would be as likely to take any "
     "rank among them as any other. The p-value is its rank, as a share, with ties counted against "
     "it. A table that is like its copies therefore gets p at or below `alpha` in at most that "
-    "share of runs.\n\nThe verdict follows the first family in `null_families` alone. The p-value "
-    "is undefined when calibration was off or skipped.",
+    "share of runs.\n\nThis is the p of the first family in `null_families`. The verdict rests "
+    "on the borders, since copies cannot bend: an even curve can beat them.",
     example=examples.P_VALUE,
     formula=r"p = \frac{h + 1}{L + 1}",
     notation="Of L copies, h have a statistic at or above the table's. The report adds a 95% "
@@ -89,9 +89,8 @@ _STATISTIC = Metric(
     explanation="This is the number that is computed alike on the table and on each copy; "
     "`null_procedure` says how. By default a small fixed panel of layouts is scored at every cut, "
     "and a table's statistic is its largest lead, at any cut, over the mean of all the other "
-    "tables. The real table gets 0 if it has no good cut at all. With `design` or "
-    "`full_search` the statistic is the largest gap that the search finds. If the "
-    "real table's statistic is 0 or less, the test is skipped.",
+    "tables. With `design` or `full_search` the statistic is the largest gap "
+    "that the search finds.",
     formula=r"T_i = \max_{c} \left( S_{ic} - \frac{1}{L} \sum_{j \ne i} S_{jc} \right)",
     notation="i and j run over the real table and its L copies, c over the cuts, and S is the "
     "panel's mean of score times the square of (agreement times coverage).",

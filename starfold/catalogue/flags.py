@@ -37,8 +37,8 @@ _FLAGS = (
     Flag(
         "no_structure_supported",
         "warning",
-        (Condition("calibration.p", Limit(">", "calibration.alpha")),),
-        "Copies of the table that hold no groups scored as well as the table too often.",
+        (Condition("levels.coarsest", Limit("=", 1)), Condition("calibration.enabled", _YES)),
+        "The test found no sign that the groups are more than parts of one population.",
         "Treat the groups as slices of one population, however well they recur. This does not "
         "show that there are none: more rows or more telling columns may reveal some.",
         about="verdict",
@@ -46,17 +46,20 @@ _FLAGS = (
     Flag(
         "observed_statistic_zero",
         "warning",
-        (Condition("calibration.enabled", _YES), Condition("calibration.statistic", Limit("≤", 0))),
-        "No division of the table repeats well enough to stand out from copies, so the test was "
-        "skipped and there is no p-value.",
-        "Treat the table as showing no groups: whatever was found may be slices of one population.",
+        (
+            Condition("calibration.enabled", _YES),
+            Condition("calibration.unimodal_copula.copies", _ZERO),
+        ),
+        "This record is of format 1, whose test against copies was skipped where no division of "
+        "the table repeated well.",
+        "Run the table again to have its borders tested.",
         about="verdict",
     ),
     Flag(
         "null_not_run",
         "warning",
         (Condition("calibration.enabled", _ZERO),),
-        "Calibration was off, so nothing tested whether the table has groups at all.",
+        "Calibration was off, so the run gives no verdict.",
         "Run again with calibration before you claim that the groups exist.",
         about="verdict",
     ),

@@ -3,12 +3,12 @@
 from collections.abc import Container
 from dataclasses import dataclass
 
-from starfold.catalogue import calibration, consensus, indices, refits, search, table
+from starfold.catalogue import borders, calibration, consensus, indices, refits, search, table
 from starfold.catalogue.types import Metric
 
 METRICS: dict[str, Metric] = {
     metric.key: metric
-    for module in (calibration, search, refits, consensus, table, indices)
+    for module in (borders, calibration, search, refits, consensus, table, indices)
     for metric in module.METRICS
 }
 
@@ -27,8 +27,12 @@ class Section:
 
 SECTIONS = (
     Section("Groups", "What was found", ("groups.",), ("map", "support")),
+    Section("Borders", "Do the rows thin out between the groups?", ("borders.", "levels.")),
     Section(
-        "Calibration", "Does the table have groups?", ("calibration.",), ("calibration", "copies")
+        "Calibration",
+        "Does the table beat copies without groups?",
+        ("calibration.",),
+        ("calibration", "copies"),
     ),
     Section("Score", "How good is the fit?", ("search.", "neighbours."), ("trials",)),
     Section("Refits", "Do the groups come back?", ("refits.",), ("recurrence",)),

@@ -84,6 +84,15 @@ METRICS = (
         references=(references.RAND,),
     ),
     Metric(
+        key="truth.best_recovery",
+        title="Recovery at the best level",
+        question="How well does the best of the levels match the known classes?",
+        range="0 to 1",
+        better="higher",
+        explanation="The largest recovery among the run's levels.",
+        misleads=("The classes pick the level, so this is more than a user without them gets.",),
+    ),
+    Metric(
         key="truth.coverage",
         title="Coverage of the known rows",
         question="What share of the rows with a known class is in a group?",

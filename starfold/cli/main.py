@@ -8,6 +8,7 @@ import typer
 
 from starfold.base.errors import InputError
 from starfold.cli import evaluate
+from starfold.cli.audit import audit
 from starfold.cli.bench import bench
 from starfold.cli.check import check
 from starfold.cli.compare import compare
@@ -24,6 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run)
+app.command()(audit)
 app.command()(datasets)
 app.command()(bench)
 app.command()(check)

@@ -3,6 +3,7 @@
 import shlex
 import sys
 import tomllib
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -70,23 +71,33 @@ def run(
     layer: table_flags.Layer = None,
 ) -> None:
     """Find groups in a table, and write a report on how far to trust them."""
-    given = dict(locals())
+    execute("run", dict(locals()))
+
+
+def execute(
+    name: str, given: dict[str, Any], amend: Callable[["Table"], "Table"] = lambda table: table
+) -> None:
+    """What `run` and `audit` share. `given` holds the command's parameters."""
     from starfold.tables.load import load_table
 
-    flags = {"engine": engine, "scaling": scaling, "metric": metric}
+    source, seed, jobs, config = (given[key] for key in ("source", "seed", "jobs", "config"))
+    no_calibration = given["no_calibration"]
+
+    flags = {key: given[key] for key in ("engine", "scaling", "metric")}
     settings = _read_config(config, flags | {"calibrate": False if no_calibration else None})
-    reading = {name: given[name] for name in TableOptions.__dataclass_fields__}
+    reading = {key: given.get(key) for key in TableOptions.__dataclass_fields__}
     table = load_table(source, table_flags.table_options(**reading), min_rows=settings.min_rows)
-    folder = out or Path("starfold-runs", f"{table.summary.name}-seed{seed}")
-    if dry_run:
+    table, kind = amend(table), "" if name == "run" else f"-{name}"
+    folder = given["out"] or Path("starfold-runs", f"{table.summary.name}{kind}-seed{seed}")
+    if given["dry_run"]:
         print(table_flags.describe_table(table))
         print(_forecast(table, settings, jobs, folder))
         return
     _note(table_flags.describe_table(table))
-    repeated = {"seed": seed, "config": config, **flags, **reading}
-    command = _command(source, repeated | {"calibration": False if no_calibration else None})
+    repeated = {"seed": seed, "config": config, **flags, **reading, **given.get("more", {})}
+    command = _command(name, source, repeated | {"calibration": False if no_calibration else None})
     try:
-        _run_into(folder, table, settings, seed, jobs, scheduler, command)
+        _run_into(folder, table, settings, seed, jobs, given["scheduler"], command)
     except KeyboardInterrupt:
         _note("Stopped. The same command resumes the run.")
         raise
@@ -165,9 +176,9 @@ def _forecast(table: "Table", config: "Config", jobs: int, folder: Path) -> str:
     )
 
 
-def _command(source: str, options: dict[str, Any]) -> str:
+def _command(command: str, source: str, options: dict[str, Any]) -> str:
     """What repeats the result. The folder, the jobs and the cluster cannot change it."""
-    words = ["starfold", "run", source]
+    words = ["starfold", command, source]
     for name, value in options.items():
         if isinstance(value, bool):
             words.append(f"--{name}" if value else f"--no-{name}")

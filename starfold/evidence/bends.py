@@ -53,7 +53,9 @@ def _rows_in(along: Floats, stretch: Stretch, least: int) -> Ints:
 
 def _remoteness(rows: Floats, others: Floats) -> float:
     """The distance from `rows` to the nearest `others`, in units of the spacing of those."""
-    distances = np.sqrt(np.sort(_squared_distances(np.r_[rows, others], others))[:, :4], dtype=float)
+    distances = np.sqrt(
+        np.sort(_squared_distances(np.r_[rows, others], others))[:, :4], dtype=float
+    )
     return float(distances[: len(rows), :3].mean() / (distances[len(rows) :, 1:].mean() + 1e-30))
 
 

@@ -99,9 +99,13 @@ def _looks(points: Floats, upper: Array, rows: float, links: int, fewer: int) ->
     tighter = points[upper].var(axis=0).sum() < points[~upper].var(axis=0).sum()
     outside = upper ^ tighter
     along = lines.outward(points, ~outside)
-    if (valley := find_valley(along, outside, rows, SHALLOWEST)) and valley.chance < 1:
-        if crowding(along, points, valley.middle, valley.first) < _CLUMP:
-            yield _Look(valley.chance, along, valley, bool(tighter))
+    valley = find_valley(along, outside, rows, SHALLOWEST)
+    if (
+        valley
+        and valley.chance < 1
+        and crowding(along, points, valley.middle, valley.first) < _CLUMP
+    ):
+        yield _Look(valley.chance, along, valley, bool(tighter))
 
     if links < fewer:
         along = lines.curved(points, upper)
@@ -131,7 +135,7 @@ def _is_continuous(points: Floats, upper: Array, straight: _Look) -> bool:
         return valley.middle.rows >= 20 and _thinning(along, points, valley) > _ON_A_BEND
     low, high = np.median(along[~upper]), np.median(along[upper])
     first, middle, last = (
-        np.count_nonzero(np.abs(along - place) <= abs(high - low) / 4)
+        float(np.count_nonzero(np.abs(along - place) <= abs(high - low) / 4))
         for place in (low, (low + high) / 2, high)
     )
     return shortfall(middle, min(first, last), 1 / RULED_OUT) > 2
@@ -139,7 +143,7 @@ def _is_continuous(points: Floats, upper: Array, straight: _Look) -> bool:
 
 def _counts(look: _Look, upper: Array) -> tuple[int, ...]:
     along = look.along
-    low, high = sorted((np.median(along[~upper]), np.median(along[upper])))
+    low, high = sorted(float(np.median(along[side])) for side in (upper, ~upper))
     if look.valley and look.chance < 0.1:
         low = look.valley.first.centre
         high = min(look.valley.second.centre, low + 4 * (look.valley.middle.centre - low))

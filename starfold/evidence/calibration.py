@@ -15,10 +15,6 @@ from starfold.samples.sample import Copy, Sample
 from starfold.samples.score import combine
 
 STAGE = "calibration"
-# A curved or cornered cloud can beat its copies with a poor partition, so the table needs a good
-# one: a cut that reproduces well or, as many groups never all do, one with a high mean score.
-LEAST_REPRODUCIBILITY = 0.85
-LEAST_SCORE = 0.75
 _STOP_AT = 3
 _BATCH = 4
 
@@ -27,7 +23,8 @@ def calibrate(sample: Sample, dispatcher: Dispatcher, clustering: Clustering) ->
     families = list(dict.fromkeys(sample.config.null_families))
     if replay := clustering.replay:
         return [_replay_test(sample, dispatcher, family, replay) for family in families]
-    return _panel_tests(sample, dispatcher, families, clustering.panel or [clustering.fitter])
+    panel = clustering.panel or [*filter(None, [clustering.fitter])]
+    return _panel_tests(sample, dispatcher, families, panel)
 
 
 def _copies(sample: Sample, family: CopyFamily) -> list[Copy]:
@@ -40,17 +37,12 @@ def _panel_tests(
     count = sample.config.n_null_max
     copies = [copy for family in families for copy in _copies(sample, family)]
     tasks = [(copy, panel) for copy in (None, *copies)]
-    # The first copy keeps a second worker busy while the table is scored.
-    table, *outcomes = dispatcher.map(STAGE, _score_panel, tasks[:2], sample)
-    if not table["qualifies"]:
-        return [summarise(family, "panel", 0.0, [], count) for family in families]
-    outcomes += dispatcher.map(STAGE, _score_panel, tasks[2:], sample)
+    table, *outcomes = dispatcher.map(STAGE, _score_panel, tasks, sample)
     tests = []
     for at, family in enumerate(families):
         rivals = [each["scores"] for each in (table, *outcomes[at * count : (at + 1) * count])]
         statistic, *of_copies = largest_leads(np.array(rivals)).tolist()
-        tested = of_copies if statistic > 0 else []
-        tests.append(summarise(family, "panel", statistic, tested, count))
+        tests.append(summarise(family, "panel", statistic, of_copies, count))
     return tests
 
 
@@ -72,9 +64,8 @@ def _score_panel(sample: Sample, task: tuple[Copy | None, Sequence[Fitter]]) -> 
     terms = [combine(each) for each in fits]
     repeats = np.array([each.reproducibility for each in terms])
     scores = np.array([each.score for each in terms])
-    qualifies = repeats.max() >= LEAST_REPRODUCIBILITY or scores.mean(axis=0).max() >= LEAST_SCORE
     # Unweighted, slices of a copy would outscore a clean split into a large and a small group.
-    return {"scores": (scores * np.square(repeats)).mean(axis=0), "qualifies": np.array(qualifies)}
+    return {"scores": (scores * np.square(repeats)).mean(axis=0)}
 
 
 def _replay_test(
@@ -84,7 +75,7 @@ def _replay_test(
     statistic, repeat = replay
     copies = [(copy, repeat) for copy in _copies(sample, family)]
     of_copies: list[float] = []
-    for start in range(0, len(copies) if statistic > 0 else 0, _BATCH):
+    for start in range(0, len(copies), _BATCH):
         for outcome in dispatcher.map(STAGE, _replay, copies[start : start + _BATCH], sample):
             if sum(value >= statistic for value in of_copies) < _STOP_AT:
                 of_copies.append(float(outcome["statistic"]))
@@ -112,8 +103,8 @@ def summarise(
         statistic=statistic,
         copy_statistics=of_copies,
         exceedances=reached,
-        p=(reached + 1) / (tried + 1) if tried else None,
-        interval=(round(float(low), 6), round(float(high), 6)) if tried else None,
-        stopped_early=0 < tried < most_copies,
-        at_floor=tried > 0 and reached == 0,
+        p=(reached + 1) / (tried + 1),
+        interval=(round(float(low), 6), round(float(high), 6)),
+        stopped_early=tried < most_copies,
+        at_floor=reached == 0,
     )

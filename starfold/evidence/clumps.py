@@ -81,7 +81,7 @@ def _peaks(order: Ints, index: Ints, spacing: Floats) -> tuple[Floats, Ints, Int
         for other in index[row]:
             if not sizes[other]:
                 continue
-            large, small = find_root(parent, np.int64(other)), find_root(parent, row)
+            large, small = find_root(parent, int(other)), find_root(parent, row)
             if sizes[large] < sizes[small]:
                 large, small = small, large
             if large == small:

@@ -7,8 +7,9 @@ from starfold.base.arrays import ABSENT, NOISE, Floats, Ints
 from starfold.base.compiling import inline, kernel
 from starfold.base.config import BYTES_PER_PAIR, Config
 from starfold.engine.hierarchy import Cut
-from starfold.evidence.findings import CoAssociation, Consensus
+from starfold.evidence.findings import Consensus
 from starfold.indices.external import adjusted_rand
+from starfold.record.findings import CoAssociation
 
 PAIR_ROWS = 20_000
 _HALF_THE_REFITS = 0.5

@@ -57,6 +57,8 @@ def typical_rows(points: Floats, members: Ints, own_support: Floats) -> Ints:
 
 def percentile_bands(samples: Floats) -> list[tuple[float, float] | None]:
     """The 5th and 95th percentile of each column without its NaNs, far faster than NumPy's."""
+    if not len(samples):
+        return [None] * samples.shape[1]
     ordered = np.sort(samples, axis=0)
     last = np.maximum(np.count_nonzero(~np.isnan(samples), axis=0) - 1, 0)
     position = np.array([[0.05], [0.95]]) * last

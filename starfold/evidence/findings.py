@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from starfold.base.arrays import Floats, Ints
-from starfold.record.findings import Calibration, Metrics, Search
+from starfold.record.findings import Calibration, ConsensusCheck, Metrics, Search
+from starfold.record.levels import Border, Branch
 
 
 @dataclass(frozen=True)
-class CoAssociation:
-    within_association: float | None  # None without a pair of that kind
-    between_association: float | None
-    contrast: float | None
-
-
-@dataclass(frozen=True)
-class Consensus(CoAssociation):
-    agreement: float
+class Consensus(ConsensusCheck):
     labels: Ints  # the cut's group for each row, ABSENT outside its subset
-    subsampled: bool
-    n_rows: int
-    bytes_used: int
+
+
+@dataclass(frozen=True)
+class Levels:
+    labels: Ints  # levels x rows, coarse to fine
+    default: int
+    tree: list[Branch]
+    borders: list[Border]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Refits:
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    labels: Ints
+    levels: Levels
+    input_labels: Ints | None  # the default level's, if the method labelled the input's rows
     strengths: Floats
     map: Floats  # rows x 2, for the eye only
     search: Search | None
@@ -42,5 +43,9 @@ class Evidence:
     refit_failures: int
     perturbed: bool  # by errors or a sampler, in the refits
     approximate: bool  # the neighbours
-    consensus: Consensus
+    consensus: Consensus | None  # None if the method cannot refit
     calibration: list[Calibration]
+
+    @property
+    def labels(self) -> Ints:
+        return np.asarray(self.levels.labels[self.levels.default])

@@ -65,7 +65,7 @@ class Neighbourhood:
         for group, links in self.links.items() if len(self.rows) > 1 else ():
             least = min(_LEAST_CONTACT * links.total(), max(links.values(), default=0))
             others = [other for other, count in links.items() if count >= least]
-            found |= {_pair(group, other) for other in others or [self._nearest(group)]}
+            found |= {ordered(group, other) for other in others or [self._nearest(group)]}
         return sorted(found)
 
     def border(self, pair: Pair) -> Finding:
@@ -106,18 +106,18 @@ class Neighbourhood:
                 self.links[kept][other] += count
                 self.links[other][kept] += count
         for other in self.rows.keys() - {kept}:
-            parts = (self.findings.pop(_pair(other, part), None) for part in (kept, gone))
-            self._inherited.pop(_pair(other, kept), None)
+            parts = (self.findings.pop(ordered(other, part), None) for part in (kept, gone))
+            self._inherited.pop(ordered(other, kept), None)
             if known := [each for each in parts if each]:
-                self._inherited[_pair(other, kept)] = max(known)._replace(counts=())
+                self._inherited[ordered(other, kept)] = max(known)._replace(counts=())
 
     def _nearest(self, group: int) -> int:
         for other in self.rows.keys() - self._centres.keys():
             self._centres[other] = self.points[self.rows[other][:2000]].mean(axis=0)
         others = sorted(self.rows.keys() - {group})
         offsets = np.array([self._centres[other] for other in others]) - self._centres[group]
-        return others[np.square(offsets).sum(axis=1).argmin()]
+        return others[int(np.square(offsets).sum(axis=1).argmin())]
 
 
-def _pair(a: int, b: int) -> Pair:
+def ordered(a: int, b: int) -> Pair:
     return (a, b) if a < b else (b, a)

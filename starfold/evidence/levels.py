@@ -1,15 +1,12 @@
-"""Up to four nested partitions: what no border separates is joined, and what hides more is split."""
-
-from dataclasses import dataclass
-from itertools import pairwise
+"""Up to four nested partitions: joined where no border separates, and split where more hides."""
 
 import numpy as np
 
 from starfold.base.arrays import NOISE, Ints, largest_first
 from starfold.base.workers import Dispatcher
 from starfold.evidence.borders import LINKS, LOOKS, Finding, separating_chance, separation
-from starfold.evidence.clumps import LEAST_ROWS
-from starfold.evidence.joins import Division, Neighbourhood, Pair, members, territories
+from starfold.evidence.findings import Levels
+from starfold.evidence.joins import Division, Neighbourhood, Pair, members, ordered, territories
 from starfold.evidence.splits import split
 from starfold.methods.contract import Clustering
 from starfold.record.levels import Border, BorderStatus, Branch, GroupStatus
@@ -17,14 +14,6 @@ from starfold.samples.sample import Sample
 
 HINT = 0.5  # a border with a greater chance than this shows no sign of a valley
 PIECES = 24
-
-
-@dataclass(frozen=True)
-class Levels:
-    labels: Ints  # levels x rows, coarse to fine
-    default: int
-    tree: list[Branch]
-    borders: list[Border]
 
 
 def find_levels(sample: Sample, dispatcher: Dispatcher, clustering: Clustering) -> Levels:
@@ -44,7 +33,7 @@ def find_levels(sample: Sample, dispatcher: Dispatcher, clustering: Clustering) 
     divisions = [*coarser, given]
     if separated.n_groups > 1 or not clustering.revisable or len(divisions[0].findings):
         divisions.append(builder.finer(given))
-    return builder.levels(divisions, len(coarser), labels, clustering.revisable)
+    return builder.levels(divisions, len(coarser), labels, clustering)
 
 
 class _Builder:
@@ -60,7 +49,6 @@ class _Builder:
         return split(self.sample, self.dispatcher, labels, PIECES)
 
     def neighbourhood(self, labels: Ints) -> Neighbourhood:
-        labels = self.sample.shared(labels)
         return Neighbourhood(self.sample.points, self.neighbours, labels, len(self.sample))
 
     def joined(self, labels: Ints) -> tuple[Division, Division, Division]:
@@ -73,8 +61,10 @@ class _Builder:
         groups = self.neighbourhood(self.split(division.labels))
         return groups.join_until(self.separating, within=division.labels)
 
-    def levels(self, divisions: list[Division], default: int, labels: Ints, renumber: bool) -> Levels:
-        """`labels` has the default level's noise, and unless `renumber`, its numbers too."""
+    def levels(
+        self, divisions: list[Division], default: int, labels: Ints, clustering: Clustering
+    ) -> Levels:
+        """`labels` has the default level's noise, and its numbers unless they may change."""
         sample, weights = self.sample, self.sample.weights
         counts = [each.n_groups for each in divisions]
         kept = [
@@ -94,14 +84,16 @@ class _Builder:
             for group, inside in rows.items():
                 if 2 * np.count_nonzero(labels[inside] < 0) > len(inside) and at > default:
                     own[inside] = group  # a part that was found among the noise
-            if at != default or renumber:
+            if at != default or clustering.revisable:
                 own = largest_first(own, weights)
             number = {group: int(own[inside].max()) for group, inside in rows.items()}
-            parent = {g: None if above is None else int(above[inside[0]]) for g, inside in rows.items()}
+            parent = {
+                g: None if above is None else int(above[inside[0]]) for g, inside in rows.items()
+            }
             found, inherited, chances = [], chances, {}
             for (a, b), finding in findings.items():
                 # Parts of two separated groups are separated too.
-                chance = inherited.get(tuple(sorted((parent[a] or 0, parent[b] or 0))), np.inf)
+                chance = inherited.get(ordered(parent[a] or 0, parent[b] or 0), np.inf)
                 if chance < min(finding.chance, self.separating):
                     finding = finding._replace(chance=chance, continuous=False)
                 apart = separation(sample.points, rows[a], rows[b])
@@ -112,7 +104,10 @@ class _Builder:
                 its = [each for each in found if number[group] in (each.a, each.b)]
                 p = max((each.p for each in its), default=None)
                 size = sizes[number[group]]
-                tree.append(Branch(level, number[group], parent[group], size, _status(its), p))
+                name = clustering.names[group] if clustering.names and at == default else None
+                tree.append(
+                    Branch(level, number[group], parent[group], size, _status(its), p, name)
+                )
             borders += sorted(found, key=lambda each: (each.a, each.b))
             levels.append(own)
             above = np.array([number.get(g, NOISE) for g in range(NOISE, territory.max() + 1)])[

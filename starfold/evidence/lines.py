@@ -73,7 +73,8 @@ def outward(points: Floats, inside: Array) -> Floats:
     variances += variances.max() * 1e-6 + 1e-30
     variances += len(variances) / (1 / variances).sum() * min(1, len(variances) / count)
     squared = (np.square(points - members.mean(axis=0)) / variances).sum(axis=1)
-    return np.where(inside, squared * np.square(count / max(count - 1, 1)), squared)
+    squared[inside] *= np.square(count / max(count - 1, 1))
+    return np.asarray(squared)
 
 
 def curved(points: Floats, second: Array) -> Floats:

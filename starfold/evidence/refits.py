@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Ints, Outcome, cross_cells
+from starfold.base.arrays import ABSENT, NOISE, Ints, Outcome, cross_cells, majority_homes
 from starfold.base.workers import Dispatcher
 from starfold.engine.geometry import Geometry
 from starfold.evidence.findings import Refits
@@ -13,8 +13,10 @@ from starfold.samples.sample import Sample
 STAGE = "refits"
 
 
-def refit(sample: Sample, dispatcher: Dispatcher, fitter: Fitter) -> tuple[Ints, int]:
+def refit(sample: Sample, dispatcher: Dispatcher, fitter: Fitter | None) -> tuple[Ints, int]:
     """Labels as refits x rows, and how many refits failed."""
+    if fitter is None:
+        return np.empty((0, len(sample)), np.int32), 0
     tasks = [(fitter, index) for index in range(sample.config.n_refits)]
     outcomes = dispatcher.map(STAGE, _refit, tasks, sample)
     return np.array([each["labels"] for each in outcomes]), sum(int(e["failed"]) for e in outcomes)
@@ -32,6 +34,22 @@ def _refit(sample: Sample, task: tuple[Fitter, int]) -> Outcome:
     labels = np.full(len(sample), ABSENT, np.int32)
     labels[drawn] = found[0]
     return {"labels": labels, "failed": np.array(failed)}
+
+
+def joined_alike(refit_labels: Ints, found: Ints, revised: Ints) -> Ints:
+    """Where the borders joined groups that the method `found`, join each refit's pieces too."""
+    if not len(refit_labels):
+        return refit_labels
+    made_of = np.bincount(majority_homes(found, revised) - NOISE, minlength=revised.max() + 2)
+    joined = np.flatnonzero(made_of[1:] > 1)
+    result = refit_labels.copy()
+    for labels in result if len(joined) else ():
+        homes = majority_homes(labels, revised)
+        names = np.arange(len(homes))
+        for group in joined:
+            names[homes == group] = np.argmax(homes == group)
+        labels[labels >= 0] = np.unique(names, return_inverse=True)[1][labels[labels >= 0]]
+    return result
 
 
 def grade(refit_labels: Ints, labels: Ints) -> Refits:
@@ -55,5 +73,5 @@ def grade(refit_labels: Ints, labels: Ints) -> Refits:
         jaccard[at, group[best]], best_match[at, group[best]] = likeness[best], match[best]
     draws = (refit_labels != ABSENT).sum(axis=0)
     own_support = np.where((labels >= 0) & (draws > 0), own / np.maximum(draws, 1), np.nan)
-    unresolved = np.maximum(1 - resolved / np.maximum(draws, 1), 0)
+    unresolved = np.maximum(1 - resolved / np.maximum(draws, 1 if len(jaccard) else np.nan), 0)
     return Refits(refit_labels, jaccard, best_match, own_support, unresolved)

@@ -56,6 +56,7 @@ class Samples:
 @dataclass(frozen=True, kw_only=True)
 class Partition(Samples):
     labels: Ints  # cluster numbers, NOISE or ABSENT
+    clusters: Sequence[str] = ()  # by number, as a file names them
     group: str | None = None  # its name in a batch
     default_noise: Noise | None = None
 

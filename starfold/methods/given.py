@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Ints
+from starfold.base.arrays import NOISE, Ints, cross_cells
+from starfold.base.errors import InputError
 from starfold.base.workers import Dispatcher
 from starfold.methods.contract import Clustering
 from starfold.methods.search.space import panel
@@ -17,8 +18,17 @@ class GivenLabels:
     names: list[str]
 
     def tune(self, sample: Sample, dispatcher: Dispatcher) -> Clustering:
+        # Identical rows are one row here, which takes their commonest label.
+        rows, given, counts, _ = cross_cells(sample.input_rows, self.labels - NOISE)
+        order = np.lexsort((counts, rows))
+        last = order[np.diff(rows[order], append=len(sample)) > 0]
         labels = np.full(len(sample), NOISE, np.int32)
-        np.maximum.at(labels, sample.input_rows, self.labels)
+        labels[rows[last]] = given[last] + NOISE
+        if len(lost := np.setdiff1d(np.arange(len(self.names)), labels)):
+            raise InputError(
+                f"every row labelled {self.names[lost[0]]!r} repeats a row with another label; "
+                "give the columns that the labels were made from"
+            )
         return Clustering(
             labels, None, panel=panel(len(sample.head)), input_labels=self.labels, names=self.names
         )

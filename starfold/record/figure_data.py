@@ -21,7 +21,7 @@ def figure_arrays(
     layout: Floats,
     labels: Ints,
     own_support: Floats,
-    association: Floats,
+    association: Floats | None,
     association_labels: Ints,
 ) -> dict[str, Array]:
     """Bin a run for its figures.
@@ -33,7 +33,7 @@ def figure_arrays(
     arrays = {
         **_map(layout, labels, own_support),
         **_table_and_copies(values, features, copies),
-        **_association(association, association_labels),
+        **({} if association is None else _association(association, association_labels)),
     }
     return {f"figure.{name}": array for name, array in arrays.items()}
 

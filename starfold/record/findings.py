@@ -68,9 +68,24 @@ class Calibration:
     family: str
     procedure: str
     statistic: float
-    copy_statistics: list[float]  # empty when the test was skipped
+    copy_statistics: list[float]  # empty if format 1 skipped the test
     exceedances: int
-    p: float | None  # None when the test was skipped
+    p: float | None  # None if format 1 skipped the test
     interval: tuple[float, float] | None  # 95% Clopper-Pearson, of exceedances / copies
     stopped_early: bool
     at_floor: bool
+
+
+@dataclass(frozen=True)
+class CoAssociation:
+    within_association: float | None  # None without a pair of that kind
+    between_association: float | None
+    contrast: float | None
+
+
+@dataclass(frozen=True)
+class ConsensusCheck(CoAssociation):
+    agreement: float
+    subsampled: bool
+    n_rows: int
+    bytes_used: int

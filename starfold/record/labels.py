@@ -15,17 +15,19 @@ _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
 def labels_csv(arrays: Mapping[str, Array]) -> str:
-    labels = arrays["labels"]
-    groups = np.array(["", *map(str, range(ABSENT + 1, int(labels.max()) + 1))], dtype=object)
+    labels, levels = arrays["labels"], arrays["levels"]
+    groups = np.array(["", *map(str, range(ABSENT + 1, int(levels.max()) + 1))], dtype=object)
     rows = zip(
         map(_cell, arrays["ids"].tolist()),
         groups[labels - ABSENT].tolist(),
         *(_decimals(arrays[name]) for name in SHARES),
         (reason and _cell(reason) for reason in arrays["left_out"].tolist()),
         *(_decimals(axis) for axis in arrays["map"]),
+        *(groups[level - ABSENT].tolist() for level in levels),
         strict=True,
     )
-    header = ",".join(["id", "group", *SHARES, "left_out", *MAP])
+    names = [f"level_{at}" for at in range(len(levels))]
+    header = ",".join(["id", "group", *SHARES, "left_out", *MAP, *names])
     return "\n".join([header, *map(",".join, rows), ""])
 
 

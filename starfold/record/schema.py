@@ -5,16 +5,17 @@ from typing import Literal
 
 from starfold.base.arrays import Array
 from starfold.base.config import Config
-from starfold.record.findings import Calibration, Metrics, Search, Verdict
+from starfold.record.findings import Calibration, ConsensusCheck, Metrics, Search, Verdict
+from starfold.record.levels import Border, Branch, GroupStatus
 from starfold.record.profiles import Markers, Profile
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    role: Literal["feature", "id", "error", "known class", "covariate", "ignored"]
+    role: Literal["feature", "id", "error", "known class", "audited labels", "covariate", "ignored"]
     reason: str
     rows_lost: int = 0  # rows in which this column is blank or not finite
 
@@ -44,11 +45,14 @@ class Property:
 class Group:
     label: int
     size: int  # input rows, repeats included
-    recurrence: float
-    recurrence_band: tuple[float, float]
-    own_support: float
+    recurrence: float | None  # None, like the next two, where nothing was refitted
+    recurrence_band: tuple[float, float] | None
+    own_support: float | None
     properties: list[Property]  # the columns that set the group apart most, strongest first
     typical_ids: list[str]  # empty in the slim form
+    status: GroupStatus = "undecided"
+    p: float | None = None  # that of its weakest border
+    name: str | None = None  # the user's own, after an audit
 
 
 @dataclass(frozen=True)
@@ -88,22 +92,26 @@ class Record:
     seed: int
     config: Config  # resolved: its scaling and metric are never None
     table: TableSummary
+    method: Literal["search", "estimator", "labels"] = "search"
     clusterer: str | None  # the user's own, when `validate` made the run
-    search: Search | None  # None when `validate` made the run
-    calibration: list[Calibration]  # the verdict's family first; empty when off
-    groups: list[Group]
+    search: Search | None  # None for the other methods
+    calibration: list[Calibration]  # empty when off
+    consensus: ConsensusCheck | None = None  # None where nothing was refitted
+    groups: list[Group]  # of the default level
+    level: int = 0  # the default one
+    tree: list[Branch] = field(default_factory=list)  # empty, like borders, from format 1
+    borders: list[Border] = field(default_factory=list)
     cross_table: CrossTable | None = None
     covariates: list[Covariate] = field(default_factory=list)
     profiles: list[Profile] = field(default_factory=list)  # strongest first
     markers: list[Markers] = field(default_factory=list)
     provenance: Provenance
-    consensus_bytes: int = 0  # the memory that the consensus cut used
     fingerprint: str = ""  # equal for two runs of the same input, configuration and seed
 
 
 @dataclass(frozen=True)
 class Run:
-    """A record with its arrays. The slim form has only `labels` and the `figure.*` arrays."""
+    """A record with its arrays. The slim form has only `labels`, `levels` and `figure.*`."""
 
     record: Record
     arrays: dict[str, Array]

@@ -17,6 +17,7 @@ import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.errors import InputError
+from starfold.record.migrations import STEPS, migrated
 from starfold.record.schema import FORMAT, Record, Run
 
 RECORD = "record.json"
@@ -41,6 +42,8 @@ def read_record(folder: str | Path) -> Record:
         found = msgspec.json.decode(content, type=_Header).format
         if found == FORMAT:
             return msgspec.json.decode(content, type=Record)
+        if found in STEPS:
+            return msgspec.convert(migrated(msgspec.json.decode(content)), Record)
     except OSError as error:
         raise InputError(
             f"cannot read {path} ({error.strerror}); name the folder of a finished run"
@@ -48,7 +51,7 @@ def read_record(folder: str | Path) -> Record:
     except ValueError as error:
         raise InputError(f"{path} is damaged or truncated ({error}); {_REMEDY}") from error
     remedy = "a newer starfold wrote it, so upgrade" if found > FORMAT else _REMEDY
-    raise InputError(f"{path} has format {found}, and this starfold reads {FORMAT}; {remedy}")
+    raise InputError(f"{path} has format {found}, and this starfold reads up to {FORMAT}; {remedy}")
 
 
 def read_run(folder: str | Path) -> Run:
@@ -63,7 +66,7 @@ def read_run(folder: str | Path) -> Run:
         raise InputError(f"{path} is damaged or truncated ({error}); {_REMEDY}") from error
     if "labels" not in arrays:
         raise InputError(f"{path} is damaged (it holds no labels); {_REMEDY}")
-    return Run(record, arrays)
+    return Run(record, {"levels": arrays["labels"][None]} | arrays)  # format 1 has one level
 
 
 def write_run(run: Run, folder: str | Path, companions: Mapping[str, str] | None = None) -> None:
@@ -128,7 +131,7 @@ def slim(run: Run) -> Run:
         profiles=[profile for profile in record.profiles if profile.against],
         provenance=replace(record.provenance, command=command),
     )
-    kept = [name for name in run.arrays if name == "labels" or name.startswith("figure.")]
+    kept = [name for name in run.arrays if name.startswith(("labels", "levels", "figure."))]
     return Run(record, {name: run.arrays[name] for name in kept})
 
 

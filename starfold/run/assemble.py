@@ -1,6 +1,7 @@
 """From a table and the method's evidence to a run."""
 
 from collections import defaultdict
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -12,11 +13,12 @@ from starfold.catalogue.flags import raised_flags
 from starfold.evidence.consensus import association_matrix
 from starfold.evidence.covariates import categories, covariate
 from starfold.evidence.describe import percentile_bands, properties, typical_rows
-from starfold.evidence.findings import Evidence
+from starfold.evidence.findings import Consensus, Evidence
 from starfold.indices.external import adjusted_rand
 from starfold.indices.summary import run_indices
 from starfold.record.figure_data import figure_arrays, telling_pair
-from starfold.record.findings import Metrics, Verdict
+from starfold.record.findings import ConsensusCheck, Metrics, Verdict
+from starfold.record.levels import Branch
 from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
 from starfold.run.explanations import explained
 from starfold.run.metrics import evidence_metrics
@@ -47,6 +49,7 @@ def assemble(
         "model.spread": scaler.spread,
         "model.points": points,
         "model.labels": evidence.labels,
+        "model.levels": evidence.levels.labels,
     }
     labels = arrays["labels"]
     metrics = _table_metrics(table) | evidence_metrics(evidence, repeats(table), config)
@@ -55,42 +58,71 @@ def assemble(
     if table.truth is not None:
         classes, truth = _known_classes(table.truth, labels)
         metrics |= truth_metrics(labels[truth >= 0], truth[truth >= 0])
+        by_level = (
+            truth_metrics(level[truth >= 0], truth[truth >= 0]) for level in arrays["levels"]
+        )
+        recoveries = [each["truth.recovery"] for each in by_level]
+        metrics["truth.best_recovery"] = max((r for r in recoveries if r is not None), default=None)
         cross_table = _cross_table(labels, truth, classes)
     covariates = [covariate(name, column, labels) for name, column in table.covariates.items()]
     if covariates:
         strengths = [each.strength for each in covariates if each.strength is not None]
         metrics["covariates.strongest"] = max(strengths, default=None)
     indexing = dispatcher.aside(lambda: _indices(points, table.row_of, labels, truth, seed))
-    groups = _groups(table, evidence, points)
+    sizes = [np.bincount(level[level >= 0]).tolist() for level in arrays["levels"]]
+    tree = [replace(each, size=sizes[each.level][each.group]) for each in evidence.levels.tree]
+    groups = _groups(table, evidence, tree, points)
     arrays |= _figures(table, evidence, config, seed)
     metrics |= indexing()
 
     record = Record(
-        verdict=_verdict(evidence, config.alpha),
+        verdict=_verdict(evidence),
         metrics=metrics,
         flags=raised_flags(metrics),
         seed=seed,
         config=config,
         table=table.summary,
+        method="search" if evidence.search else "estimator" if evidence.consensus else "labels",
         clusterer=clusterer,
         search=evidence.search,
         calibration=evidence.calibration,
+        consensus=_stored(evidence.consensus),
         groups=groups,
+        level=evidence.levels.default,
+        tree=tree,
+        borders=evidence.levels.borders,
         cross_table=cross_table,
         covariates=covariates,
         provenance=provenance,
-        consensus_bytes=evidence.consensus.bytes_used,
         fingerprint=fingerprint,
     )
     return explained(Run(record, arrays), table)
 
 
-def _verdict(evidence: Evidence, alpha: float) -> Verdict:
+def _verdict(evidence: Evidence) -> Verdict:
     if not evidence.calibration:
         return "not_tested"
-    p = evidence.calibration[0].p
-    supported = p is not None and p <= alpha and evidence.labels.max() > 0
-    return "groups_supported" if supported else "not_supported"
+    return "groups_supported" if evidence.levels.labels[0].max() > 0 else "not_supported"
+
+
+def _stored(consensus: Consensus | None) -> ConsensusCheck | None:
+    names = (field.name for field in fields(ConsensusCheck))
+    return consensus and ConsensusCheck(**{name: getattr(consensus, name) for name in names})
+
+
+def _input_levels(table: Table, evidence: Evidence) -> Ints:
+    """Levels x input rows. A row keeps its given label even if its repeats have another."""
+    found, used = evidence.levels, table.row_of >= 0
+    levels = np.where(used, found.labels[:, table.row_of], ABSENT).astype(np.int32)
+    if evidence.input_labels is not None:
+        outvoted = levels[found.default, used] != evidence.input_labels
+        rows, labels = np.flatnonzero(used)[outvoted], evidence.input_labels[outvoted]
+        levels[:, rows] = NOISE
+        for level in range(found.default, -1, -1):
+            levels[level, rows] = labels
+            parents = [each.parent or 0 for each in found.tree if each.level == level]
+            labels = np.array([*parents, NOISE])[labels]
+    return levels
 
 
 def repeats(table: Table) -> Ints:
@@ -106,18 +138,20 @@ def _row_arrays(table: Table, evidence: Evidence) -> dict[str, Array]:
         result[..., table.row_of < 0] = left_out
         return result
 
-    refits = evidence.refits
-    smallest_type = np.min_scalar_type(-max(int(refits.labels.max()), 1) - 1)
+    refits, levels = evidence.refits, _input_levels(table, evidence)
+    smallest_type = np.min_scalar_type(-int(refits.labels.max(initial=1)) - 1)
+    cut = {"consensus_labels": evidence.consensus.labels} if evidence.consensus else {}
     return {
         "ids": table.ids.astype(object),
         "left_out": table.left_out.astype(object),
-        "labels": spread(evidence.labels, np.int32, ABSENT),
+        "labels": levels[evidence.levels.default],
+        "levels": levels,
         "own_support": spread(refits.own_support, np.float32, np.nan),
         "unresolved": spread(refits.unresolved, np.float32, np.nan),
         "strength": spread(evidence.strengths, np.float32, np.nan),
         "map": spread(evidence.map.T, np.float32, np.nan),
         "refit_labels": spread(refits.labels, smallest_type, ABSENT),
-        "consensus_labels": spread(evidence.consensus.labels, np.int32, ABSENT),
+        **{name: spread(labels, np.int32, ABSENT) for name, labels in cut.items()},
     }
 
 
@@ -168,24 +202,30 @@ def _indices(points: Floats, row_of: Ints, labels: Ints, truth: Ints | None, see
     return run_indices(points[row_of[order]], labels[order], seed, ordered_truth)
 
 
-def _groups(table: Table, evidence: Evidence, points: Floats) -> list[Group]:
+def _groups(table: Table, evidence: Evidence, tree: list[Branch], points: Floats) -> list[Group]:
     refits, weights = evidence.refits, repeats(table)
     described = properties(table.values, table.features, weights, evidence.labels, refits)
     members = [np.flatnonzero(evidence.labels == label) for label in range(len(described))]
     typical = [typical_rows(points, rows, refits.own_support).tolist() for rows in members]
     id_of = _ids(table, [row for rows in typical for row in rows])
-    bands = percentile_bands(refits.jaccard)
+    bands, refitted = percentile_bands(refits.jaccard), len(refits.labels) > 0
+    branches = [each for each in tree if each.level == evidence.levels.default]
     return [
         Group(
             label=label,
-            size=int(weights[rows].sum()),
-            recurrence=_defined_mean(refits.jaccard[:, label]),
-            recurrence_band=bands[label] or (0.0, 0.0),
-            own_support=_defined_mean(np.repeat(refits.own_support[rows], weights[rows])),
+            size=branch.size,
+            status=branch.status,
+            p=branch.p,
+            name=branch.name,
+            recurrence=_defined_mean(refits.jaccard[:, label]) if refitted else None,
+            recurrence_band=bands[label] or ((0.0, 0.0) if refitted else None),
+            own_support=_defined_mean(np.repeat(refits.own_support[rows], weights[rows]))
+            if refitted
+            else None,
             properties=described[label],
             typical_ids=[id_of[row] for row in typical[label]],
         )
-        for label, rows in enumerate(members)
+        for label, (rows, branch) in enumerate(zip(members, branches, strict=True))
     ]
 
 
@@ -218,6 +258,8 @@ def _figures(table: Table, evidence: Evidence, config: Config, seed: int) -> dic
         layout=evidence.map,
         labels=evidence.labels,
         own_support=evidence.refits.own_support,
-        association=association_matrix(evidence.refits.labels[:, paired]),
+        association=association_matrix(evidence.refits.labels[:, paired])
+        if evidence.consensus
+        else None,
         association_labels=evidence.labels[paired],
     )

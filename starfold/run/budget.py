@@ -26,7 +26,14 @@ def resolved(config: Config, table: Table) -> Config:
 
 def fingerprint(table: Table, config: Config, seed: int) -> str:
     others = {name: _digest(cells) for name, cells in table.others.items()}
-    names = table.features, list(table.covariates), others, table.genes and table.genes.layer
+    audited = None if table.audited is None else table.audited.tolist()
+    names = (
+        table.features,
+        list(table.covariates),
+        audited,
+        others,
+        table.genes and table.genes.layer,
+    )
     parts = table.summary.checksum, names, resolved(config, table), seed, version("starfold")
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
 

@@ -1,6 +1,8 @@
 """The stages' results as the flat numbers that flags, reports and checks read."""
 
 import math
+from collections import Counter
+from typing import get_args
 
 import numpy as np
 
@@ -9,15 +11,17 @@ from starfold.base.config import Config
 from starfold.evidence.consensus import PAIR_ROWS
 from starfold.evidence.findings import Consensus, Evidence
 from starfold.record.findings import Calibration, Metrics, named
+from starfold.record.levels import BorderStatus
 
 
 def evidence_metrics(evidence: Evidence, weights: Ints, config: Config) -> Metrics:
     rows = min(len(weights), config.sample_rows)
     return {
-        **_refit_metrics(evidence, weights),
+        **_level_metrics(evidence, weights),
+        **(_refit_metrics(evidence) if evidence.consensus else {}),
         **evidence.method_metrics,
         **named("neighbours", approximate=evidence.approximate),
-        **consensus_metrics(evidence.consensus),
+        **(consensus_metrics(evidence.consensus) if evidence.consensus else {}),
         **_calibration_metrics(evidence.calibration, config.alpha, rows, rows < len(weights)),
     }
 
@@ -26,7 +30,29 @@ def _known(values: Floats) -> Floats:
     return values[~np.isnan(values)]
 
 
-def _refit_metrics(evidence: Evidence, weights: Ints) -> Metrics:
+def _level_metrics(evidence: Evidence, weights: Ints) -> Metrics:
+    levels, labels = evidence.levels, evidence.labels
+    counts = levels.labels.max(axis=1) + 1
+    groups = Counter(each.status for each in levels.tree if each.level == levels.default)
+    borders = Counter(each.status for each in levels.borders if each.level == levels.default)
+    return {
+        **named(
+            "groups",
+            count=labels.max() + 1,
+            noise_share=weights[labels < 0].sum() / weights.sum(),
+            distinct=groups["distinct"],
+            slices=groups["slice"],
+        ),
+        **named("levels", count=len(counts), coarsest=counts[0], finest=counts[-1]),
+        **named(
+            "borders",
+            p=min((each.p for each in levels.borders if each.level == 0), default=None),
+            **{status: borders[status] for status in get_args(BorderStatus)},
+        ),
+    }
+
+
+def _refit_metrics(evidence: Evidence) -> Metrics:
     refits, labels = evidence.refits, evidence.labels
     count, counts = labels.max() + 1, np.maximum(refits.labels.max(axis=1) + 1, 0)
     low, high = np.percentile(counts, (5, 95))
@@ -34,8 +60,6 @@ def _refit_metrics(evidence: Evidence, weights: Ints) -> Metrics:
     own_support = _known(refits.own_support)
     return named(
         "groups",
-        count=count,
-        noise_share=weights[labels < 0].sum() / weights.sum(),
         count_low=math.floor(low),
         count_high=math.ceil(high),
     ) | named(

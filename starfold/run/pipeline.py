@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,12 +15,14 @@ from starfold.engine.engines import FastEngine, UmapSettings
 from starfold.evidence import calibration, refits
 from starfold.evidence.consensus import check_consensus
 from starfold.evidence.findings import Evidence
+from starfold.evidence.levels import find_levels
 from starfold.methods.contract import Method
 from starfold.methods.search.method import UmapHdbscan
 from starfold.record.provenance import provenance
 from starfold.record.schema import Run
 from starfold.run import budget
 from starfold.run.assemble import assemble
+from starfold.run.audited import given_labels
 from starfold.run.cost import stage_plan
 from starfold.samples.sample import Sample, Sampler
 from starfold.tables.table import Table
@@ -38,10 +41,12 @@ def run_table(
     progress: Progress | None = None,
     sampler: Sampler | None = None,
 ) -> Run:
-    """The method is the search, unless another is given and `described`.
+    """The method is the search, unless the table holds labels or another is `described`.
 
     `command` is what repeats the run. Here `sampler` perturbs `table.values`.
     """
+    if table.audited is not None:
+        method = given_labels(table)
     started = lap = time.perf_counter()
     seconds: dict[str, float] = defaultdict(float)
 
@@ -64,10 +69,12 @@ def run_table(
     with Dispatcher(n_jobs, journal, advance, "threads" if threads else "processes") as dispatcher:
         for stage, work in stage_plan(len(sample), len(table.features), config, not method).items():
             dispatcher.expect(stage, *work)
+        if table.audited is not None:
+            dispatcher.expect(refits.STAGE, 0)
         with threadpool_limits(1):  # the tasks already fill the cores
             evidence = gather_evidence(sample, dispatcher, method or UmapHdbscan(), restore)
     seconds["total"] = time.perf_counter() - started
-    repeatable = sampler is None and method is None
+    repeatable = sampler is None and (method is None or table.audited is not None)
     return assemble(
         table,
         evidence,
@@ -86,17 +93,24 @@ def gather_evidence(
     """The rows of the evidence are those of the sample, taken in the order `restore`."""
     config = sample.config
     clustering = method.tune(sample, dispatcher)
-    labels = clustering.labels[restore]
     drawing = dispatcher.aside(lambda: FastEngine().layout(sample.geometry(), UmapSettings(), 0))
+    levels = find_levels(sample, dispatcher, clustering)
+    labels = levels.labels[levels.default]
     refit_labels, failures = refits.refit(sample, dispatcher, clustering.fitter)
-    graded = refits.grade(refit_labels[:, restore], labels)
+    refit_labels = refits.joined_alike(refit_labels, clustering.labels, labels)
+    graded, labels = refits.grade(refit_labels[:, restore], labels[restore]), labels[restore]
     checking = dispatcher.aside(
-        lambda: check_consensus(graded.labels, labels, clustering.cut, config, sample.seed)
+        lambda: (
+            check_consensus(graded.labels, labels, clustering.cut, config, sample.seed)
+            if clustering.fitter
+            else None
+        )
     )
     tests = calibration.calibrate(sample, dispatcher, clustering) if config.calibrate else []
     strengths = clustering.labels >= 0 if clustering.strengths is None else clustering.strengths
     return Evidence(
-        labels=labels,
+        levels=replace(levels, labels=levels.labels[:, restore]),
+        input_labels=clustering.input_labels,
         strengths=strengths[restore].astype(float),
         map=drawing()[restore],
         search=clustering.search,

@@ -11,6 +11,7 @@ class TableOptions:
     exclude: tuple[str, ...] = ()
     id: str | None = None
     truth: str | None = None
+    labels: str | None = None  # the column that an audit grades
     against: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()  # CODE for every column, or COLUMN=CODE
     where: str | None = None
@@ -27,7 +28,7 @@ class TableOptions:
             several = hasattr(value, "__iter__") and not isinstance(value, str)
             items = value if several else [] if value is None else [value]
             object.__setattr__(self, name, tuple(str(item) for item in items))
-        for name in ("id", "truth", "sheet", "hdu"):
+        for name in ("id", "truth", "labels", "sheet", "hdu"):
             if (value := getattr(self, name)) is not None:
                 object.__setattr__(self, name, str(value))
 

@@ -82,6 +82,7 @@ def prepare(
         left_out=left_out,
         ids=id_columns[0].text() if id_columns else _row_numbers(raw.rows),
         truth=truth,
+        audited=raw.find_one(options.labels, "--labels").labels() if options.labels else None,
         covariates={column.name: as_covariate(column) for column in covariates},
         others=other_columns(roles),
         genes=raw.genes,

@@ -83,6 +83,8 @@ def _stated(raw: RawTable, options: TableOptions) -> dict[RawColumn, Column]:
     requests = [Column(name, "covariate", "--against") for name in options.against]
     if options.truth is not None:
         requests.append(Column(options.truth, "known class", "--truth"))
+    if options.labels is not None:
+        requests.append(Column(options.labels, "audited labels", "--labels"))
     if options.id is not None:
         requests.append(Column(options.id, "id", "--id"))
     for request in requests:

@@ -29,6 +29,7 @@ class Table:
     left_out: Array  # FILTERED, NONFINITE followed by the column, or ""
     ids: Array  # text, as typed; row numbers when there is no id column
     truth: Array | None  # known classes as text, "" where missing
+    audited: Array | None = None  # likewise, the labels of an audit
     covariates: dict[str, Array]  # float64 with NaN, or text with "", where missing
     others: dict[str, Array] = field(default_factory=dict)  # unused columns, like the covariates
 

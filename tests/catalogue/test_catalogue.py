@@ -44,7 +44,6 @@ def test_a_mark_belongs_to_the_stated_band(key, value, name):
 def test_p_is_held_to_the_runs_own_alpha():
     metrics = {"calibration.p": 0.04, "calibration.alpha": 0.01}
     assert lookup("calibration.p").band(0.04, metrics).name == "weak"
-    assert raised_flags(metrics) == ["no_structure_supported"]
 
 
 @pytest.mark.parametrize(
@@ -54,13 +53,13 @@ def test_p_is_held_to_the_runs_own_alpha():
         ("null_not_run", {"calibration.enabled": 0}, {"calibration.enabled": 1}),
         (
             "observed_statistic_zero",
-            {"calibration.enabled": 1, "calibration.statistic": 0.0},
-            {"calibration.statistic": 0.01},
+            {"calibration.enabled": 1, "calibration.unimodal_copula.copies": 0},
+            {"calibration.unimodal_copula.copies": 19},
         ),
         (
             "no_structure_supported",
-            {"calibration.p": 0.1, "calibration.alpha": 0.05},
-            {"calibration.p": 0.05, "calibration.gaussian_copula.p": 0.5},
+            {"levels.coarsest": 1, "calibration.enabled": 1},
+            {"levels.coarsest": 2, "calibration.p": 0.5},
         ),
         ("groups_follow_covariate", {"covariates.strongest": 0.51}, {"covariates.strongest": 0.5}),
         ("high_unresolved_mass", {"refits.unresolved_mass": 0.51}, {"refits.unresolved_mass": 0.5}),

@@ -32,11 +32,14 @@ def assert_holds(loaded, stored):
 def test_every_number_and_array_opens(folder, tmp_path):
     stored = json.loads((folder / "record.json").read_text())
     assert stored.pop("format") == 1
+    stored["consensus"] = {"bytes_used": stored.pop("consensus_bytes")}
     starfold.load(folder).save(tmp_path / "again")
     assert "</html>" in (tmp_path / "again/report.html").read_text(encoding="utf-8")
     for result in map(starfold.load, (folder, tmp_path / "again")):
         assert_holds(msgspec.to_builtins(result.record), stored)
         assert result.groups["size"].tolist() == [group["size"] for group in stored["groups"]]
+        assert np.array_equal(result.levels, [result.labels]) and result.borders.empty
+        assert result.consensus.contrast == stored["metrics"]["consensus.contrast"]
         with np.load(folder / "arrays.npz") as arrays:
             for name in (name for name in arrays if not name.endswith(".json")):
                 np.testing.assert_array_equal(result.run.arrays[name], arrays[name])

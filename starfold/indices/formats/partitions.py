@@ -53,6 +53,7 @@ def read_partitions(path: str, file_format: str) -> list[Partition]:
                 names=samples,
                 lines=numbers,
                 labels=np.fromiter(map(codes.__getitem__, labels), np.int64),
+                clusters=list(codes),
                 group=group,
                 default_noise="exclude" if from_run else None,
             )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Floats, Ints, Outcome, cross_cells
+from starfold.base.arrays import NOISE, Floats, Ints, Outcome, majority_homes
 from starfold.base.workers import Dispatcher
 from starfold.engine.engines import ENGINES
 from starfold.indices.external import adjusted_rand
@@ -55,23 +55,15 @@ def most_typical(partitions: list[Ints]) -> int:
 def vote(found: Ints, typical: Ints) -> tuple[Ints, Ints]:
     """Each row's group among the typical ones, and the fits' votes. A group that the vote would
     cut to under half its size is one that the other fits do not know, and is dropped."""
-    votes = np.array([_in_terms_of(typical, labels) for labels in found])
+    votes = np.array(
+        [np.append(majority_homes(labels, typical), NOISE)[labels] for labels in found]
+    )
     before, after = (
         np.bincount(labels - NOISE, minlength=typical.max() + 2)[1:]
         for labels in (typical, _plurality(votes))
     )
     votes[np.isin(votes, np.flatnonzero(2 * after < before))] = NOISE
     return _plurality(votes), votes
-
-
-def _in_terms_of(typical: Ints, labels: Ints) -> Ints:
-    """Rename each group after the typical group that holds most of it, if one does."""
-    both = (typical >= 0) & (labels >= 0)
-    theirs, ours, overlaps, _ = cross_cells(labels[both], typical[both])
-    names = np.full(labels.max() + 2, NOISE, np.int32)
-    most = 2 * overlaps > np.bincount(labels - NOISE)[theirs - NOISE]
-    names[theirs[most]] = ours[most]
-    return names[labels]
 
 
 def _plurality(votes: Ints) -> Ints:

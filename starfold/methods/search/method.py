@@ -26,6 +26,7 @@ class UmapHdbscan:
         return Clustering(
             largest_first(labels, sample.weights),
             space.Sweep.of(space.scaled(chosen.candidate().setting, len(sample) / head)),
+            revisable=config.target_group_size is None and config.choice == "typical",
             panel=space.panel(head),
             replay=None if config.null_procedure == "panel" else replay,
             strengths=strengths,

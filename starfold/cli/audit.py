@@ -1,0 +1,65 @@
+"""`starfold audit`: the evidence for labels that already exist, into a run folder."""
+
+import inspect
+import os
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from starfold.base.errors import InputError, listed
+from starfold.cli.run import execute, run
+
+if TYPE_CHECKING:
+    from starfold.tables.table import Table
+
+
+def audit(
+    *,
+    labels: Annotated[
+        str,
+        typer.Option(
+            metavar="COLUMN|FILE", help="A column, or a partition file that names the rows by id."
+        ),
+    ],
+    input_format: Annotated[
+        Literal["pair", "cluster", "long"] | None,
+        typer.Option(help="Of a partition file. Default: pair."),
+    ] = None,
+    **given: Any,
+) -> None:
+    """Test the borders between the groups that any tool has found."""
+    if not os.path.isfile(labels):  # noqa: PTH113 (Path raises on a name too long for a file)
+        execute("audit", given | {"labels": labels})
+        return
+    more = {"labels": labels, "input-format": input_format}
+    execute("audit", given | {"more": more}, lambda t: _labelled(t, labels, input_format or "pair"))
+
+
+def _labelled(table: "Table", path: str, file_format: str) -> "Table":
+    """A row that the file does not name is noise."""
+    import numpy as np
+
+    from starfold.indices.formats.partitions import read_partitions
+
+    partition, *others = read_partitions(path, file_format)
+    if others:
+        raise InputError(f"{path} holds {len(others) + 1} partitions; give a file with one")
+    ids = table.ids.tolist()
+    if strangers := sorted(map(str, set(partition.names) - set(ids))):
+        raise InputError(
+            f"{path} names {len(strangers):,} samples that are not among the table's ids "
+            f"({listed(strangers, 3)}; the table has {listed(ids[:3])}); name their column in --id"
+        )
+    names = (partition.clusters[code] if code >= 0 else "" for code in partition.labels.tolist())
+    label_of = dict(zip(partition.names, names, strict=True))
+    return replace(table, audited=np.array([label_of.get(each, "") for each in ids], object))
+
+
+# It takes every option of `run` too.
+_own = [each for each in inspect.signature(audit).parameters.values() if each.name != "given"]
+_shared = inspect.signature(run).parameters.values()
+audit.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+    [each.replace(kind=each.KEYWORD_ONLY) for each in (*_own, *_shared)]
+)
+audit.__annotations__ |= run.__annotations__

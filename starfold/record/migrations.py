@@ -1,0 +1,36 @@
+"""From the records that earlier releases wrote to today's. Each step takes parsed JSON."""
+
+from collections.abc import Callable
+from typing import Any
+
+Stored = dict[str, Any]
+
+
+def _from_format_1(record: Stored) -> Stored:
+    """It tested no border, so its groups are its only level and stay `undecided`."""
+    metrics = record["metrics"]
+    return record | {
+        "format": 2,
+        "method": "search" if record["clusterer"] is None else "estimator",
+        "consensus": {
+            "within_association": metrics["consensus.within"],
+            "between_association": metrics["consensus.between"],
+            "contrast": metrics["consensus.contrast"],
+            "agreement": metrics["consensus.agreement"],
+            "subsampled": bool(metrics["consensus.subsampled"]),
+            "n_rows": metrics["consensus.rows"],
+            "bytes_used": record.get("consensus_bytes", 0),
+        },
+    }
+
+
+STEPS: dict[int, Callable[[Stored], Stored]] = {1: _from_format_1}
+
+
+def migrated(record: Stored) -> Stored:
+    while record["format"] in STEPS:
+        try:
+            record = STEPS[record["format"]](record)
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"it lacks {error}") from error
+    return record
