@@ -70,7 +70,7 @@ def describe_table(table: "Table") -> str:
     summary = table.summary
     rows, used = len(table.row_of), int((table.row_of >= 0).sum())
     lines = [f"{summary.name}: {used:,} of {rows:,} rows, {len(table.features):,} features"]
-    for role in ("feature", "error", "id", "known class", "audited labels", "covariate", "ignored"):
+    for role in ("feature", "error", "id", "known class", "audited", "covariate", "ignored"):
         by_reason = defaultdict(list)
         for column in summary.columns:
             if column.role == role:

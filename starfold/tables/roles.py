@@ -84,7 +84,7 @@ def _stated(raw: RawTable, options: TableOptions) -> dict[RawColumn, Column]:
     if options.truth is not None:
         requests.append(Column(options.truth, "known class", "--truth"))
     if options.labels is not None:
-        requests.append(Column(options.labels, "audited labels", "--labels"))
+        requests.append(Column(options.labels, "audited", "--labels"))
     if options.id is not None:
         requests.append(Column(options.id, "id", "--id"))
     for request in requests:
