@@ -38,7 +38,7 @@ def account(record: Record) -> list[str]:
     share = record.metrics["groups.noise_share"]
     noise = f"{percent(share)} left as noise" if share else "no noise"
     found = f"The fit finds {counted(len(record.groups), 'group')} in {rows}, with {noise}."
-    return [f"{found} {_test(record)}", _recurrence(record)]
+    return [f"{found} {_test(record)}", *([_recurrence(record)] if record.consensus else [])]
 
 
 def outcome(test: Calibration) -> str:

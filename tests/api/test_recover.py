@@ -142,9 +142,3 @@ def test_bad_arguments_are_named(stars, quick, arguments, cause):
 def test_validate_needs_a_clusterer(stars, clusterer):
     with pytest.raises(InputError, match="fit_predict"):
         starfold.validate(stars, clusterer)
-
-
-def test_a_skipped_test_is_explained_once():
-    cloud = np.random.default_rng(0).normal(size=(200, 4))
-    said = " ".join(repr(starfold.validate(cloud, KMeans(9), starfold.Config(n_refits=4))).split())
-    assert said.count("was skipped, because no division of the table repeats") == 1

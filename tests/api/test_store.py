@@ -20,7 +20,7 @@ def saved(result, tmp_path):
 
 def test_files_are_plain_json_and_unpickled_arrays(saved):
     record = json.loads((saved / "record.json").read_text())
-    assert record["format"] == 1
+    assert record["format"] == 2
     assert record["groups"][0]["typical_ids"][0].startswith("5853498713190")
     with np.load(saved / "arrays.npz", allow_pickle=False) as arrays:
         assert dict(arrays)["refit_labels"].shape == (4, 300)
@@ -52,7 +52,7 @@ def test_a_changed_byte_in_the_arrays_is_an_error_or_harmless(saved, result):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2, "groups": "of another shape"}, "newer starfold"),
+        ({"format": 3, "groups": "of another shape"}, "newer starfold"),
         ({"verdict": "maybe"}, "verdict"),
         ({"metrics": {"groups.count": "3"}}, "metrics"),
         ({"config": {"n_trials": 0}}, "n_trials"),
@@ -103,7 +103,7 @@ def test_the_slim_form_holds_nothing_private(result, tmp_path):
 
     run = read_run(tmp_path)
     assert run.record.provenance.command == "starfold run stars.csv --config c.toml --seed 0"
-    assert {name for name in run.arrays if not name.startswith("figure.")} == {"labels"}
+    assert {name for name in run.arrays if not name.startswith("figure.")} == {"labels", "levels"}
     text = (tmp_path / "record.json").read_text()
     for private in ("5853498713190", "/home", f'"{socket.gethostname()}"'):
         assert private not in text

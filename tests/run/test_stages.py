@@ -9,7 +9,6 @@ import starfold
 from starfold.base.config import Config
 from starfold.base.errors import InputError
 from starfold.base.workers import Dispatcher
-from starfold.engine.engines import FastEngine
 from starfold.evidence.calibration import calibrate, summarise
 from starfold.indices.external import adjusted_rand
 from starfold.methods.contract import Clustering
@@ -190,10 +189,10 @@ def test_many_groups_that_do_not_all_reproduce_are_supported(registry_table):
     assert evidence.verdict == "groups_supported"
 
 
-def test_a_cloud_without_a_good_partition_skips_the_test():
+def test_a_cloud_is_not_supported_and_still_gets_its_p_values():
     evidence = run(np.random.default_rng(0).normal(size=(400, 6)), calibrate=True)
     assert evidence.verdict == "not_supported"
-    assert [(test.statistic, test.p) for test in evidence.record.calibration] == [(0, None)] * 2
+    assert all(test.p > 0.05 for test in evidence.record.calibration)
 
 
 def test_a_sampled_search_scales_its_sizes_and_labels_every_row():
@@ -217,7 +216,7 @@ def test_fits_that_raise_are_counted_and_do_not_end_the_run(monkeypatch):
     def cuts(*_):
         raise ValueError("no tree")
 
-    monkeypatch.setattr(FastEngine, "cuts", cuts)
+    monkeypatch.setattr(space.Sweep, "fit", cuts)
     evidence = run(blobs((80, 60))[0])
     assert (evidence.metrics["search.failures"], evidence.metrics["refits.failures"]) == (9, 4)
     assert evidence.metrics["refits.unresolved_mass"] == 1
