@@ -54,6 +54,10 @@ FORMS = {
     "notes beside the table": lambda f: text(
         f.assign(a="", b=["mean"] + [""] * 79, c=[0.3] + [""] * 79), header=[*f, "", "", "age"]
     ),
+    "units and a rule, as VizieR writes": lambda f: (
+        "#Title: stars\n\n" + text(f, sep="\t").replace("\n", "\n[-]\t \tGyr\n---\t---\t--\n", 1)
+    ),
+    "a rule below the header": lambda f: text(f, sep=" ").replace("\n", "\n--- --- ---\n", 1),
     "apostrophes": lambda f: text(f.assign(note="a, 'b', c"), sep="\t"),
     "text over several lines": lambda f: text(f.assign(note='a, "b"\n\n# c\n1,2,3')),
 }
@@ -142,6 +146,12 @@ def test_floats_are_parsed_exactly(load_csv):
 def test_a_ragged_line_is_named(frame, load_csv, line):
     with pytest.raises(InputError, match=r"table\.csv: line 82 does not have the table's 3 cells"):
         load_csv(text(frame) + line)
+
+
+@pytest.mark.parametrize("line", ["1.5,0.2", "1.5,0.2,3.1,4"])
+def test_a_ragged_first_row_is_no_title(frame, load_csv, line):
+    with pytest.raises(InputError, match="line 1 does not have"):
+        load_csv(f"{line}\n" + text(frame, header=False))
 
 
 @pytest.mark.parametrize("content", ["", "\n\n", "# only this\n", "a,b\n", ",,\n", "1\n2\n"])

@@ -106,6 +106,7 @@ WORDS += [
 ]
 
 
+@pytest.mark.filterwarnings("ignore")  # Python's own, on odd escapes
 @fuzz
 @given(st.lists(st.sampled_from(WORDS), max_size=9).map("".join) | st.text(max_size=9))
 def test_any_cut_gives_rows_or_a_message(condition):

@@ -25,7 +25,7 @@ from starfold.tables.readers.notes import with_notes_marked
 
 _SEPARATORS = "\t;|, "  # a tie goes to the first, since 1,5 may be one number
 # Comments, quoted cells and other quotes, which would all mislead the sniffer.
-_NOT_LAYOUT = re.compile(r"""(?m)^#+ .*|(?<![^\t;|, \n])"(?:[^"]|"")*+"?|["']""")
+_NOT_LAYOUT = re.compile(r"""(?m)^ *#+[ \t].*|(?<![^\t;|, \n])"(?:[^"]|"")*+"?|["']""")
 _END = "\ud800"  # in no UTF-8 text; it follows the last line, and lands in any cell left open
 
 
@@ -76,16 +76,15 @@ def _lines(data: bytes) -> Iterator[str]:
 
 
 def _separator(sample: str) -> str:
-    """Of those that lay a number bare, the one that the rows hold equally often."""
-    lines = _NOT_LAYOUT.sub(lambda found: "" if found[0][0] == "#" else "0", sample).split("\n")
-    sample = "\n".join([line for line in lines if line.strip(" ")][-20:])
+    """Of those that lay a number bare in many rows, the one that the rows hold equally often."""
+    plain = _NOT_LAYOUT.sub(lambda found: "0" * (found[0][0] in "\"'"), sample)
+    sample = "\n".join(lines := [line for line in plain.split("\n") if line.strip()][-20:])
+
+    def parts(line: str, separator: str) -> bool:
+        return separator in line and any(number_in(c) is not None for c in line.split(separator))
+
     sniffer = csv.Sniffer()
-    sniffer.preferred = [
-        separator
-        for separator in _SEPARATORS
-        if separator in sample
-        and any(number_in(cell) is not None for cell in re.split(f"[{separator}\n]", sample))
-    ]
+    sniffer.preferred = [s for s in _SEPARATORS if 3 * sum(parts(x, s) for x in lines) > len(lines)]
     with suppress(csv.Error):  # aligned columns, or ragged lines
         return sniffer.sniff(sample, "".join(sniffer.preferred).strip(" ")).delimiter
     return max(sniffer.preferred, key=lambda s: s != " " and sample.count(s), default=",")
@@ -113,10 +112,13 @@ def _records(data: bytes, separator: str, skipped: int = 0) -> Iterator[tuple[in
 
 
 def _holds_rows(cell: str, separator: str, width: int) -> bool:
-    """Whether a quoted cell runs to the file's end, or its lines are as wide as rows."""
-    numbers = sum(number_in(part) is not None for part in re.split(f"[{separator}\n]", cell))
-    wide = 0 < 0.75 * (width - 1) * len(re.findall("\n+", cell)) <= cell.count(separator)
-    return cell.endswith(_END + "\n") or (wide and numbers >= 2)
+    """Whether a quoted cell runs to the file's end, or some line of it reads as a row."""
+    first, *lines = cell.split("\n")
+    lines[-1:] = [last + first for last in lines[-1:]]  # parts of the two rows that it joins
+    rows = (line.split(separator) for line in lines)
+    return cell.endswith(_END + "\n") or any(
+        len(row) >= width and sum(number_in(part) is not None for part in row) >= 2 for row in rows
+    )
 
 
 def _body(data: bytes, separator: str, skipped: int, width: int) -> Iterator[tuple[int, Row]]:

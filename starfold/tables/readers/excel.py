@@ -13,7 +13,7 @@ from starfold.tables.cells import RawColumn
 from starfold.tables.objects import cell_text, default_names, strings
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, choose_part
-from starfold.tables.readers.header import HEAD_ROWS, Row, find_header
+from starfold.tables.readers.header import HEAD_ROWS, Row, find_header, ruled_off
 from starfold.tables.readers.notes import with_notes_marked
 
 Place = tuple[int, int]  # a row and a column of the sheet, from 1
@@ -32,7 +32,8 @@ def read_xlsx(path: Path, options: TableOptions) -> RawTable:
     padded = [row + [""] * (width - len(row)) for row in rows]
     start, is_header = find_header(padded[:HEAD_ROWS], options.header)
     names = padded[start] if is_header else [""] * width
-    start += is_header
+    if is_header:
+        start += 1 + ruled_off(padded[start + 1 : start + 3])
     if start == len(padded):
         raise InputError(f"sheet {sheet!r} holds no rows")
 

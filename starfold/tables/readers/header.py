@@ -35,12 +35,23 @@ def find_names(records: list[tuple[int, Row]], stated: bool | None) -> tuple[lis
         names = [*names, *padding] if unnamed_last else [*padding, *names]
         if any(map(str.strip, names[width:])):
             raise InputError(f"line {line} names {len(names)} columns, but the rows have {width}")
-        return [name.strip() for name in names[:width]], line
+        below = [row for _, row in rows[start + 1 :]]
+        return [name.strip() for name in names[:width]], rows[start + ruled_off(below)][0]
     skipped, above = max(((n, row) for n, row in records if n < line), default=(0, [""]))
     names = [above[0].strip().lstrip("#"), *above[1:]]  # as numpy.savetxt writes a header
     names = [name.strip() for name in names[not names[0] and len(names) > width :]]
     commented = stated is not False and "#" in above[0] and len(names) == width
     return names if commented else default_names(width), skipped
+
+
+def ruled_off(below: list[Row]) -> int:
+    """How many rows below the header are no data: a rule of dashes, and units above that."""
+    for count, row in enumerate(below[:2], start=1):
+        if re.fullmatch(r"[-=:\s]+", "".join(row)):
+            return count
+        if any(number_in(cell) is not None for cell in row):
+            break
+    return 0
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -83,8 +94,10 @@ def _mostly_numbers(cells: list[str]) -> bool:
 
 
 def _is_data(row: Row, numeric: list[int], width: int) -> bool:
-    if len(row) != width:
-        return False
+    if len(row) != width:  # a damaged first row must not pass for a title
+        numbers = _numbers(row, list(range(len(row))))
+        whole = all(number.is_integer() for number in numbers)
+        return 2 * len(numbers) > max(len(row), 2) and not (whole or _is_sequence(numbers))
     cells = [row[i] for i in numeric]
     return _mostly_numbers(cells) if any(map(str.strip, cells)) else False
 
@@ -96,7 +109,11 @@ def _is_numeric_header(rows: list[Row], numeric: list[int]) -> bool:
     whole = _are_distinct_integers(first) and not any(map(_are_distinct_integers, later))
     if sequence and (whole or len(first) >= 10):
         return True
-    if sequence or (whole and len(first) >= 4) or any(_is_word(rows[0][i]) for i in numeric):
+    if (
+        sequence
+        or (whole and len(first) >= 4)
+        or any(_is_word(rows[0][i]) for i in numeric if i < len(rows[0]))
+    ):
         raise InputError(
             f"the first row, {listed(rows[0], 4)}, could be names or data; "
             "say which with --header or --no-header"
