@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Array, Ints
+from starfold.base.arrays import ABSENT, Array, Ints
 from starfold.base.errors import InputError
 from starfold.record.schema import Run
 from starfold.tables.annotated import is_annotated
@@ -23,9 +23,11 @@ def annotate(run: Run, index: Any, adata: Any, key: str) -> None:
     for name in earlier.get("columns", []) if hasattr(earlier, "get") else []:
         adata.obs.drop(columns=name, errors="ignore", inplace=True)
         adata.uns.pop(f"{name}_colors", None)
-    columns = {key: _as_categories(aligned(run.arrays["labels"], ABSENT))}
+    names = [group.name or str(group.label) for group in run.record.groups]
+    columns = {key: _as_categories(aligned(run.arrays["labels"], ABSENT), names)}
     for level, labels in enumerate(run.arrays.get("levels", [])):
-        columns[f"{key}_level_{level}"] = _as_categories(aligned(labels, ABSENT))
+        numbers = [str(group) for group in range(labels.max() + 1)]
+        columns[f"{key}_level_{level}"] = _as_categories(aligned(labels, ABSENT), numbers)
     if "own_support" in run.arrays and not np.isnan(run.arrays["own_support"]).all():
         columns[f"{key}_support"] = aligned(run.arrays["own_support"], np.nan)
     for name, cells in columns.items():
@@ -60,9 +62,9 @@ def _rows_of_cells(run: Run, index: Any, adata: Any) -> Ints:
     return rows
 
 
-def _as_categories(labels: Ints) -> Any:
+def _as_categories(labels: Ints, names: list[str]) -> Any:
     import pandas as pd
 
-    names = [*map(str, range(max(int(labels.max()), NOISE) + 1)), "noise"]
-    codes = np.where(labels == ABSENT, -1, labels % len(names))
-    return pd.Categorical.from_codes(codes, pd.Index(names)).remove_unused_categories()
+    cells = np.array([*names, None, "noise"], object)[labels]  # ABSENT is -2, and NOISE -1
+    categories = list(dict.fromkeys([*names, "noise"]))
+    return pd.Categorical(cells, categories).remove_unused_categories()

@@ -21,5 +21,5 @@ def explained(run: Run, table: Table) -> Run:
 def _markers(run: Run, genes: Genes) -> list[Markers]:
     labels = run.arrays["labels"]
     units = genes.units(labels != ABSENT)
-    borders: list[tuple[int, int]] = []
+    borders = [(b.a, b.b) for b in run.record.borders if b.level == run.record.level]
     return markers(genes.blocks(units), units.step, genes.symbols, labels, borders)

@@ -100,3 +100,16 @@ def test_validate_takes_anndata(cells, quick):
     result = starfold.validate(cells, KMeans(3, random_state=0), quick, layer="counts")
     assert sorted(result.traits.category) == ["B", "NK", "T"]
     assert len(result.markers.query("versus.isna()")) == 30
+
+
+def test_an_audit_of_cells_names_the_genes_across_each_border(cells, quick):
+    cells.raw, cells.obsm["X_pca"] = cells.copy(), cells.X[:, :30].toarray()
+    result = starfold.audit(cells[:, 100:], "type", quick)
+    names = {group.label: group.name for group in result.record.groups}
+    across = result.markers.dropna(subset="versus")
+    assert len(across) > 0
+    for group, gene in zip(across.group, across.gene, strict=True):
+        assert ["T", "B", "NK"][int(gene[1:]) // 10] == names[group]
+    result.annotate(cells)
+    assert cells.obs["starfold"].tolist() == cells.obs["type"].tolist()
+    assert cells.obs["starfold_level_0"].notna().all()

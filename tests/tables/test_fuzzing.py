@@ -74,6 +74,7 @@ def test_damage_to_some_rows_loses_no_other(read, separator, position, damage):
     lines = (separator.join(row[position:] + row[:position]) for row in [list("abcd"), *rows])
     with suppress(InputError):
         raw = read("\n".join(lines))
+        prepare(raw, DEFAULTS, 2, name="t")
         found = {cell for column in raw.columns for cell in column.text()}
         hit = {row for row, _ in damage}
         assert {row[0] for i, row in enumerate(ROWS) if i not in hit} <= found

@@ -114,7 +114,10 @@ def _records(data: bytes, separator: str, skipped: int = 0) -> Iterator[tuple[in
 def _holds_rows(cell: str, separator: str, width: int) -> bool:
     """Whether a quoted cell runs to the file's end, or some line of it reads as a row."""
     first, *lines = cell.split("\n")
-    lines[-1:] = [last + first for last in lines[-1:]]  # parts of the two rows that it joins
+    if not any(map(str.strip, lines[:-1])):
+        lines = [last + first for last in lines[-1:]]  # parts of the two rows that it joins
+    if len(lines) > 10:
+        width = width // 2 + 1  # joined in different columns, they give nearly two rows' cells
     rows = (line.split(separator) for line in lines)
     return cell.endswith(_END + "\n") or any(
         len(row) >= width and sum(number_in(part) is not None for part in row) >= 2 for row in rows
