@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from starfold.base.arrays import ABSENT, NOISE, Ints, cross_cells
 from starfold.base.errors import InputError
 from starfold.bench.differences import MISSING, band_name, changed_values, label_distance, step
-from starfold.bench.formats import cell, grid, versions_line
+from starfold.bench.formats import cell, grid, told_apart, versions_line
 from starfold.record.findings import Metrics
 from starfold.record.schema import Record, Run
 from starfold.report.text import counted
@@ -162,5 +162,5 @@ def _metric_rows(a: Metrics, b: Metrics) -> list[list[str]]:
         before, after = a.get(key, MISSING), b.get(key, MISSING)
         change = "" if before == after else step(before, after)
         bands = dict.fromkeys(band for side in (a, b) if (band := band_name(key, side)))
-        rows.append([key, cell(before), cell(after), change, " -> ".join(bands)])
+        rows.append([key, *told_apart(before, after), change, " -> ".join(bands)])
     return rows

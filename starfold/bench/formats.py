@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-from starfold.bench.check import CheckedCase
 from starfold.bench.differences import Difference
+from starfold.bench.outcome import CheckedCase
 from starfold.report.text import label
 
 _HEADER = ["what", "baseline", "now", "change", "band", "result"]
@@ -49,7 +49,7 @@ def as_junit(outcomes: Sequence[CheckedCase]) -> str:
         name="starfold check",
         tests=str(len(outcomes)),
         failures=str(counts["changed"]),
-        errors=str(counts["not comparable"]),
+        errors=str(counts["not comparable"] + counts["error"]),
         time=f"{sum(outcome.seconds for outcome in outcomes):.3f}",
     )
     for outcome in outcomes:
@@ -93,10 +93,20 @@ def cell(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else label(str(value))
 
 
+def told_apart(before: object, after: object) -> tuple[str, str]:
+    """Two values as cells, with as many digits as it takes to show that they differ."""
+    if isinstance(before, float) and isinstance(after, float) and before != after:
+        pairs = ((f"{before:.{digits}g}", f"{after:.{digits}g}") for digits in range(6, 18))
+        return next(((a, b) for a, b in pairs if a != b), (cell(before), cell(after)))
+    if (shown := (cell(before), cell(after)))[0] == shown[1] and before != after:
+        return label(repr(before), _WIDEST), label(repr(after), _WIDEST)
+    return shown
+
+
 def _row(moved: Difference) -> list[str]:
     result = "tolerated" if moved.tolerated else "FAILS"
-    values = cell(moved.before), cell(moved.after)
-    return [label(moved.name, _WIDEST), *values, moved.change, moved.band, result]
+    values = told_apart(moved.before, moved.after)
+    return [label(moved.name, _WIDEST), *values, label(moved.change, _WIDEST), moved.band, result]
 
 
 def _markdown_table(header: list[str], rows: list[list[str]]) -> str:

@@ -4,21 +4,20 @@ import secrets
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
-from starfold.base.errors import InputError
 from starfold.base.workers import Progress
+from starfold.bench.code import file_digest
+from starfold.bench.digests import table_digests
+from starfold.bench.statement import STATEMENT, Statement
 from starfold.bench.suite import Case, Suite
 from starfold.record.schema import Run
 from starfold.record.store import slim, write_run
 from starfold.run.pipeline import run_table
 from starfold.tables.load import load_table
+from starfold.tables.registry import entries
 from starfold.tables.table import Table
-
-# A record's configuration is resolved, so it cannot tell what the user stated from a default.
-STATEMENT = "case.json"
 
 
 def load_case_table(case: Case) -> Table:
@@ -32,25 +31,26 @@ def run_case(case: Case, table: Table, n_jobs: int, progress: Progress | None = 
     return slim(Run(replace(run.record, provenance=provenance), run.arrays))
 
 
-def record_run(suite: Suite, case: Case, run: Run) -> Path:
-    """Write the run into a folder of its own, whose name sorts by time."""
-    started = datetime.fromisoformat(run.record.provenance.started)
-    folder = suite.results / case.name / f"{started:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    stated = msgspec.json.format(msgspec.json.encode(statement(case)), indent=1).decode()
-    write_run(run, folder, {STATEMENT: stated + "\n"})
+def record_run(suite: Suite, case: Case, table: Table, run: Run, commit: str | None) -> Path:
+    """`commit` dates from before any recording, which itself changes the repository."""
+    provenance = replace(run.record.provenance, commit=commit)
+    folder = new_folder(suite, case.name, provenance.started)
+    stated = Statement(
+        case.seed, case.options, case.config, table_digests(table), source_digest(case)
+    )
+    text = msgspec.json.format(msgspec.json.encode(stated), indent=1).decode() + "\n"
+    write_run(
+        Run(replace(run.record, provenance=provenance), run.arrays), folder, {STATEMENT: text}
+    )
     return folder
 
 
-def statement(case: Case) -> dict[str, Any]:
-    """What the case asks for. The table is known by its checksum, so its file may move."""
-    return {"seed": case.seed, "options": case.options, "config": case.config}
+def new_folder(suite: Suite, name: str, started: str) -> Path:
+    """For one run alone. Its name sorts by time."""
+    time = datetime.fromisoformat(started)
+    return suite.results / name / f"{time:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
-def read_statement(folder: Path) -> dict[str, Any]:
-    try:
-        return msgspec.json.decode((folder / STATEMENT).read_bytes(), type=dict[str, Any])
-    except (OSError, msgspec.DecodeError) as error:
-        raise InputError(
-            f"{folder / STATEMENT} is missing or damaged ({error}); restore the file, "
-            "or record the case again"
-        ) from error
+def source_digest(case: Case) -> str | None:
+    """Of the table's file. The registry's files are pinned, so there the name will do."""
+    return case.table if case.table in entries() else file_digest(Path(case.table).expanduser())

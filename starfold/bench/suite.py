@@ -1,10 +1,11 @@
-"""`bench/suite.toml`: the cases, their baselines, and where their runs are kept."""
+"""`bench/suite.toml`: the cases and benchmarks, their baselines, and where their runs are kept."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 import tomlkit
@@ -13,24 +14,27 @@ from tomlkit.items import Table
 
 from starfold.base.config import Config
 from starfold.base.errors import InputError, nearest
+from starfold.bench.entries import BUILT_IN, Benchmark, CellTolerances, Margin, MethodEntry
 from starfold.bench.nested import flatten
+from starfold.record.benchmark import BENCHMARK
 from starfold.record.store import RECORD, writing_to
+from starfold.tables import registry
 from starfold.tables.options import TableOptions
 
 SUITE_FILE = Path("bench/suite.toml")
 STUDIES = "studies"  # the one folder under bench/results that is not a case
 
 _FOLDER_NAME = re.compile(r"[A-Za-z0-9]([\w.-]{0,98}\w)?", re.ASCII)
-_Margin = Annotated[float, msgspec.Meta(ge=0)]
+_Entry = TypeVar("_Entry", bound=msgspec.Struct)
 
 
 class Tolerances(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """How far a rerun may stray from its baseline. The default is not at all."""
 
-    labels: _Margin = 0.0  # 1 - ARI
+    labels: Margin = 0.0  # 1 - ARI
     flags: list[str] = []  # those that may come and go
     bands: list[str] = []  # metrics that may cross a band, within their tolerance
-    metrics: dict[str, _Margin] = {}  # absolute
+    metrics: dict[str, Margin] = {}  # absolute
 
 
 class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -53,6 +57,8 @@ class Case(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
 class _Sections(msgspec.Struct, forbid_unknown_fields=True):
     cases: dict[str, dict[str, Any]] = {}
     suites: dict[str, list[str]] = {}
+    methods: dict[str, dict[str, Any]] = {}
+    benchmarks: dict[str, dict[str, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -60,34 +66,67 @@ class Suite:
     path: Path
     cases: dict[str, Case]
     suites: dict[str, list[str]]  # named lists of cases
+    methods: dict[str, MethodEntry]
+    benchmarks: dict[str, Benchmark]
+
+    @property
+    def root(self) -> Path:
+        return self.path.parent.parent
 
     @property
     def results(self) -> Path:
         return self.path.parent / "results"
 
-    def runs(self, case: Case) -> list[Path]:
-        """The folders of a case's recorded runs, oldest first."""
-        return sorted(path.parent for path in (self.results / case.name).glob(f"[!.]*/{RECORD}"))
+    def runs(self, case: Case | Benchmark) -> list[Path]:
+        """The folders of its recorded runs, oldest first."""
+        record = RECORD if isinstance(case, Case) else BENCHMARK
+        return sorted(path.parent for path in (self.results / case.name).glob(f"[!.]*/{record}"))
 
-    def baseline(self, case: Case) -> Path | None:
-        """The folder that the case names as its baseline, which may be missing."""
+    def baseline(self, case: Case | Benchmark) -> Path | None:
+        """The folder that it names as its baseline, which may be missing."""
         return None if case.baseline is None else self.results / case.name / case.baseline
 
-    def select(self, names: Sequence[str]) -> list[Case]:
-        """The cases that these names of cases and suites stand for; all of them if none."""
-        for name in names:
-            _require_known(name, [*self.cases, *self.suites], f"{self.path} has no case or suite")
-        chosen = [case for name in names or self.cases for case in self.suites.get(name, [name])]
-        return [self.cases[name] for name in dict.fromkeys(chosen)]
+    def current(self, case: Case | Benchmark) -> Path | None:
+        """Its baseline if that is there, and otherwise its latest run."""
+        runs, baseline = self.runs(case), self.baseline(case)
+        return baseline if baseline in runs else max(runs, default=None)
 
-    def set_baseline(self, case: Case, run: str) -> None:
+    def select(self, names: Sequence[str]) -> list[Case | Benchmark]:
+        """What these names of cases, suites and benchmarks stand for; everything if none."""
+        known: dict[str, Case | Benchmark] = {**self.cases, **self.benchmarks}
+        for name in names:
+            require_known(
+                name, [*known, *self.suites], f"{self.path} has no case or suite or benchmark"
+            )
+        chosen = [case for name in names or known for case in self.suites.get(name, [name])]
+        return [known[name] for name in dict.fromkeys(chosen)]
+
+    def tables_of(self, benchmark: Benchmark) -> list[tuple[Case, str]]:
+        """Each table as a case, with the suite through which it came. The file's own names win."""
+        suites = registry.suites()
+        found: dict[str, tuple[Case, str]] = {}
+        for name in benchmark.tables:
+            known = [*self.cases, *self.suites, *registry.entries(), *suites]
+            require_known(name, known, "there is no case, suite or registry table")
+            if name in self.cases or name in self.suites:
+                cases = [self.cases[each] for each in self.suites.get(name, [name])]
+            else:
+                cases = [Case(name=each, table=each) for each in suites.get(name, [name])]
+            for case in cases:
+                first, _ = found.setdefault(case.name, (case, "" if case.name == name else name))
+                if (first.table, first.options) != (case.table, case.options):
+                    raise InputError(f"{case.name!r} names a case and another table; rename it")
+        return list(found.values())
+
+    def set_baseline(self, case: Case | Benchmark, run: str) -> None:
         """Add or change one line, and keep the rest of the file as its author wrote it."""
         document: Any = _parse(self.path)
-        section = document["cases"][case.name]
+        kind, first = ("cases", "table") if isinstance(case, Case) else ("benchmarks", "tables")
+        section = document[kind][case.name]
         if "baseline" in section or not isinstance(section, Table) or section.is_super_table():
             section["baseline"] = run
         else:  # tomlkit would put it last, below any comment that heads the next section
-            trivia = section["table"].trivia
+            trivia = section[first].trivia
             newline = trivia.trail or "\n"
             trivia.trail = f'{newline}{trivia.indent}baseline = "{run}"{newline}'
         target = self.path.resolve()
@@ -103,8 +142,16 @@ def read_suite(root: Path = Path()) -> Suite:
     document = _parse(path).unwrap()
     try:
         sections = msgspec.convert(document, _Sections)
-        suite = Suite(path, _cases(sections.cases), sections.suites)
-        _check_suites(suite)
+        suite = Suite(
+            path,
+            {name: _case(name, stated) for name, stated in sections.cases.items()},
+            sections.suites,
+            {BUILT_IN.name: BUILT_IN}
+            | {name: _method(name, stated) for name, stated in sections.methods.items()},
+            {name: _benchmark(name, stated) for name, stated in sections.benchmarks.items()},
+        )
+        _check_names(suite)
+        _check_benchmarks(suite)
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"{path}: {error}") from error
     return suite
@@ -116,60 +163,96 @@ def _parse(path: Path) -> tomlkit.TOMLDocument:
     except FileNotFoundError as error:
         raise InputError(
             f"there is no {path}; change to the folder that holds bench/, or write one "
-            'with a line [cases.NAME] and below it table = "FILE"'
+            "with starfold init"
         ) from error
     except (OSError, UnicodeError, TOMLKitError) as error:
         raise InputError(f"{path} cannot be read as UTF-8 TOML: {error}") from error
 
 
-def _cases(sections: dict[str, dict[str, Any]]) -> dict[str, Case]:
-    if not sections:
-        raise InputError('there is no case; add a line [cases.NAME] and below it table = "FILE"')
-    cases = {name: _case(name, stated) for name, stated in sections.items()}
-    taken = {STUDIES}
-    for name in cases:
-        if name.lower() in taken:  # some file systems ignore letter case
-            raise InputError(f"the folder of case {name!r} is taken; rename the case")
-        taken.add(name.lower())
-    return cases
-
-
-def _case(name: str, stated: dict[str, Any]) -> Case:
-    keys = [key for key in Case.__struct_fields__ if key != "name"]
+def _entry(kind: type[_Entry], name: str, stated: dict[str, Any]) -> _Entry:
     for key in stated:
-        _require_known(key, keys, f"case {name!r} can have no key")
-    match stated:
-        case {"tolerances": {"metrics": dict(metrics)}}:  # TOML nests an unquoted search.score
-            stated["tolerances"]["metrics"] = flatten(metrics)
-    try:
-        case = msgspec.convert({**stated, "name": name}, Case)
-        for key in case.options:
-            _require_known(
-                key, [each.name for each in fields(TableOptions)], "there is no table option"
-            )
-        case.table_options()
-        case.configuration()
-    except (InputError, msgspec.ValidationError) as error:
-        raise InputError(f"case {name!r}: {error}") from error
-    for folder in (name, case.baseline):
+        require_known(key, set(kind.__struct_fields__) - {"name"}, "it can have no key")
+    entry = msgspec.convert({**stated, "name": name}, kind)
+    for folder in (name, stated.get("baseline")):
         if folder is not None and not _FOLDER_NAME.fullmatch(folder):
             raise InputError(
                 f"{folder!r} cannot name a folder; use up to 100 letters, digits, '_', '-' and "
                 "'.', beginning and ending with a letter or digit"
             )
+    return entry
+
+
+@contextmanager
+def _within(kind: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, msgspec.ValidationError) as error:
+        raise InputError(f"{kind} {name!r}: {error}") from error
+
+
+def _case(name: str, stated: dict[str, Any]) -> Case:
+    match stated:
+        case {"tolerances": {"metrics": dict(metrics)}}:  # TOML nests an unquoted search.score
+            stated["tolerances"]["metrics"] = flatten(metrics)
+    with _within("case", name):
+        case = _entry(Case, name, stated)
+        options = [each.name for each in fields(TableOptions)]
+        for key in case.options:
+            require_known(key, options, "there is no table option")
+        case.table_options()
+        case.configuration()
     return case
 
 
-def _check_suites(suite: Suite) -> None:
+def _method(name: str, stated: dict[str, Any]) -> MethodEntry:
+    with _within("method", name):
+        match stated:
+            case {"tolerances": dict(margins)}:
+                for key in margins:
+                    require_known(key, CellTolerances.__struct_fields__, "there is no tolerance")
+        method = _entry(MethodEntry, name, stated)
+        if name == BUILT_IN.name:  # its entry may add a title or a time limit
+            method = msgspec.structs.replace(method, config=method.config or {})
+        method.verify()
+    return method
+
+
+def _benchmark(name: str, stated: dict[str, Any]) -> Benchmark:
+    with _within("benchmark", name):
+        benchmark = _entry(Benchmark, name, stated)
+        for key in ("methods", "seeds"):
+            if len(set(getattr(benchmark, key))) < len(getattr(benchmark, key)):
+                raise InputError(f"its {key} hold a repeat; list each once")
+    return benchmark
+
+
+def _check_names(suite: Suite) -> None:
+    if not suite.cases and not suite.benchmarks:
+        raise InputError('there is no case; add a line [cases.NAME] and below it table = "FILE"')
+    taken = {STUDIES}
+    for name in [*suite.cases, *suite.benchmarks]:
+        if name.lower() in taken:  # some file systems ignore letter case
+            kind = "benchmark" if name in suite.benchmarks else "case"
+            raise InputError(f"the folder of {kind} {name!r} is taken; rename the {kind}")
+        taken.add(name.lower())
     for name, members in suite.suites.items():
-        if name in suite.cases:
-            raise InputError(f"{name!r} names both a case and a suite; rename one")
+        if name in suite.cases or name in suite.benchmarks:
+            kind = "case" if name in suite.cases else "benchmark"
+            raise InputError(f"{name!r} names both a {kind} and a suite; rename one")
         if not members:
             raise InputError(f"suite {name!r} is empty; list its cases, or remove it")
         for member in members:
-            _require_known(member, suite.cases, f"suite {name!r}: there is no case")
+            require_known(member, suite.cases, f"suite {name!r}: there is no case")
 
 
-def _require_known(name: str, known: Collection[str], complaint: str) -> None:
+def _check_benchmarks(suite: Suite) -> None:
+    for name, benchmark in suite.benchmarks.items():
+        with _within("benchmark", name):
+            suite.tables_of(benchmark)
+            for method in benchmark.methods:
+                require_known(method, suite.methods, "there is no method")
+
+
+def require_known(name: str, known: Collection[str], complaint: str) -> None:
     if name not in known:
         raise InputError(f"{complaint} {name!r}; the nearest are {nearest(name, known)}")

@@ -3,26 +3,52 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from starfold.base.errors import InputError
 from starfold.cli.progress import ProgressLine, noting_compilation
 
+if TYPE_CHECKING:
+    from starfold.bench.entries import Benchmark
+    from starfold.bench.suite import Case, Suite
+
 Names = Annotated[
     list[str] | None,
-    typer.Argument(metavar="CASE|SUITE", help="From bench/suite.toml; all if none."),
+    typer.Argument(metavar="CASE|SUITE|BENCHMARK", help="From bench/suite.toml; all if none."),
 ]
-Jobs = Annotated[int, typer.Option(metavar="N", help="Fits at once; -1 is all cores.")]
+Jobs = Annotated[int, typer.Option(metavar="N", help="Fits or cells at once; -1 is all cores.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Send the fits and cells to a Dask cluster.")
+]
+
+
+def chosen(
+    suite: "Suite", names: list[str] | None, methods: list[str] | None
+) -> list["Case | Benchmark"]:
+    """With `methods`, even none, only benchmarks are meant: those that hold one of them."""
+    from starfold.bench.entries import Benchmark
+    from starfold.bench.suite import require_known
+
+    selected = suite.select(names or [])
+    if methods is None:
+        return selected
+    benchmarks = [each for each in selected if isinstance(each, Benchmark)]
+    if not benchmarks or (names and benchmarks != selected):
+        raise InputError("--method and --keep are for benchmarks; name no case or suite with them")
+    for method in methods:
+        held = [name for each in benchmarks for name in each.methods]
+        require_known(method, held, "the benchmark has no method")
+    return [each for each in benchmarks if not methods or {*methods} & {*each.methods}]
 
 
 @contextmanager
-def working_on(name: str, note: str = "") -> Iterator[ProgressLine]:
-    """Announce a case, show its progress, and name it in an error."""
-    print(f"Running {name}{note}", file=sys.stderr, flush=True)
+def working_on(case: "Case | Benchmark", note: str = "") -> Iterator[ProgressLine]:
+    """Announce a case or benchmark, show its progress, and name it in an error."""
+    print(f"Running {case.name}{note}", file=sys.stderr, flush=True)
     try:
         with noting_compilation(), closing(ProgressLine()) as progress:
             yield progress
     except InputError as error:
-        raise InputError(f"case {name!r}: {error}") from error
+        raise InputError(f"{type(case).__name__.lower()} {case.name!r}: {error}") from error

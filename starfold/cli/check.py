@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from starfold.cli.case_options import Jobs, Names, working_on
+from starfold.base.errors import InputError
+from starfold.cli.case_options import Jobs, Names, Scheduler, chosen, working_on
 
 
 def check(
@@ -16,26 +17,46 @@ def check(
     markdown: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write Markdown.")
     ] = None,
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Check only this method's cells.")
+    ] = None,
     jobs: Jobs = -1,
+    scheduler: Scheduler = None,
 ) -> None:
-    """Rerun cases against their baselines. Exits 3 if a number changed, 4 if not comparable."""
-    from starfold.bench.check import check_case, exit_code
+    """Rerun cases and benchmarks. Exits 3 if a number changed, 4 if one is not comparable."""
+    from starfold.base.workers import use_scheduler
+    from starfold.bench.check import check_one
     from starfold.bench.formats import as_junit, as_markdown, as_text, tally
-    from starfold.bench.suite import read_suite
+    from starfold.bench.outcome import CheckedCase, exit_code
+    from starfold.bench.suite import SUITE_FILE, read_suite
 
-    suite = read_suite()
-    cases = suite.select(names or [])
-    # Emptied first: a bad path shows before any fit, and an earlier pass cannot outlive a crash.
-    _write(junit, "")
-    _write(markdown, "")
-    outcomes = []
-    for case in cases:
-        with working_on(case.name) as progress:
-            outcomes.append(check_case(suite, case, jobs, progress))
-        print(as_text(outcomes[-1]), flush=True)
+    def publish(outcomes: list[CheckedCase]) -> None:
+        _write(junit, as_junit(outcomes))
+        _write(markdown, as_markdown(outcomes))
+
+    try:
+        suite = read_suite()
+        cases = chosen(suite, names, method or None)
+    except InputError as error:
+        publish([CheckedCase(SUITE_FILE.as_posix(), "error", str(error))])
+        raise
+    # The files are whole at every moment, so that a crash leaves neither a pass nor a blank.
+    outcomes = [CheckedCase(case.name, "error", "the check stopped before it") for case in cases]
+    publish(outcomes)
+    with use_scheduler(scheduler):
+        for place, case in enumerate(cases):
+            with working_on(case) as progress:
+                try:
+                    outcomes[place] = check_one(suite, case, method or [], jobs, progress)
+                except InputError as error:
+                    outcomes[place] = CheckedCase(case.name, "error", str(error))
+            print(as_text(outcomes[place]), flush=True)
+            publish(outcomes)
     print(f"Cases: {tally(outcomes)}")
-    _write(junit, as_junit(outcomes))
-    _write(markdown, as_markdown(outcomes))
+    if errors := [each for each in outcomes if each.status == "error"]:
+        more = f" (and {len(errors) - 1} more, above)" if errors[1:] else ""
+        kind = "case" if errors[0].case in suite.cases else "benchmark"
+        raise InputError(f"{kind} {errors[0].case!r}: {errors[0].summary}{more}")
     raise typer.Exit(exit_code(outcomes))
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from starfold.base.errors import InputError
 from starfold.cli.case_options import Jobs, working_on
 
 
@@ -21,12 +22,17 @@ def tolerances(
 
     from starfold.bench.runner import load_case_table, run_case
     from starfold.bench.spread import beyond_tolerance, measure_tolerances
-    from starfold.bench.suite import read_suite
+    from starfold.bench.suite import Case, read_suite
 
     for case in read_suite().select(names):
+        if not isinstance(case, Case):
+            raise InputError(
+                f"{case.name!r} is a benchmark; record it with several seeds, and take a method's "
+                "tolerances from their spread in its CSV file"
+            )
         table, runs = None, []
         for seed in range(case.seed, case.seed + seeds):
-            with working_on(case.name, f" at seed {seed}") as progress:
+            with working_on(case, f" at seed {seed}") as progress:
                 table = table or load_case_table(case)
                 reseeded = msgspec.structs.replace(case, seed=seed)
                 runs.append(run_case(reseeded, table, jobs, progress))

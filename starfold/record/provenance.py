@@ -8,6 +8,9 @@ from importlib.metadata import version
 from starfold.base.config import Config
 from starfold.record.schema import Provenance
 
+DIRTY = "-dirty"  # ends a commit that does not hold all of the run's code and data
+
+_OUTPUTS = ("bench/results", "reports", "starfold-runs", "__pycache__")
 _ALWAYS = ("starfold", "numpy", "scipy", "numba", "llvmlite", "optuna", "scikit-learn")
 _BY_ENGINE = {"fast": (), "umap-learn": ("umap-learn", "hdbscan")}
 
@@ -27,16 +30,25 @@ def provenance(command: str, config: Config, jobs: int, seconds: dict[str, float
         seconds={stage: round(spent, 3) for stage, spent in seconds.items()},
         jobs=jobs,
         versions=versions(config),
-        commit=_commit(),
-        machine=f"{platform.system()} {platform.machine()}",
+        commit=current_commit(),
+        machine=machine(),
     )
 
 
-def _commit() -> str | None:
-    """That of the repository in which the run was started, if any."""
+def machine() -> str:
+    return f"{platform.system()} {platform.machine()}"
+
+
+def current_commit() -> str | None:
+    """That of the repository in which the run was started, if any, marked if it has changes."""
+    outputs = (f":(top,exclude,glob)**/{folder}/**" for folder in _OUTPUTS)
     try:
-        return subprocess.check_output(
-            ["git", "rev-parse", "HEAD"], stderr=subprocess.DEVNULL, text=True
-        ).strip()
+        commit = _git("rev-parse", "HEAD")
+        return commit + DIRTY if _git("status", "--porcelain", "--", ":/", *outputs) else commit
     except (OSError, subprocess.CalledProcessError):
         return None
+
+
+def _git(*words: str) -> str:
+    command = ["git", "--no-optional-locks", *words]
+    return subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True).strip()

@@ -1,0 +1,11 @@
+"""ISO-SPLIT, which has no settings."""
+
+import numpy as np
+from isosplit6 import isosplit6
+
+from bench.rivals.reduction import leading_components
+
+
+def cluster(X, seed):
+    distinct, place = np.unique(X, axis=0, return_inverse=True)  # it never ends on repeated rows
+    return isosplit6(leading_components(distinct, seed))[place] - 1

@@ -1,0 +1,148 @@
+"""Each kind of method behind one call. This runs in a worker, and never in the command itself."""
+
+import csv
+import pkgutil
+import re
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from starfold.base.arrays import NOISE, Floats, Ints
+from starfold.base.config import Distance, Scaling
+from starfold.bench.entries import MethodEntry
+
+_NO_LABEL = ("", "NA", "NaN", "nan")
+_LAST_LINES = 3
+
+
+class MethodError(ValueError):
+    """A method broke its contract. The message says how."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a method is given. The known classes are no part of it."""
+
+    rows: Floats
+    columns: list[str]
+    seed: int
+    k: int | None  # only for a method that is told it
+    geometry: tuple[Scaling, Distance] | None  # what starfold makes of the table's own file
+
+
+Timed = Callable[[], AbstractContextManager[None]]
+Labeller = Callable[[Job, Timed], Ints]
+
+
+def labeller(entry: MethodEntry) -> Labeller:
+    """Import an estimator or a function; a command needs no preparing."""
+    if entry.command is not None:
+        return partial(_run_command, entry.command)
+    target = pkgutil.resolve_name(entry.estimator or entry.function or "")
+
+    def label(job: Job, timed: Timed) -> Ints:
+        params = entry.params | ({entry.told_k: job.k} if entry.told_k else {})
+        rows = job.rows.copy()  # the evidence needs them unchanged
+        with timed():
+            if entry.function:
+                found = target(rows, job.seed, **params)
+            else:
+                found = _seeded(target(**params), job.seed).fit_predict(rows)
+        return numbered(found, len(rows))
+
+    return label
+
+
+def numbered(found: Any, rows: int) -> Ints:
+    """Groups numbered as they first appear, so that equal partitions are equal arrays."""
+    given = np.asarray(found)
+    if given.shape != (rows,):
+        what = f"shape {given.shape}" if given.ndim else type(found).__name__
+        raise MethodError(f"it returned {what}, and not one label for each of {rows} rows")
+    if given.dtype.kind == "O":
+        given = np.asarray(given.tolist())
+    if given.dtype.kind not in "biufUS":
+        raise MethodError("it returned labels that are neither all numbers nor all text")
+    if given.dtype.kind == "f" and not np.array_equal(given, np.rint(given)):
+        raise MethodError("it returned labels that are not whole numbers")
+    grouped = given >= 0 if given.dtype.kind in "if" else np.ones(rows, bool)
+    _, first, group = np.unique(given[grouped], return_index=True, return_inverse=True)
+    labels = np.full(rows, NOISE, np.int32)
+    labels[grouped] = np.argsort(np.argsort(first))[group]
+    return labels
+
+
+def _seeded(model: Any, seed: int) -> Any:
+    parameters = model.get_params() if hasattr(model, "get_params") else {}
+    unset = [
+        name
+        for name, value in parameters.items()
+        if name.split("__")[-1] == "random_state" and value is None
+    ]
+    return model.set_params(**dict.fromkeys(unset, seed)) if unset else model
+
+
+def _run_command(command: list[str], job: Job, timed: Timed) -> Ints:
+    with _files(job) as (table, labels):
+        values = {
+            "table": table,
+            "labels": labels,
+            "seed": job.seed,
+            "k": job.k,
+            "python": sys.executable,
+        }
+        blanks = re.compile(rf"\{{({'|'.join(values)})\}}")
+        words = [blanks.sub(lambda blank: str(values[blank[1]]), word) for word in command]
+        said: deque[bytes] = deque(maxlen=_LAST_LINES)
+        with timed():
+            process = subprocess.Popen(words, stderr=subprocess.PIPE)
+            # In a thread, since something that the command leaves running may hold the pipe open.
+            listener = threading.Thread(target=said.extend, args=[process.stderr], daemon=True)
+            listener.start()
+            code = process.wait()
+        if code:
+            listener.join(1)
+            ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+            last = b" ".join(said).decode(errors="replace").strip()
+            raise MethodError(f"the command {ending}" + (f": {last}" if last else ""))
+        if not labels.is_file():
+            raise MethodError("the command wrote no file of labels")
+        return numbered(_parsed(labels.read_text("utf-8-sig").splitlines(), job), len(job.rows))
+
+
+@contextmanager
+def _files(job: Job) -> Iterator[tuple[Path, Path]]:
+    with TemporaryDirectory() as scratch:
+        table = Path(scratch, "table.csv")
+        with table.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerow(job.columns)
+            writer.writerows(row.tolist() for row in job.rows)
+        yield table, Path(scratch, "labels.txt")
+
+
+def _parsed(lines: list[str], job: Job) -> Any:
+    while len(lines) > len(job.rows) and not lines[-1].strip():
+        lines.pop()
+    if len(lines) != len(job.rows):
+        raise MethodError(
+            f"the command wrote {len(lines)} lines for {len(job.rows)} rows; "
+            "write one label a line, with no header"
+        )
+    words = [line.strip().strip('"') for line in lines]
+    try:
+        return np.array([NOISE if word in _NO_LABEL else float(word) for word in words])
+    except ValueError:
+        names = np.array(words)
+        noise = np.isin(names, (*_NO_LABEL, str(NOISE)))
+        return np.where(noise, NOISE, np.unique(names, return_inverse=True)[1])

@@ -1,0 +1,61 @@
+"""Which code a method ran, so that a record can say what has changed since."""
+
+import hashlib
+import sys
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+from starfold.bench.entries import MethodEntry
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def loaded_code(entry: MethodEntry, root: Path) -> tuple[list[str], dict[str, str]]:
+    """This process's top-level modules, and a digest of each file that is the repository's own."""
+    modules = dict(sys.modules)
+    names = [getattr(module, "__dict__", {}).get("__file__") for module in modules.values()]
+    own = [name for name in names if isinstance(name, str) and name.startswith(str(root))]
+    paths = [*map(Path, own), *(root / word for word in entry.command or [])]
+    files = {
+        path.relative_to(root).as_posix(): digest
+        for path in paths
+        if path.is_relative_to(root) and not path.is_relative_to(_PACKAGE)
+        if "site-packages" not in path.parts and (digest := file_digest(path))
+    }
+    tops = {name.partition(".")[0] for name in modules} - sys.stdlib_module_names
+    return sorted(tops), files
+
+
+def file_digest(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:12]
+    except OSError:  # most words of a command name no file
+        return None
+
+
+def unchanged(files: Mapping[str, str], root: Path) -> bool:
+    return all(file_digest(root / path) == digest for path, digest in files.items())
+
+
+@cache
+def package_digest() -> str:
+    """Of starfold's own sources, which change more often than its version number."""
+    digests = [file_digest(path) for path in sorted(_PACKAGE.rglob("*.py"))]
+    return hashlib.sha256(str(digests).encode()).hexdigest()[:12]
+
+
+def library_versions(modules: Iterable[str]) -> dict[str, str]:
+    versions = _versions_by_module()
+    return dict(sorted(pair for name in modules for pair in versions.get(name, [])))
+
+
+@cache
+def _versions_by_module() -> dict[str, list[tuple[str, str]]]:
+    from importlib.metadata import packages_distributions, version
+
+    return {
+        module: [(name, version(name)) for name in names if name]
+        for module, names in packages_distributions().items()
+    }

@@ -1,0 +1,156 @@
+"""A process that imports one method, and then runs its cells as they arrive."""
+
+import os
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from starfold.base.arrays import Array, Floats
+from starfold.base.config import Config
+from starfold.base.errors import InputError
+from starfold.bench.calling import Job, MethodError, labeller, numbered
+from starfold.bench.code import loaded_code
+from starfold.bench.entries import MethodEntry
+from starfold.record.schema import Record
+from starfold.record.store import slim
+
+_LONGEST_MESSAGE = 500
+
+
+class Attempt(msgspec.Struct, kw_only=True):
+    """How one cell went. Its labels travel beside it."""
+
+    message: str = ""  # why it failed, if it did
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    startup_cpu_seconds: float = 0.0
+    peak_mb: float = 0.0
+    verdict: str | None = None
+    evidence: Record | None = None  # its arrays travel under "evidence."
+    modules: list[str] = []
+    files: dict[str, str] = {}  # digests, by path within the repository
+
+
+Answer = tuple[Attempt, dict[str, Array]]
+
+
+@dataclass
+class Stopwatch:
+    """Seconds on the wall and on the CPU, less those that numba spends compiling."""
+
+    spent: Floats = field(default_factory=lambda: np.zeros(2))
+    compiling: Floats = field(default_factory=lambda: np.zeros(2))
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            if "numba" in sys.modules:
+                self._listen(stack)
+            started = _now()
+            try:
+                yield
+            finally:
+                self.spent = _now() - started - self.compiling
+
+    def _listen(self, stack: ExitStack) -> None:
+        from numba.core import event
+
+        starts: list[Floats] = []
+
+        class Listener(event.Listener):  # type: ignore[misc]
+            def on_start(_, __: object) -> None:
+                starts.append(_now())
+
+            def on_end(_, __: object) -> None:
+                started = starts.pop()
+                if not starts:  # one function's compiling can set off another's
+                    self.compiling += _now() - started
+
+        stack.enter_context(event.install_listener("numba:compiler_lock", Listener()))
+
+
+def _now() -> Floats:
+    times = os.times()
+    cpu = time.process_time() + times.children_user + times.children_system
+    return np.array([time.perf_counter(), cpu])
+
+
+def serve(connection: Connection) -> None:
+    """Answers the entry with an attempt at importing it, and each job with an attempt at that."""
+    root, entry = Path.cwd(), connection.recv()
+    sys.path[:0] = [str(root)]
+    sys.path.append(str(root / "bench"))
+    started = time.process_time()
+    try:
+        run = _prepared(entry)
+    except BaseException as error:
+        connection.send((Attempt(message=_described(error, root)), {}))
+        return
+    connection.send((Attempt(startup_cpu_seconds=time.process_time() - started), {}))
+    code, known = loaded_code(entry, root), len(sys.modules)
+    while True:
+        job, stopwatch = connection.recv(), Stopwatch()
+        try:
+            attempt, arrays = run(job, stopwatch)
+        except BaseException as error:  # a method may even call sys.exit
+            attempt, arrays = Attempt(message=_described(error, root)), {}
+        attempt.seconds, attempt.cpu_seconds = stopwatch.spent.tolist()
+        attempt.startup_cpu_seconds = float(stopwatch.compiling[1])
+        if len(sys.modules) != known:  # a file's digest is that of the version which was loaded
+            modules, files = loaded_code(entry, root)
+            code, known = (modules, files | code[1]), len(sys.modules)
+        attempt.modules, attempt.files = code
+        connection.send((attempt, arrays))
+
+
+def _prepared(entry: MethodEntry) -> Callable[[Job, Stopwatch], Answer]:
+    if entry.config is not None or entry.evidence:
+        from starfold.bench import evidence
+    label = labeller(entry) if entry.config is None else None
+
+    def run(job: Job, stopwatch: Stopwatch) -> Answer:
+        if label is None:
+            with stopwatch():
+                found = evidence.run_starfold(Config.from_mapping(entry.config or {}), job)
+            arrays = {"labels": numbered(found.arrays["labels"], len(job.rows))}
+            arrays |= {"levels": found.arrays["levels"]} if "levels" in found.arrays else {}
+        else:
+            arrays = {"labels": label(job, stopwatch)}
+            if not entry.evidence:
+                return Attempt(), arrays
+            found = evidence.full_evidence(entry.name, label, job)
+        attempt = Attempt(verdict=found.record.verdict)
+        if entry.evidence:
+            kept = slim(found)
+            attempt.evidence = kept.record
+            arrays |= {f"evidence.{name}": array for name, array in kept.arrays.items()}
+        return attempt, arrays
+
+    return run
+
+
+def _described(error: BaseException, root: Path) -> str:
+    """One line that is fit to publish, with the last place in the user's own code."""
+    ours = isinstance(error, MethodError | InputError)
+    message = str(error) if ours else f"{type(error).__name__}: {error}".removesuffix(": ")
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if not ours and path.is_relative_to(root) and "site-packages" not in path.parts:
+            message += f" ({path.relative_to(root).as_posix()}, line {frame.lineno})"
+            break
+    for folder in (tempfile.gettempdir(), root, sys.prefix, Path.home()):
+        message = message.replace(f"{folder}{os.sep}", "") if Path(folder).name else message
+    return " ".join(message.split()).encode(errors="replace").decode()[:_LONGEST_MESSAGE]
+
+
+def main() -> None:
+    serve(Connection(int(sys.argv.pop())))

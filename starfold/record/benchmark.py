@@ -1,0 +1,150 @@
+"""The recorded run of a benchmark: `benchmark.json`, and each cell's labels in `labels.npz`."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from starfold.base.arrays import Ints
+from starfold.base.errors import InputError
+
+BENCHMARK = "benchmark.json"
+CELL_LABELS = "labels.npz"
+EVIDENCE = "evidence"
+BENCHMARK_FORMAT = 1
+_REMEDY = "restore the file, or record the benchmark again"
+
+
+class Place(NamedTuple):
+    table: str
+    method: str
+    seed: int
+
+    def __str__(self) -> str:
+        return f"{self.table}/{self.method}/{self.seed}"
+
+
+class Cell(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    table: str
+    method: str
+    seed: int
+    status: Literal["ok", "failed"]
+    message: str = ""
+    # None unless the table has two known classes or more; 0 if the cell failed.
+    recovery: float | None = None
+    ari: float | None = None
+    ami: float | None = None
+    best_recovery: float | None = None  # at the best of its levels, for a method that has levels
+    groups: int | None = None
+    verdict: str | None = None  # from starfold, or from the full evidence
+    seconds: float = 0.0
+    cpu_seconds: float = 0.0
+    peak_mb: float = 0.0
+
+    @property
+    def place(self) -> Place:
+        return Place(self.table, self.method, self.seed)
+
+    @property
+    def claims_groups(self) -> bool:
+        """A method that gives no verdict claims as many groups as it returns."""
+        if self.verdict in (None, "not_tested"):
+            return (self.groups or 0) > 1
+        return self.verdict == "groups_supported"
+
+
+class Digests(msgspec.Struct, frozen=True, kw_only=True):
+    """Enough to say how a table has changed, and nothing of what it holds."""
+
+    rows: int
+    in_order: str
+    in_any_order: str
+    columns: dict[str, str]  # each one's values, in any order
+
+
+class BenchmarkTable(msgspec.Struct, frozen=True, kw_only=True):
+    title: str
+    suite: str  # the one through which the benchmark names it, if any
+    columns: int
+    classes: int | None  # 1 if it has no groups
+    credit: str | None
+    digests: Digests
+
+
+class BenchmarkMethod(msgspec.Struct, frozen=True, kw_only=True):
+    title: str
+    about: str
+    told_k: bool
+    stated: dict[str, Any]  # whatever in its entry can change a result
+    # The cells of one method can be kept from an earlier run, so each says where it came from.
+    started: str
+    commit: str | None
+    versions: dict[str, str]  # of libraries, and digests of the repository's files that it ran
+    startup_cpu_seconds: float  # imports and compilation, which no cell's time includes
+
+
+class BenchmarkRecord(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = BENCHMARK_FORMAT
+    name: str
+    title: str
+    about: str
+    started: str  # UTC, ISO 8601
+    commit: str | None
+    machine: str
+    seeds: list[int]
+    methods: dict[str, BenchmarkMethod]
+    tables: dict[str, BenchmarkTable]
+    cells: list[Cell]
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def read_benchmark(folder: Path) -> BenchmarkRecord:
+    path = folder / BENCHMARK
+    try:
+        content = path.read_bytes()
+        if (found := msgspec.json.decode(content, type=_Header).format) <= BENCHMARK_FORMAT:
+            return msgspec.json.decode(content, type=BenchmarkRecord)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{path} is missing or damaged ({cause}); {_REMEDY}") from error
+    raise InputError(f"{path} has format {found}: a newer starfold wrote it, so upgrade")
+
+
+def read_cell_labels(folder: Path, record: BenchmarkRecord) -> dict[Place, Ints]:
+    path, places = folder / CELL_LABELS, [c.place for c in record.cells if c.status == "ok"]
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            return {place: archive[str(place)].astype(np.int32) for place in places}
+    except (OSError, KeyError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        cause = getattr(error, "strerror", error)
+        raise InputError(f"{path} is missing or damaged ({cause}); {_REMEDY}") from error
+
+
+def write_benchmark(record: BenchmarkRecord, labels: Mapping[Place, Ints], folder: Path) -> None:
+    narrow: dict[str, Any] = {
+        str(place): found.astype(np.min_scalar_type(-int(found.max(initial=0)) - 1))
+        for place, found in labels.items()
+    }
+    np.savez_compressed(folder / CELL_LABELS, **narrow)
+    # A line to each table and cell keeps the file small, and its diffs readable.
+    whole = msgspec.to_builtins(record)
+    parts = [f'"{name}": {_lines(value)}' for name, value in whole.items()]
+    (folder / BENCHMARK).write_bytes(("{\n" + ",\n".join(parts) + "\n}\n").encode())
+
+
+def _lines(value: object) -> str:
+    def compact(item: object) -> str:
+        return msgspec.json.encode(item).decode()
+
+    if isinstance(value, dict):
+        return "{\n" + ",\n".join(f"{compact(k)}: {compact(v)}" for k, v in value.items()) + "\n}"
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(map(compact, value)) + "\n]"
+    return compact(value)
