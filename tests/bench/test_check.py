@@ -190,7 +190,7 @@ def test_measured_tolerances_pass_another_seed(baseline, starfold):
     [
         ("record.json", lambda old: old[: len(old) // 2], "damaged or truncated"),
         ("record.json", lambda old: old.replace(b'"verdict"', b'"verdikt"'), "verdict"),
-        ("record.json", lambda old: old.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        ("record.json", lambda old: old.replace(b'"format": ', b'"format": 9'), "upgrade"),
         ("arrays.npz", lambda old: old[:-40], "damaged or truncated"),
         ("arrays.npz", lambda old: b"", "damaged or truncated"),
     ],
