@@ -64,34 +64,26 @@ def is_annotated(data: Any) -> bool:
 
 def from_annotated(data: Annotated, options: TableOptions) -> RawTable:
     check_size(len(data.obs), 1)
-    layer = options.layer or "X"
-    key = options.obsm or _default_matrix(data, options)
-    if key not in (None, "X", *data.obsm) or (key in (None, "X") and not data.layers):
-        choices = listed([*data.obsm, *data.layers.keys() & {"X"}])
-        raise InputError(f"there is no matrix {key or 'X'!r}; choose one of {choices} with --obsm")
-    genes = (
-        data.genes(layer) if layer in data.layers or key in (None, "X") or options.layer else None
-    )
     obs = [
         replace(column, kind=Kind.ANNOTATION) if column.kind == Kind.PLAIN else column
         for column in from_pandas(data.obs)
     ]
-    reduction = None
+    genes = data.genes(options.layer or "X") if options.layer or "X" in data.layers else None
+    key, reduction = options.obsm or _default_matrix(data, options), None
     if key in data.obsm:
-        columns = _from_obsm(key, data.obsm[key]) + _named_genes(
-            genes, obs, replace(options, exclude=())
-        )
-    elif genes and key is None and _needs_reducing(genes):
+        named = _named_genes(genes, obs, replace(options, exclude=()))
+        columns = _from_obsm(key, data.obsm[key]) + named
+    elif genes is None or key not in (None, "X"):
+        held = {"--obsm": data.obsm, "--layer": data.layers}
+        choices = [f"{option} takes {listed(names)}" for option, names in held.items() if names]
+        raise InputError("; ".join([f"there is no matrix {key or 'X'!r}", *choices]))
+    elif key is None and _needs_reducing(genes):
         columns = _named_genes(genes, obs, options)
         if not options.columns or any(name.startswith(COMPONENTS) for name in options.columns):
             reduction, components = _reduced(genes, RawTable(obs + columns), options)
             columns += components
-    elif genes:
-        matrix = _in_memory(genes.matrix, "leave out --obsm X, and it is reduced to components")
-        columns = [
-            replace(c, name=n, origin=_gene_of(layer))
-            for c, n in zip(from_matrix(matrix), genes.ids, strict=True)
-        ]
+    else:
+        columns = _as_they_are(genes)
     taken = {column.name for column in columns}
     obs = [replace(c, name=f"obs.{c.name}") if c.name in taken else c for c in obs]
     if "raw" in data.layers and options.layer is None:  # X is then often scaled, or cut down
@@ -136,6 +128,12 @@ def _in_memory(matrix: Any, remedy: str) -> Any:
         check_sparse(matrix.shape, remedy)
     check_size(*[*matrix.shape, 1][:2])
     return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix[:]
+
+
+def _as_they_are(genes: Genes) -> list[RawColumn]:
+    matrix = _in_memory(genes.matrix, "leave out --obsm X, and it is reduced to components")
+    named = zip(from_matrix(matrix), genes.ids, strict=True)
+    return [replace(column, name=name, origin=_gene_of(genes.layer)) for column, name in named]
 
 
 def _from_obsm(key: str, matrix: Any) -> list[RawColumn]:

@@ -46,6 +46,12 @@ def test_the_components_have_the_same_bits_in_any_order_and_storage(cells, tmp_p
         assert read(anndata.read_h5ad(path, backed="r")).values.tobytes() == expected
 
 
+def test_the_most_variable_genes_are_kept(cells, monkeypatch):
+    monkeypatch.setattr(reduction, "MOST_GENES", 40)
+    monkeypatch.setattr(reduction, "_BINS", 1)
+    assert set(read(cells).reduction.genes) > {f"G{gene}" for gene in range(30)}
+
+
 def test_a_sparse_matrix_is_never_made_dense_or_changed(cells, monkeypatch):
     before = cells.X.copy()
     for kind in (scipy.sparse.csr_array, scipy.sparse.csr_matrix, scipy.sparse.csc_array):
@@ -55,11 +61,9 @@ def test_a_sparse_matrix_is_never_made_dense_or_changed(cells, monkeypatch):
 
 
 def test_cells_that_fail_the_cut_and_excluded_genes_shape_no_component(cells):
-    kept = cells[cells.obs.batch == "a", cells.var_names != "G3"].copy()
-    table = read(cells, where="batch == 'a'", exclude="G3")
-    assert "G3" not in table.reduction.genes
+    assert "G3" not in read(cells, exclude="G3").reduction.genes
     cut = read(cells, where="batch == 'a'")
-    assert np.array_equal(cut.values, read(cells[kept.obs_names]).values)
+    assert np.array_equal(cut.values, read(cells[cells.obs.batch == "a"]).values)
 
 
 def test_a_cell_without_counts_is_left_out(cells):
