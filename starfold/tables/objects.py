@@ -89,7 +89,8 @@ def from_array(name: str, data: Any) -> list[RawColumn]:
     if is_instance(data, "astropy.coordinates", "SkyCoord"):
         parts = {f"{name}.{part}": cells for part, cells in data.to_table().columns.items()}
         return [replace(c, kind=Kind.POSITION, vector=name) for c in from_named(parts)]
-    array = np.asarray(data)
+    words = isinstance(data, list | tuple) and any(isinstance(cell, str) for cell in data)
+    array = np.asarray(data, object if words else None)  # or the longest sets every cell's width
     if isinstance(data, np.ndarray) and np.any(mask := getattr(data, "mask", False)):
         array = np.ma.array(array, mask=mask)
     if array.ndim == 0:

@@ -90,9 +90,11 @@ def test_values_whose_squares_overflow_are_refused(frame):
         table_from_memory(frame)
 
 
-def test_one_long_id_does_not_widen_the_others():
+@pytest.mark.parametrize("as_lists", [False, True])
+def test_one_long_id_does_not_widen_the_others(as_lists):
     ids = ["x" * 30_000, *(f"s{row}" for row in range(1, 20_000))]
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 2))).assign(id=ids, k=ids)
+    frame = frame.to_dict("list") if as_lists else frame
     tracemalloc.start()
     table = table_from_memory(frame, TableOptions(where="k != 's1'"), truth="k")
     peak = tracemalloc.get_traced_memory()[1]
