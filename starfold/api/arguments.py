@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from starfold.base.arrays import Array, Floats, Ints
+from starfold.base.arrays import Array, Floats
 from starfold.base.config import Config
 from starfold.base.errors import InputError, nearest
 from starfold.tables.annotated import is_annotated
@@ -102,7 +102,7 @@ def as_source_code(
 
 
 class RowSampler:
-    """Shows a user's sampler the user's own table, where the method has shuffled distinct rows."""
+    """Shows a user's sampler the user's own table, where the method has sorted distinct rows."""
 
     def __init__(self, sampler: UserSampler, X: Any, table: Table) -> None:
         if isinstance(X, str | PathLike) or not callable(sampler):
@@ -113,12 +113,11 @@ class RowSampler:
         self._rows = len(table.row_of)
         distinct, first = np.unique(table.row_of, return_index=True)
         self._first = first[distinct >= 0]
-        self._wanted: Ints | None = None
 
     def __call__(self, values: Floats, rng: np.random.Generator) -> Floats:
-        if self._wanted is None:  # the table's distinct rows are in lexicographic order
-            self._wanted = self._first[np.argsort(np.lexsort(values.T[::-1]))]
         sampled = feature_values(self._sampler(copy.deepcopy(self._X), rng), self._summary)
-        if len(sampled) != self._rows or not np.isfinite(sampled[self._wanted]).all():
+        if len(sampled) != self._rows or not np.all(
+            np.isfinite(sampled[self._first]) | np.isnan(values)
+        ):
             raise InputError(f"the sampler must return X's {self._rows} rows, with finite features")
-        return sampled[self._wanted]
+        return sampled[self._first]

@@ -27,10 +27,13 @@ def as_method(clusterer: Any, X: Any, table: Table) -> Estimator:
         _check_positions(table)
     named = isinstance(X, DataFrame) and set(table.features) <= set(X.columns)
     names = table.features if named or not all(by_position) else None
-    method = Estimator(clusterer, names, (table.values.min(axis=0), table.values.max(axis=0)))
+    bounds = np.nanmin(table.values, axis=0), np.nanmax(table.values, axis=0)
+    method = Estimator(clusterer, names, bounds)
     # The rows are sorted, so a subset takes them from the whole length.
-    rows = len(table.values)
-    subset = table.values[np.linspace(0, rows - 1, round(SUBSET_SHARE * rows)).astype(int)]
+    rows = np.arange(len(table.values)).repeat(table.counted)
+    chosen = np.linspace(0, len(rows) - 1, round(SUBSET_SHARE * len(rows))).astype(int)
+    subset = table.values[rows[chosen]]
+    np.copyto(subset, bounds[0], where=np.isnan(subset))  # any value will do for this trial
     try:
         method.label(subset, [], 0)
     except InputError as error:

@@ -156,20 +156,22 @@ class Result:
         return _frame(cross.counts, cross.classes).set_axis(groups).rename_axis("group")
 
     def predict(self, X_new: Any, level: int | None = None) -> Ints:
-        """Each new row's group: -1 if it is noise or far from the table, -2 if it has a blank."""
+        """Each new row's group: -1 if it is noise or far from the table, -2 if it is too blank."""
+        from starfold.samples.blanks import like_nearest
         from starfold.samples.predict import predict
         from starfold.samples.scaling import Scaler
         from starfold.tables.load import feature_values
         from starfold.tables.reduction import Reduction
 
-        metric = self.record.config.metric or "euclidean"
-        scaler = Scaler(self._full("model.centre"), self._full("model.spread"), metric)
-        values = feature_values(X_new, self.record.table, Reduction.stored_in(self.run.arrays))
-        usable = np.isfinite(values).all(axis=1)
-        with np.errstate(over="ignore", invalid="ignore"):
-            queries = scaler.transform(values[usable])
+        points, arrays = self._full("model.points"), self.run.arrays
+        scaler = Scaler.from_arrays(arrays, self.record.config.metric or "euclidean")
+        values = feature_values(X_new, self.record.table, Reduction.stored_in(arrays))
+        blank = ~np.isfinite(values)
+        usable = blank.sum(axis=1) <= arrays.get("model.most_blanks", 0)
+        queries = scaler.transform(np.where(blank, np.nan, values)[usable])
+        like_nearest(queries, points)
         labels = np.full(len(values), ABSENT, np.int32)
-        labels[usable] = predict(self._full("model.points"), self._fitted_labels(level), queries)
+        labels[usable] = predict(points, self._fitted_labels(level), queries)
         return labels
 
     def annotate(self, adata: Any, key: str = "starfold") -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from starfold.base.errors import InputError, nearest
 
 CopyFamily = Literal["unimodal_copula", "gaussian_copula", "independent_marginals"]
-Scaling = Literal["standard", "robust", "none"]
+Scaling = Literal["adaptive", "standard", "robust", "none"]
 Distance = Literal["euclidean", "cosine"]
 
 BYTES_PER_PAIR = 16

@@ -50,7 +50,7 @@ def _check_case(case: Case, folder: Path, n_jobs: int, progress: Progress | None
     other_options = option_changes(stated.options, case.options)
     # The same options in another order are read in the baseline's, which its record follows.
     table = load_case_table(case if other_options else replace(case, options=stated.options))
-    same_table = table.summary.checksum == baseline.record.table.checksum
+    same_table = table.summary.is_same(baseline.record.table)
     changes = [
         *changed_values({"seed": stated.seed}, {"seed": case.seed}),
         *([] if same_table else other_options),

@@ -33,7 +33,7 @@ def matched_labels(a: Run, b: Run, *, same_rows: bool = False) -> tuple[Ints, In
     labels_a, labels_b = a.arrays["labels"], b.arrays["labels"]
     table_a, table_b = a.record.table, b.record.table
     by_id = _has_ids(a) and _has_ids(b)
-    if not (same_rows or table_a.checksum == table_b.checksum or (by_id and _same_things(a, b))):
+    if not (same_rows or table_a.is_same(table_b) or (by_id and _same_things(a, b))):
         raise InputError(
             f"these runs are of different tables ({table_a.name!r}, checksum "
             f"{table_a.checksum[:12]}; {table_b.name!r}, {table_b.checksum[:12]}); "

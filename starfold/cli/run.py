@@ -47,8 +47,8 @@ def run(
         Literal["fast", "umap-learn"] | None, _method(None, "What does the fits. Default: fast.")
     ] = None,
     scaling: Annotated[
-        Literal["standard", "robust", "none"] | None,
-        _method(None, "Of the columns. Default: standard, but none for embeddings."),
+        Literal["adaptive", "standard", "robust", "none"] | None,
+        _method(None, "Of the columns. Default: adaptive, but none for embeddings."),
     ] = None,
     metric: Annotated[
         Literal["euclidean", "cosine"] | None,
@@ -63,6 +63,7 @@ def run(
     truth: table_flags.Truth = None,
     against: table_flags.Against = None,
     missing: table_flags.Missing = None,
+    drop_blanks: table_flags.DropBlanks = False,
     where: table_flags.Where = None,
     header: table_flags.Header = None,
     sheet: table_flags.Sheet = None,
@@ -90,11 +91,12 @@ def execute(
     table, kind = amend(table), "" if name == "run" else f"-{name}"
     folder = given["out"] or Path("starfold-runs", f"{table.summary.name}{kind}-seed{seed}")
     if given["dry_run"]:
-        print(table_flags.describe_table(table))
+        print(table_flags.describe_table(table, settings))
         print(_forecast(table, settings, jobs, folder))
         return
-    _note(table_flags.describe_table(table))
+    _note(table_flags.describe_table(table, settings))
     repeated = {"seed": seed, "config": config, **flags, **reading, **given.get("more", {})}
+    repeated["drop-blanks"] = repeated.pop("drop_blanks") or None
     command = _command(name, source, repeated | {"calibration": False if no_calibration else None})
     try:
         _run_into(folder, table, settings, seed, jobs, given["scheduler"], command)

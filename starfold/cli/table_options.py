@@ -9,6 +9,7 @@ import typer
 from starfold.tables.options import TableOptions
 
 if TYPE_CHECKING:
+    from starfold.base.config import Config
     from starfold.tables.table import Table
 
 _MOST_NAMES = 12
@@ -34,6 +35,9 @@ Against = Annotated[
 Missing = Annotated[
     list[str] | None,
     _option("--missing", "CODES", "Codes for a missing value: -9999, or teff=0 for one column."),
+]
+DropBlanks = Annotated[
+    bool, _option("--drop-blanks", "", "Leave out every row that has a blank feature.")
 ]
 Where = Annotated[
     str | None, _option("--where", "CUT", 'The rows to keep, such as "snr > 50 and flag == 0".')
@@ -65,8 +69,13 @@ def table_options(**given: Any) -> TableOptions:
     return TableOptions(**given)
 
 
-def describe_table(table: "Table") -> str:
-    """Each column's role and why, and the rows left out and why. Plain text, never markup."""
+def describe_table(table: "Table", config: "Config | None" = None) -> str:
+    """Each column's role and treatment, and the rows left out. Plain text, never markup."""
+    from starfold.base.config import Config
+    from starfold.report.treatments import treated
+    from starfold.run.values import fit_scaler, fitted_rows, treatments
+
+    config = config or Config()
     summary = table.summary
     rows, used = len(table.row_of), int((table.row_of >= 0).sum())
     lines = [f"{summary.name}: {used:,} of {rows:,} rows, {len(table.features):,} features"]
@@ -81,10 +90,18 @@ def describe_table(table: "Table") -> str:
         lines += [f"  {role:<12} {part}" for part in parts]
     lines += [f"  {'left out':<12} {_rows(n)}: {why}" for why, n in summary.left_out.items()]
     losses = sorted((c for c in summary.columns if c.rows_lost), key=lambda c: -c.rows_lost)
-    if losses:
+    done = treatments(table, fit_scaler(table, config))
+    if losses and not any(each.kind == "blanks" for each in done):
         lines.append(f"  {'blanks':<12} {_some([f'{c.name} {c.rows_lost:,}' for c in losses])}")
+    lines += [f"  {title:<12} {_some(names)}: {action}" for title, names, action in treated(done)]
     if repeats := used - len(table.values):
-        lines.append(f"  {'repeats':<12} {_rows(repeats)}: labelled like the same row elsewhere")
+        counted = len(fitted_rows(table, config)) > len(table.values)
+        how = (
+            "counted, as the columns have few values"
+            if counted
+            else "labelled like the same row elsewhere"
+        )
+        lines.append(f"  {'repeats':<12} {_rows(repeats)}: {how}")
     if table.scaling == "none":
         lines.append(f"  {'by default':<12} no column scaling, {table.metric} distance")
     # A name from a file must not steer the terminal.

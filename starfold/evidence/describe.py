@@ -16,26 +16,26 @@ TYPICAL_ROWS = 5
 def properties(
     values: Floats, features: Sequence[str], weights: Ints, labels: Ints, refits: Refits
 ) -> list[list[Property]]:
-    """Each group's most distinctive columns. A row counts as often as its weight says."""
+    """Each group's most distinctive columns. A row counts by its weight, and a blank not at all."""
     n_groups = int(labels.max()) + 1
     if n_groups == 0:
         return []
-    orders = [np.argsort(column).astype(np.int32) for column in values.T]
+    orders = [_ascending_rows(np.ascontiguousarray(column)) for column in values.T]
     effects = _cliffs_deltas(values, orders, weights, labels)
     kept = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_COLUMNS]
     slots, offsets = _number_all_groups([labels, *refits.labels])
-    sizes = np.zeros(offsets[-1] + 1, np.int64)
-    for labelling in slots.T:
-        sizes += np.bincount(labelling, weights, len(sizes)).astype(np.int64)
+    all_sizes = _sizes(slots, weights, offsets[-1] + 1)
     matches = np.where(refits.best_match >= 0, refits.best_match + offsets[1:-1, None], -1)
 
     found: dict[tuple[int, int], Property] = {}
     for column in np.unique(kept).tolist():
         order = np.repeat(orders[column], weights[orders[column]])
         ascending, ascending_labels = values[order, column], labels[order]
+        blank = np.flatnonzero(np.isnan(values[:, column]))
+        sizes = all_sizes - _sizes(slots[blank], weights[blank], len(all_sizes))
         medians = ascending[_middle_positions(order, slots, sizes)].mean(axis=1)
-        medians[-1] = np.nan
-        groups = np.flatnonzero((kept == column).any(axis=1))
+        medians[-1] = medians[sizes == 0] = np.nan
+        groups = np.flatnonzero((kept == column).any(axis=1) & (sizes[:n_groups] > 0))
         bands = percentile_bands(medians[matches[:, groups]])
         for group, band in zip(groups.tolist(), bands, strict=True):
             others = _median_without(ascending, np.flatnonzero(ascending_labels == group))
@@ -43,7 +43,22 @@ def properties(
             found[group, column] = Property(
                 features[column], float(medians[group]), band, others, effect
             )
-    return [[found[group, column] for column in row] for group, row in enumerate(kept.tolist())]
+    return [
+        [found[group, column] for column in row if (group, column) in found]
+        for group, row in enumerate(kept.tolist())
+    ]
+
+
+def _ascending_rows(column: Floats) -> Ints:
+    """Without the blanks, which sort last."""
+    return np.argsort(column)[: np.count_nonzero(column == column)].astype(np.int32)
+
+
+def _sizes(slots: Ints, weights: Ints, count: int) -> Ints:
+    sizes = np.zeros(count, np.int64)
+    for labelling in slots.T:
+        sizes += np.bincount(labelling, weights, count).astype(np.int64)
+    return sizes
 
 
 def typical_rows(points: Floats, members: Ints, own_support: Floats) -> Ints:
@@ -78,14 +93,13 @@ def centred_ranks(ascending: Array, weights: Ints) -> Floats:
 
 def _cliffs_deltas(values: Floats, orders: Sequence[Ints], weights: Ints, labels: Ints) -> Floats:
     """Groups x columns. The sums are of whole numbers, so the order of ties cannot show."""
-    bins = labels - NOISE
-    sizes = np.bincount(bins, weights)
-    sums = []
+    count, deltas = int(labels.max()) + 2, []
     for column, order in zip(values.T, orders, strict=True):
-        counts = weights[order]
-        sums.append(np.bincount(bins[order], counts * centred_ranks(column[order], counts)))
-    deltas: Floats = np.array(sums) / np.maximum(sizes * (sizes.sum() - sizes), 1)
-    return deltas.T[1:]
+        bins, counts = labels[order] - NOISE, weights[order]
+        sizes = np.bincount(bins, counts, count)
+        sums = np.bincount(bins, counts * centred_ranks(column[order], counts), count)
+        deltas.append(sums / np.maximum(sizes * (sizes.sum() - sizes), 1))
+    return np.array(deltas).T[1:]
 
 
 def _number_all_groups(labellings: Sequence[Ints]) -> tuple[Ints, Ints]:

@@ -49,6 +49,7 @@ class _Builder:
         return split(self.sample, self.dispatcher, labels, PIECES)
 
     def neighbourhood(self, labels: Ints) -> Neighbourhood:
+        labels = self.sample.shared(labels)
         return Neighbourhood(self.sample.points, self.neighbours, labels, len(self.sample))
 
     def joined(self, labels: Ints) -> tuple[Division, Division, Division]:

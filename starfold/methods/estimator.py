@@ -31,6 +31,7 @@ class Estimator:
         labels: Ints = np.full(len(sample), NOISE, np.int32)
         found = self.label(sample.values[sample.input_rows], unset, sample.fit_seed())
         labels[sample.input_rows] = found
+        labels = sample.shared(labels)
         (fresh,) = fresh_scores(sample, dispatcher, [self])
         if unset:  # the groups' numbers are then a matter of luck
             labels = largest_first(labels, sample.weights)

@@ -22,8 +22,9 @@ class GivenLabels:
         rows, given, counts, _ = cross_cells(sample.input_rows, self.labels - NOISE)
         order = np.lexsort((counts, rows))
         last = order[np.diff(rows[order], append=len(sample)) > 0]
-        labels = np.full(len(sample), NOISE, np.int32)
+        labels: Ints = np.full(len(sample), NOISE, np.int32)
         labels[rows[last]] = given[last] + NOISE
+        labels = sample.shared(labels)
         if len(lost := np.setdiff1d(np.arange(len(self.names)), labels)):
             raise InputError(
                 f"every row labelled {self.names[lost[0]]!r} repeats a row with another label; "

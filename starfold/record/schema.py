@@ -8,6 +8,7 @@ from starfold.base.config import Config
 from starfold.record.findings import Calibration, ConsensusCheck, Metrics, Search, Verdict
 from starfold.record.levels import Border, Branch, GroupStatus
 from starfold.record.profiles import Markers, Profile
+from starfold.record.treatments import Cause, Treatment
 
 FORMAT = 2
 
@@ -28,6 +29,11 @@ class TableSummary:
     columns: list[Column]
     left_out: dict[str, int]  # rows, by reason
     where: str | None = None  # the user's cut
+
+    def is_same(self, other: "TableSummary") -> bool:
+        """Format 1 left out rows with blanks, so it lacks the part of a checksum after "+"."""
+        shorter, longer = sorted((self.checksum, other.checksum), key=len)
+        return shorter in (longer, longer.partition("+")[0])
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,8 @@ class Record:
     seed: int
     config: Config  # resolved: its scaling and metric are never None
     table: TableSummary
+    treatments: list[Treatment] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)
     method: Literal["search", "estimator", "labels"] = "search"
     clusterer: str | None  # the user's own, when `validate` made the run
     search: Search | None  # None for the other methods

@@ -9,6 +9,10 @@ from starfold.report import verdict
 from starfold.report.text import counted, number, percent
 
 _SCALING = {
+    "adaptive": (
+        "standardised by their winsorised moments and compressed beyond three standard "
+        "deviations, after logs of skewed positive columns and a random spread of tied values"
+    ),
     "standard": "scaled to zero mean and unit variance",
     "robust": "scaled by their medians and interquartile ranges",
     "none": "left unscaled",

@@ -10,6 +10,7 @@ from starfold.base.config import Config
 from starfold.base.seeds import derive, generator
 from starfold.base.workers import Dispatcher
 from starfold.catalogue.flags import raised_flags
+from starfold.evidence.causes import find_causes
 from starfold.evidence.consensus import association_matrix
 from starfold.evidence.covariates import categories, covariate
 from starfold.evidence.describe import percentile_bands, properties, typical_rows
@@ -22,7 +23,9 @@ from starfold.record.levels import Branch
 from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
 from starfold.run.explanations import explained
 from starfold.run.metrics import evidence_metrics
+from starfold.run.values import treatments
 from starfold.samples.copies import structureless_copy
+from starfold.samples.sample import Sample
 from starfold.samples.scaling import Scaler
 from starfold.tables.table import FILTERED, NONFINITE, Table
 
@@ -33,6 +36,8 @@ MOST_CLASSES = 1_000
 
 def assemble(
     table: Table,
+    sample: Sample,
+    restore: Ints,
     evidence: Evidence,
     config: Config,
     seed: int,
@@ -42,11 +47,10 @@ def assemble(
     fingerprint: str,
     dispatcher: Dispatcher,
 ) -> Run:
-    scaler = Scaler.fit(table.values, config.scaling, config.metric)
-    points = scaler.transform(table.values)
+    scaler, points = sample.scaler, sample.centres[restore]
     arrays: dict[str, Array] = _row_arrays(table, evidence) | {
-        "model.centre": scaler.centre,
-        "model.spread": scaler.spread,
+        **scaler.arrays(),
+        "model.most_blanks": np.array(table.most_blanks),
         "model.points": points,
         "model.labels": evidence.labels,
         "model.levels": evidence.levels.labels,
@@ -71,9 +75,11 @@ def assemble(
     indexing = dispatcher.aside(lambda: _indices(points, table.row_of, labels, truth, seed))
     sizes = [np.bincount(level[level >= 0]).tolist() for level in arrays["levels"]]
     tree = [replace(each, size=sizes[each.level][each.group]) for each in evidence.levels.tree]
-    groups = _groups(table, evidence, tree, points)
-    arrays |= _figures(table, evidence, config, seed)
+    groups = _groups(table, evidence, tree, points, scaler)
+    filled = sample.values[restore] if np.isnan(table.values).any() else table.values
+    arrays |= _figures(table, scaler.unwrapped(filled), evidence, config, seed)
     metrics |= indexing()
+    meaningful = None if table.scaling == "none" else table.features
 
     record = Record(
         verdict=_verdict(evidence),
@@ -82,6 +88,8 @@ def assemble(
         seed=seed,
         config=config,
         table=table.summary,
+        treatments=treatments(table, scaler),
+        causes=find_causes(table.values, points, evidence.labels, table.row_of, meaningful),
         method="search" if evidence.search else "estimator" if evidence.consensus else "labels",
         clusterer=clusterer,
         search=evidence.search,
@@ -202,9 +210,12 @@ def _indices(points: Floats, row_of: Ints, labels: Ints, truth: Ints | None, see
     return run_indices(points[row_of[order]], labels[order], seed, ordered_truth)
 
 
-def _groups(table: Table, evidence: Evidence, tree: list[Branch], points: Floats) -> list[Group]:
+def _groups(
+    table: Table, evidence: Evidence, tree: list[Branch], points: Floats, scaler: Scaler
+) -> list[Group]:
     refits, weights = evidence.refits, repeats(table)
-    described = properties(table.values, table.features, weights, evidence.labels, refits)
+    values = scaler.unwrapped(table.values)
+    described = properties(values, table.features, weights, evidence.labels, refits)
     members = [np.flatnonzero(evidence.labels == label) for label in range(len(described))]
     typical = [typical_rows(points, rows, refits.own_support).tolist() for rows in members]
     id_of = _ids(table, [row for rows in typical for row in rows])
@@ -243,11 +254,13 @@ def _defined_mean(values: Floats) -> float:
     return float(defined.mean()) if len(defined) else 0.0
 
 
-def _figures(table: Table, evidence: Evidence, config: Config, seed: int) -> dict[str, Array]:
+def _figures(
+    table: Table, filled: Floats, evidence: Evidence, config: Config, seed: int
+) -> dict[str, Array]:
     drawn = generator(seed, "figures").permutation(len(table.values))
     paired, copied = np.sort(drawn[:HEAT_MAP_ROWS]), drawn[:COPY_ROWS]
-    shown = telling_pair(table.values, evidence.labels)
-    values = table.values[:, shown]
+    shown = telling_pair(filled, evidence.labels)
+    values = filled[:, shown]
     return figure_arrays(
         values=values,
         features=[table.features[column] for column in shown],

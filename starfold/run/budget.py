@@ -51,7 +51,7 @@ def count_jobs(n_jobs: int | None) -> int:
 
 def affordable_jobs(table: Table, config: Config, n_jobs: int | None) -> int | None:
     """Where `n_jobs` asks for all cores, as many as the memory allows. A count stays as given."""
-    rows, columns = table.values.shape
+    rows, columns = int(table.counted.sum()), len(table.features)
     jobs = wanted = _local_jobs(n_jobs)
     while jobs > 1 and estimate_cost(rows, columns, config, jobs)[1] > memory_limit():
         jobs -= 1
@@ -66,7 +66,7 @@ def _local_jobs(n_jobs: int | None) -> int:
 
 def affordable_cost(table: Table, config: Config, n_jobs: int | None) -> tuple[float, float]:
     """Estimated seconds and bytes. A run that would not fit in memory is refused."""
-    rows, columns = table.values.shape
+    rows, columns = int(table.counted.sum()), len(table.features)
     seconds, needed = estimate_cost(rows, columns, config, _local_jobs(n_jobs))
     if needed > (limit := memory_limit()):
         raise InputError(

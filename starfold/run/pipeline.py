@@ -4,10 +4,8 @@ import time
 from collections import defaultdict
 from dataclasses import replace
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
-from starfold.base import seeds
 from starfold.base.arrays import Ints
 from starfold.base.config import Config
 from starfold.base.workers import Dispatcher, FinishedTasks, Progress
@@ -24,6 +22,7 @@ from starfold.run import budget
 from starfold.run.assemble import assemble
 from starfold.run.audited import given_labels
 from starfold.run.cost import stage_plan
+from starfold.run.values import as_sample
 from starfold.samples.sample import Sample, Sampler
 from starfold.tables.table import Table
 
@@ -59,11 +58,7 @@ def run_table(
     config = budget.resolved(config, table)
     n_jobs = budget.affordable_jobs(table, config, n_jobs)
     budget.affordable_cost(table, config, n_jobs)
-    order = seeds.generator(seed, "rows").permutation(len(table.values))
-    restore = np.argsort(order)
-    errors = None if table.errors is None else table.errors[order]
-    input_rows = restore[table.row_of[table.row_of >= 0]]
-    sample = Sample(table.values[order], input_rows, config, seed, errors, sampler)
+    sample, restore = as_sample(table, config, seed, sampler)
     # The fast engine's kernels release the GIL, and the libraries do not.
     threads = config.engine == "fast" or method is not None
     with Dispatcher(n_jobs, journal, advance, "threads" if threads else "processes") as dispatcher:
@@ -77,6 +72,8 @@ def run_table(
     repeatable = sampler is None and (method is None or table.audited is not None)
     return assemble(
         table,
+        sample,
+        restore,
         evidence,
         config,
         seed,

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from starfold.base.arrays import Floats, Ints
 from starfold.base.config import Config, CopyFamily
 from starfold.base.errors import InputError
 from starfold.engine.geometry import Geometry
+from starfold.samples.blanks import Blanks
 from starfold.samples.copies import CopyModel
 from starfold.samples.dependence import gaussian_factor
 from starfold.samples.scaling import Scaler
@@ -52,16 +54,21 @@ class _Memo:
 class Sample:
     """A table, a copy of one or a part of one. Each task of a run shares the first."""
 
-    values: Floats  # distinct rows in their own units, in random order
-    input_rows: Ints  # for each row as it was given, its row of `values`
+    # In random order. A table's are as recorded, with NaN for blanks; those of a copy, a part or
+    # a new draw already lie on the table's axes. Read `points` or `values`.
+    cells: Floats
+    input_rows: Ints  # for each row as it was given, its row of `cells`
     config: Config
     seed: int
     errors: Floats | None = None
     sampler: Sampler | None = None
+    fitted: Scaler | None = None  # by default, it is fitted to the cells
+    twin_of: Ints | None = None  # where identical rows count: the one that speaks for each row
+    in_own_units: Callable[[], Floats] | None = None  # for cells that lie on the axes
     memo: _Memo = field(default_factory=_Memo, init=False)
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.cells)
 
     @property
     def weights(self) -> Ints:
@@ -69,12 +76,42 @@ class Sample:
         return np.bincount(self.input_rows, minlength=len(self))
 
     @property
-    def points(self) -> Floats:
-        """The rows in the space where distances are measured."""
+    def scaler(self) -> Scaler:
         scaling, metric = self.config.scaling, self.config.metric
-        return self.memo.get(
-            "points", lambda: Scaler.fit(self.values, scaling, metric).transform(self.values)
+        return self.fitted or self.memo.get(
+            "scaler", lambda: Scaler.fit(self.cells, scaling, metric)
         )
+
+    @property
+    def placed(self) -> Floats:
+        """Each column on its axis: one seeded draw of what the cells stand for."""
+        return self.cells if self.in_own_units else self._first_draw()[0]
+
+    @property
+    def points(self) -> Floats:
+        """The rows in the space where distances are measured: complete, continuous, float32."""
+        return self.memo.get("points", lambda: self.scaler.measured(self.placed))
+
+    @property
+    def centres(self) -> Floats:
+        """As `points` with no tie spread, which is where `predict` puts a row."""
+        if self.in_own_units or self.scaler.bends is None or not len(self.scaler.bends.cells):
+            return self.points
+        centres = self.scaler.place(self.cells)
+        np.copyto(centres, self.placed, where=np.isnan(centres))
+        return self.scaler.measured(centres)
+
+    @property
+    def values(self) -> Floats:
+        """The same rows in their own units, with blanks filled: what a user's clusterer gets."""
+        if self.in_own_units:
+            return self.memo.get("values", self.in_own_units)
+        blanks, seed = self._first_draw()[1], seeds.derive(self.seed, "blanks")
+        return self.memo.get("values", lambda: blanks.filled(self.cells, seed))
+
+    def shared(self, labels: Ints) -> Ints:
+        """Labels, along the last axis, under which identical rows agree."""
+        return labels if self.twin_of is None else labels[..., self.twin_of]
 
     @property
     def head(self) -> "Sample":
@@ -89,24 +126,24 @@ class Sample:
         if copy is None:
             return self.head
         model = self.memo.get(copy.family, lambda: self._copy_model(copy.family))
-        return self._holding(model.draw_distinct(self.generator("copy", *copy)))
+        placed = model.draw_distinct(self.generator("copy", *copy))
+        return self._holding(placed, partial(self.head._values_at, placed))
 
     def redrawn(self, index: int) -> "Sample":
-        """The rows as they could also have been measured; the sample itself if it is exact."""
-        rng = self.generator("errors", index)
-        if self.sampler is not None:
-            values = np.asarray(self.sampler(self.values.copy(), rng), np.float64)
-            if values.shape != self.values.shape or not np.isfinite(values).all():
-                raise InputError(f"the sampler must return finite numbers, {self.values.shape}")
-            return self._holding(values)
-        if self.errors is not None:
-            # The rounding drops the last digits of the rare draws that pass through libm.
-            noise = rng.standard_normal(self.values.shape).round(4)
-            return self._holding(self.values + self.errors * noise)
-        return self
+        """The rows as they could also have been; the sample itself if it is as good as exact."""
+        if self.in_own_units:
+            return self
+        cells, blanks = self._remeasured(self.generator("errors", index)), self._first_draw()[1]
+        if cells is self.cells and not len(blanks.rows) and not self.scaler.is_noisy:
+            return self
+        placed = self.scaler.place(cells, seeds.derive(self.seed, "ties", index))
+        seed = seeds.derive(self.seed, "blanks", index)
+        blanks.draw(placed, seed)
+        return self._holding(placed, partial(blanks.filled, cells, seed))
 
     def part(self, rows: Ints) -> "Sample":
-        return self._holding(self.values[rows])
+        """Some rows, where they lie in the whole."""
+        return self._holding(self.placed[rows], partial(self._values_of, rows))
 
     def named(self, *names: str | int) -> "Sample":
         """The same rows, with seeds of their own."""
@@ -142,11 +179,50 @@ class Sample:
         """As `copy`, for one that several tasks use."""
         return self.memo.get(("copy", copy), lambda: self.copy(copy))
 
-    def _holding(self, values: Floats) -> "Sample":
-        return Sample(values, np.arange(len(values)), self.config, self.seed)
+    def _first_draw(self) -> tuple[Floats, Blanks]:
+        def draw() -> tuple[Floats, Blanks]:
+            placed = self.scaler.place(self.cells, seeds.derive(self.seed, "ties"))
+            blanks = Blanks.find(placed)
+            blanks.draw(placed, seeds.derive(self.seed, "blanks"))
+            return placed, blanks
+
+        return self.memo.get("draw", draw)
+
+    def _remeasured(self, rng: np.random.Generator) -> Floats:
+        if self.sampler is not None:
+            cells = np.asarray(self.sampler(self.cells.copy(), rng), np.float64)
+            blank = np.isnan(self.cells)
+            if cells.shape != blank.shape or not (np.isfinite(cells) | blank).all():
+                raise InputError("the sampler must return the table's shape, with finite numbers")
+            return np.where(blank, np.nan, cells)
+        if self.errors is not None:
+            # The rounding drops the last digits of the rare draws that pass through libm.
+            return self.cells + self.errors * rng.standard_normal(self.cells.shape).round(4)
+        return self.cells
+
+    def _values_of(self, rows: Ints) -> Floats:
+        return self.values[rows]
+
+    def _values_at(self, placed: Floats) -> Floats:
+        """Read each column's own units off this sample's rows."""
+        values = np.empty(placed.shape)
+        for at, (own, places) in enumerate(zip(self.values.T, self.placed.T, strict=True)):
+            ascending = own[np.argsort(self.scaler.unwrapped(own, at), kind="stable")]
+            values[:, at] = np.interp(placed[:, at], np.sort(places), ascending)
+        return values
+
+    def _holding(self, placed: Floats, in_own_units: Callable[[], Floats]) -> "Sample":
+        return Sample(
+            placed.astype(np.float32, copy=False),
+            np.arange(len(placed)),
+            self.config,
+            self.seed,
+            fitted=self.scaler,
+            in_own_units=in_own_units,
+        )
 
     def _copy_model(self, family: CopyFamily) -> CopyModel:
-        values = self.head.values
+        values = self.head.placed.astype(np.float64)
         if family == "independent_marginals":
             return CopyModel.fit(values, family)
         factor = self.memo.get("factor", lambda: gaussian_factor(values))

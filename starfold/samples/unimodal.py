@@ -5,6 +5,7 @@ import numpy as np
 from starfold.base import seeds
 from starfold.base.arrays import Floats
 from starfold.base.compiling import kernel
+from starfold.samples.ties import intervals
 
 
 def single_peaked(column: Floats) -> Floats:
@@ -17,7 +18,7 @@ def single_peaked(column: Floats) -> Floats:
     levels, counts = np.unique(column, return_counts=True)
     if len(levels) < 3:
         return column
-    lower, upper = _cells(levels)
+    lower, upper = intervals(levels).T
     within = (
         np.arange(len(column)) - np.repeat(counts.cumsum() - counts, counts) + 0.5
     ) / np.repeat(counts, counts)
@@ -42,14 +43,6 @@ def _without_steps(filled: Floats, original: Floats) -> Floats:
         return filled
     noise = seeds.generator(0, "blur").standard_normal(len(rows)).round(4)
     return np.sort(filled + noise * np.abs(filled - original)[moved].mean() / 2)
-
-
-def _cells(levels: Floats) -> tuple[Floats, Floats]:
-    """Each level's cell reaches halfway to the next, unless that gap is a hole among its peers."""
-    gaps = np.diff(levels)
-    peers = np.maximum(np.r_[gaps[1:], 0], np.r_[0, gaps[:-1]])
-    reach = np.where(gaps > 2 * peers, peers, gaps) / 2
-    return levels - np.r_[reach[0], reach], levels + np.r_[reach, reach[-1]]
 
 
 def _valley_shaped(gaps: Floats) -> Floats:

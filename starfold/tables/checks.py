@@ -1,8 +1,10 @@
 """Refuse cells that would give a wrong result without a word."""
 
+from itertools import product
+
 import numpy as np
 
-from starfold.base.arrays import Array, Floats
+from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.errors import InputError
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.raw import RawTable
@@ -12,6 +14,13 @@ _LARGEST = 1e305  # differences and short sums must not overflow
 _NINES = frozenset(
     float(f"{'9' * whole}.{'9' * decimals}") for whole in range(1, 13) for decimals in range(7)
 ) - {9.0, 9.9}
+_INTEGER_LIMITS = frozenset(float(2**bits - less) for bits in (15, 16, 31, 32) for less in (0, 1))
+_SMALL_CODES = frozenset(map(float, range(-9, 1)))
+_LEAST_REPEATS = 3
+_MOST_CODES = 3  # at each end of a column
+_LEAST_MEASURED = 10  # distinct values; a column with fewer is made of codes
+_LEAST_SUMMED = 20  # rows
+_MOST_SUMMED = 64  # columns, that are searched for totals
 
 
 def check_numeric(raw: RawTable, column: RawColumn) -> None:
@@ -29,7 +38,7 @@ def check_numeric(raw: RawTable, column: RawColumn) -> None:
 
 
 def check_precision(column: RawColumn) -> None:
-    largest = np.abs(column.finite).max(initial=0)
+    largest = max(column.finite.max(initial=0), -column.finite.min(initial=0))
     if largest > _LARGEST:
         raise InputError(
             f"column {column.name!r} reaches {largest:.3g}, past the limit of {_LARGEST:g}; "
@@ -42,52 +51,81 @@ def check_precision(column: RawColumn) -> None:
         )
 
 
-def check_no_sentinel(column: RawColumn, values: Floats) -> None:
-    """`values` are the column's in the distinct rows, so that a repeated row counts once."""
+def check_no_codes(features: list[RawColumn], values: Floats) -> None:
+    """`values` are those of the distinct rows, so that a repeated row counts once."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    tied = np.maximum((values == low).sum(axis=0), (values == high).sum(axis=0)) >= _LEAST_REPEATS
+    nines = np.isin(np.abs([low, high]), list(_NINES | _INTEGER_LIMITS)).any(axis=0)
+    for at in np.flatnonzero(tied | nines):
+        check_no_sentinel(features[at], values[:, at])
+
+
+def check_no_sentinel(column: RawColumn, values: Floats, zero_is_blank: bool = False) -> None:
     if "" in column.missing:
         return
-    for extreme in (float(values.min()), float(values.max())):
-        if _is_sentinel(extreme, values):
-            code = repr(extreme).removesuffix(".0")
-            raise InputError(
-                f"column {column.name!r} holds {code}, far from its other values, which looks like "
-                f"a code for a missing value; pass --missing={code} if it is, "
-                f"or --missing={column.name}= if it is real"
-            )
+    if codes := _sentinels(values[values > 0] if zero_is_blank else values[~np.isnan(values)]):
+        shown = [repr(code).removesuffix(".0") for code in codes]
+        # In another column, a small number may well be real.
+        where = ["" if abs(code) in _NINES else f"{column.name}=" for code in codes]
+        raise InputError(
+            f"column {column.name!r} holds {' and '.join(shown)}, far from its other values, which "
+            "looks like a code for a missing value; "
+            f"pass --missing={','.join(map(str.__add__, where, shown))} if it is, "
+            f"or --missing={column.name}= if it is real"
+        )
 
 
-def _is_sentinel(extreme: float, values: Floats) -> bool:
-    is_extreme = values == extreme
-    repeated = np.count_nonzero(is_extreme) >= 3
-    if abs(extreme) in _NINES:
-        others = values[~np.isin(np.abs(values), list(_NINES))]
-        if not others.size:
-            return False
-        if extreme < 0:
-            return bool(others.min() >= 0) or _is_far(extreme, others, 1)
+def _sentinels(values: Floats) -> list[float]:
+    """One code can hide another, so a few values at each end are set aside together."""
+    levels, counts = np.unique(values, return_counts=True)
+    suspect = (counts >= _LEAST_REPEATS) | np.isin(np.abs(levels), list(_NINES | _INTEGER_LIMITS))
+    low, high = (int(np.cumprod(side[:_MOST_CODES]).sum()) for side in (suspect, suspect[::-1]))
+    for below, above in sorted(product(range(low + 1), range(high + 1)), key=sum, reverse=True):
+        kept = slice(below, len(levels) - above)
+        if not 0 < below + above < len(levels):
+            continue
+        others = levels[kept], counts[kept]
+        ends = [*range(below), *range(len(levels) - above, len(levels))]
+        if all(_is_sentinel(float(levels[at]), int(counts[at]), *others) for at in ends):
+            return [float(levels[at]) for at in ends]
+    return []
+
+
+def _is_sentinel(value: float, count: int, levels: Floats, counts: Ints) -> bool:
+    """`levels` are the column's other values, and `counts` theirs."""
+    below = counts.cumsum()
+    median = float(levels[np.searchsorted(below, below[-1] / 2)])
+    edge = float(np.clip(value, levels[0], levels[-1]))
+    gap, reach, repeated = abs(value - edge), abs(edge - median), count >= _LEAST_REPEATS
+    if abs(value) in _NINES | _INTEGER_LIMITS:
+        if value < 0:
+            return bool(levels[0] >= 0) or gap > reach
         # A long tail of counts can end at 99 by chance.
-        by_chance = not repeated and extreme < 9999 and np.all(others == np.floor(others))
-        return not by_chance and _is_far(extreme, others, 3)
-    if not repeated or extreme == 0:  # a heap of zeros is usually real
+        by_chance = not repeated and value < 9999 and np.all(levels == np.floor(levels))
+        return not by_chance and gap > 3 * reach
+    if not repeated or len(levels) < _LEAST_MEASURED:
         return False
-    others = values[~is_extreme]
-    return others.size > 0 and _is_far(extreme, others, 40) and np.unique(others).size >= 10
+    if value not in _SMALL_CODES:
+        return gap > 40 * reach and reach > 0
+    # Zeros that adjoin the rest are data. A code lies beyond where the rest has thinned out.
+    step = float(np.median(np.diff(levels[:_LEAST_MEASURED])))
+    if value < 0 <= levels[0]:
+        return (gap > 3 * step and gap > reach / 2) or (levels[0] > 0 and gap > 10 * step)
+    return gap > reach and gap > 10 * step
 
 
-def _is_far(value: float, others: Floats, times: float) -> bool:
-    """Whether the gap to the others is so many times their own reach on that side of the median."""
-    edge = float(np.clip(value, others.min(), others.max()))
-    return abs(value - edge) > times * abs(edge - float(np.median(others)))
-
-
-def check_no_total(raw: RawTable, features: list[RawColumn]) -> None:
-    """A spreadsheet's closing row of sums would stretch every column's scale."""
-    with np.errstate(all="ignore"):
-        sums = np.array([column.finite[:-1].sum() for column in features])
-        last = np.array([column.numbers[-1] for column in features])
-        summed = np.count_nonzero(np.abs(last - sums) < 1e-3 * np.abs(sums))
-    if raw.rows >= 20 and 2 * summed > len(features):
-        raise InputError(f"{raw.place(raw.rows - 1)} holds the totals of the others; remove it")
+def check_no_total(raw: RawTable, features: list[RawColumn], used: Array) -> None:
+    """A spreadsheet's row of sums, wherever it stands, is no object."""
+    if raw.rows < _LEAST_SUMMED:
+        return
+    votes = np.zeros(raw.rows, np.int32)
+    for column in (asked := features[:_MOST_SUMMED]):
+        with np.errstate(all="ignore"):
+            half = column.finite.sum() / 2  # a total is half the sum of its column, itself included
+            votes += np.abs(column.numbers - half) < 5e-4 * abs(half)
+    # Among sparse counts, two rows of 1 are each half of a column's sum.
+    if len(totals := np.flatnonzero(used & (2 * votes > len(asked)))) == 1:
+        raise InputError(f"{raw.place(int(totals[0]))} holds the totals of the others; remove it")
 
 
 def check_losses(features: list[RawColumn], lost: list[int], wanted: Array, used: Array) -> None:

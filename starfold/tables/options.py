@@ -14,6 +14,7 @@ class TableOptions:
     labels: str | None = None  # the column that an audit grades
     against: tuple[str, ...] = ()
     missing: tuple[str, ...] = ()  # CODE for every column, or COLUMN=CODE
+    drop_blanks: bool = False
     where: str | None = None
     header: bool | None = None
     sheet: str | None = None

@@ -10,24 +10,28 @@ import numpy as np
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.errors import InputError, listed
 from starfold.record.schema import TableSummary
-from starfold.tables.cells import RawColumn
+from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.checks import (
     check_losses,
+    check_no_codes,
     check_no_sentinel,
     check_no_total,
     check_numeric,
     check_precision,
 )
-from starfold.tables.distances import geometry
+from starfold.tables.distances import angles, geometry
 from starfold.tables.given_errors import match_errors
+from starfold.tables.one_hot import one_hot_blocks
 from starfold.tables.options import TableOptions
 from starfold.tables.others import as_covariate, other_columns
 from starfold.tables.raw import RawTable, check_memory, check_size
+from starfold.tables.repeats import counted_repeats, distinct_rows
 from starfold.tables.roles import Roles, assign_roles
 from starfold.tables.table import FILTERED, NONFINITE, Table
 from starfold.tables.where import rows_where
 
 MIN_COLUMNS = 2
+_COLUMNS_AT_ONCE = 32  # so many can be interleaved without leaving the cache
 
 
 def prepare(
@@ -46,17 +50,16 @@ def prepare(
     roles = assign_roles(raw, options)
     wanted = rows_where(raw, options.where) if options.where else np.ones(raw.rows, bool)
     _check_rows(int(wanted.sum()), min_rows, raw.rows)
-    used, left_out = _usable_rows(raw, roles, wanted, min_rows)
+    used, left_out = _usable_rows(raw, roles, wanted, options, min_rows)
 
     features = roles.having("feature")
-    check_memory(raw.rows, len(features), copies=4)  # while the rows are sorted
-    if used[-1]:
-        check_no_total(raw, features)
+    check_memory(raw.rows, len(features), copies=2)
     values, row_of = _distinct_rows(features, used)
+    check_no_total(raw, features, used)
     if not raw.curated:
-        for column, cells in zip(features, values.T, strict=True):
-            check_no_sentinel(column, cells)
-    _check_rows(len(values), min_rows, raw.rows)
+        check_no_codes(features, values)
+    counted = counted_repeats(values, np.bincount(row_of[used]))
+    _check_rows(int(counted.sum()), min_rows, raw.rows)
 
     sigmas = roles.errors | ({} if errors is None else match_errors(errors, raw, features))
     id_columns = roles.having("id")
@@ -75,6 +78,9 @@ def prepare(
         ),
         features=[column.name for column in features],
         values=values,
+        counted=counted,
+        most_blanks=_most_blanks(features, options),
+        angles=angles(features),
         errors=_errors(raw, [sigmas.get(column) for column in features], row_of, len(values)),
         scaling=scaling,
         metric=metric,
@@ -119,36 +125,49 @@ def _with_missing_codes(raw: RawTable, missing: tuple[str, ...]) -> RawTable:
     return replace(raw, columns=[replace(c, missing=tuple(codes[c])) for c in raw.columns])
 
 
-def _usable_rows(raw: RawTable, roles: Roles, wanted: Array, min_rows: int) -> tuple[Array, Array]:
-    """Which rows are used, and why each other is not. Constant columns lose their role."""
+def _usable_rows(
+    raw: RawTable, roles: Roles, wanted: Array, options: TableOptions, min_rows: int
+) -> tuple[Array, Array]:
+    """Which rows are used, and why each other is not. Some columns lose their role."""
     for column in roles.having("feature"):
         check_numeric(raw, column)
         check_precision(column)
+    if not (raw.curated or options.columns):
+        for block in one_hot_blocks([c for c in roles.having("feature") if c.kind == Kind.PLAIN]):
+            for column in block:
+                roles.ignore(column, "one category, one-hot coded")
     # First, so that the blanks of a column that tells nothing cost no rows.
     _ignore_constant(roles, wanted)
 
     features = roles.having("feature")
     reasons = ["", FILTERED]
-    reason_of = np.where(wanted, 0, 1)
-    lost = []
-    for column in features:
-        blank = wanted & ~np.isfinite(column.numbers)
-        lost.append(int(np.count_nonzero(blank)))
-        if lost[-1]:
-            roles.of[column] = replace(roles.of[column], rows_lost=lost[-1])
+    reason_of, blanks = np.where(wanted, 0, 1), np.zeros(raw.rows, np.int32)
+    most_blanks, lost = _most_blanks(features, options), [0] * len(features)
+    for at, column in enumerate(features):
+        if column.finite.size < raw.rows:
+            blank = wanted & ~np.isfinite(column.numbers)
+            blanks += blank
+            lost[at] = int(np.count_nonzero(blank))
+            roles.of[column] = replace(roles.of[column], rows_lost=lost[at])
             reason_of[blank & (reason_of == 0)] = len(reasons)
             reasons.append(f"{NONFINITE} in {column.name}")
-    used = reason_of == 0
+    used = wanted & (blanks <= most_blanks)
+    reason_of[used] = 0
     check_losses(features, lost, wanted, used)
-    if any(lost):
+    if used.sum() < wanted.sum():
         _check_rows(int(used.sum()), min_rows, raw.rows)
         _ignore_constant(roles, used)
     return used, np.array(reasons[: reason_of.max() + 1])[reason_of]
 
 
+def _most_blanks(features: list[RawColumn], options: TableOptions) -> int:
+    return 0 if options.drop_blanks else len(features) // 2
+
+
 def _ignore_constant(roles: Roles, rows: Array) -> None:
+    everyone = rows.all()
     for column in roles.having("feature"):
-        cells = column.numbers[rows & np.isfinite(column.numbers)]
+        cells = column.finite if everyone else column.numbers[rows & np.isfinite(column.numbers)]
         if not cells.size:
             roles.ignore(column, "empty")
         # Values that differ in the last bit alone, like 0.3 and 0.1 + 0.2, are one value.
@@ -165,18 +184,29 @@ def _ignore_constant(roles: Roles, rows: Array) -> None:
 
 def _distinct_rows(features: list[RawColumn], used: Array) -> tuple[Floats, Ints]:
     """The distinct used rows in lexicographic order, and each input row's place among them."""
-    values = np.stack([column.numbers[used] for column in features], axis=1)
-    values += 0.0  # turns -0.0 into 0.0
-    # Flip bits so that a row's bytes compare as its numbers do: one sort then serves any width.
-    keys = values.view(np.int64) >> 63
-    keys |= np.iinfo(np.int64).min
-    keys ^= values.view(np.int64)
-    rows = keys.astype(">i8").view(f"S{keys[0].nbytes}").ravel()
-    del keys
-    _, first, inverse = np.unique(rows, return_index=True, return_inverse=True)
+    rows = np.flatnonzero(used)
+
+    def read(some: Ints, columns: slice) -> Floats:
+        return _gathered(features[columns], rows[some])
+
+    first, places = distinct_rows(read, len(rows), len(features))
     row_of = np.full(len(used), -1, np.int64)
-    row_of[used] = inverse
-    return values[first], row_of
+    row_of[used] = places
+    return _gathered(features, rows[first]), row_of
+
+
+def _gathered(features: list[RawColumn], rows: Ints) -> Floats:
+    """Rows x columns, with NaN for whatever is not finite, and no -0.0."""
+    values = np.empty((len(rows), len(features)))
+    for start in range(0, len(features), _COLUMNS_AT_ONCE):
+        columns = features[start : start + _COLUMNS_AT_ONCE]
+        block = np.empty((len(columns), len(rows)))
+        for cells, column in zip(block, columns, strict=True):
+            np.add(column.numbers[rows], 0.0, out=cells)
+            if column.finite.size < column.numbers.size:
+                cells[~np.isfinite(cells)] = np.nan
+        values[:, start : start + len(columns)] = block.T
+    return values
 
 
 def _errors(
@@ -198,7 +228,7 @@ def _errors(
                 f"{column.numbers[wrong[0]]:g}; name it in --missing, or --exclude the column"
             )
         np.maximum.at(largest, row_of[rows], cells)
-        check_no_sentinel(column, largest)
+        check_no_sentinel(column, largest, zero_is_blank=True)
     return np.ascontiguousarray(errors.T) if errors.any() else None
 
 
@@ -207,9 +237,23 @@ def _row_numbers(rows: int) -> Array:
 
 
 def _checksum(table: Table) -> str:
-    """Of everything that a result depends on, and so not of names or of the file's format."""
-    digest = hashlib.sha256(f"{table.values.shape} {table.scaling} {table.metric}".encode())
-    parts = [table.values, table.errors, table.row_of, table.ids, table.truth]
+    """Of everything that a result depends on, and so not of names or of the file's format.
+
+    Format 1 knew only the complete rows, so theirs comes first, and any other follows a "+".
+    """
+    complete = ~np.isnan(table.values).any(axis=1)
+    if complete.all():
+        return _digest(table, table.values, table.errors, table.row_of)
+    errors = None if table.errors is None else table.errors[complete]
+    row_of = np.append(np.where(complete, complete.cumsum() - 1, -1), -1)[table.row_of]
+    whole = _digest(table, table.values, table.errors, table.row_of)
+    return f"{_digest(table, table.values[complete], errors, row_of)}+{whole[:16]}"
+
+
+def _digest(table: Table, values: Floats, errors: Floats | None, row_of: Ints) -> str:
+    kind = "none" if table.scaling == "none" else "standard"
+    digest = hashlib.sha256(f"{values.shape} {kind} {table.metric}".encode())
+    parts = [values, errors, row_of, table.ids, table.truth]
     for part in [*parts, *table.covariates.values()]:
         if part is not None:
             digest.update(

@@ -18,8 +18,11 @@ class Table:
     summary: TableSummary
     features: list[str]
     # The distinct usable rows, in original units and in an order that the input's order cannot
-    # change: float64, C-contiguous, finite, with no constant column.
+    # change: float64, C-contiguous, with NaN for blanks and no constant column.
     values: Floats
+    counted: Ints  # how many rows each is fitted as: more than 1 only if columns have few values
+    most_blanks: int  # that a usable row may have
+    angles: tuple[int, ...]  # the features that are named like a longitude
     errors: Floats | None  # one sigma for each of `values`, 0 where none is given
     scaling: Scaling  # what suits this table, unless the configuration says otherwise
     metric: Distance

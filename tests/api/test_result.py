@@ -59,8 +59,15 @@ def test_predict_labels_new_rows_alone_as_in_a_batch(loaded):
     assert labels.tolist() == [loaded.predict(row[None])[0] for row in batch]
 
 
-def test_predict_calls_a_far_row_noise_and_leaves_out_a_blank_one(loaded):
-    rows = [[40, 0, 0], [6, 6, 6], [1e30, 0, 0], [1e300, 0, 0], [np.nan, 0, 0], [np.inf, 0, 0]]
+def test_predict_calls_a_far_row_noise_and_leaves_out_a_mostly_blank_one(loaded):
+    rows = [
+        [40, 0, 0],
+        [6, 6, 6],
+        [1e30, 0, 0],
+        [1e300, 0, 0],
+        [np.nan, np.nan, 0],
+        [np.inf, np.nan, 0],
+    ]
     assert loaded.predict(rows).tolist() == [-1, -1, -1, -1, -2, -2]
     assert loaded.predict(np.empty((0, 3))).tolist() == []
 

@@ -8,6 +8,7 @@ import pandas as pd
 from astropy.table import Table
 
 import starfold
+from starfold.record.treatments import Treatment
 
 MANUAL = Path(__file__).parent / "manual_12d5d88"
 ROWS = 240
@@ -30,7 +31,7 @@ def test_the_astronomer(follow):
     assert (result.verdict, len(result.groups)) == ("groups_supported", 2)
     assert result.metrics["refits.perturbed"] == 1
     assert "groups_follow_covariate" not in result.flags
-    assert set(result.labels[:5]) == {-2}
+    assert result.record.treatments[0] == Treatment("al_fe", "blanks", 5)
     assert pd.read_csv("disc/labels.csv")["id"].tolist() == stars["source_id"].tolist()
     assert len(Table.read("secure_members.fits")) > ROWS / 2
 

@@ -139,7 +139,7 @@ def test_a_stray_word_is_named_with_its_line(frame, load_csv, word):
         load_csv(text)
     with pytest.raises(InputError, match=f"'age', row 10: '{word}'"):
         table_from_memory(frame)
-    assert len(load_csv(text, missing=word).values) == 79
+    assert np.isnan(load_csv(text, missing=word).values).sum() == 1
     assert len(load_csv(text, exclude="age").values) == 80
 
 
@@ -237,14 +237,13 @@ def test_the_account_of_a_table(frame, load_csv):
     extra = pd.concat([frame, frame[1:3]]).assign(age_err=0.1, note="x")
     extra["snr"] = [9] * 79 + [1, 9, 9]
     assert describe_table(load_csv(extra, where="snr > 5", against="snr")).splitlines() == [
-        "table: 80 of 82 rows, 3 features",
+        "table: 81 of 82 rows, 3 features",
         "  feature      fe_h, mg_fe, age (numeric)",
         "  error        age_err (the error of age)",
         "  covariate    snr (named in --against)",
         "  ignored      note (text or dates)",
         "  left out     1 row: fails --where",
-        "  left out     1 row: blank or not finite",
-        "  blanks       age 1",
+        "  blanks       age 1: drawn from similar rows",
         "  repeats      2 rows: labelled like the same row elsewhere",
     ]
 

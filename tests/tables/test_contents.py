@@ -52,10 +52,11 @@ def test_huge_values_keep_their_spread(frame, load_csv):
     assert np.array_equal(table.values[table.row_of], frame)
 
 
-def test_blank_cells_cost_their_row_and_are_counted(frame, load_csv):
+def test_blank_cells_are_counted_and_cost_their_row_if_many_or_on_request(frame, load_csv):
     frame.loc[[1, 2], "fe_h"] = [np.nan, np.inf]
     frame.loc[[2, 5, 6], "age"] = [np.nan, -np.inf, np.nan]
-    table = load_csv(frame)
+    assert np.flatnonzero(load_csv(frame).row_of < 0).tolist() == [2]
+    table = load_csv(frame, drop_blanks=True)
     assert np.flatnonzero(table.row_of < 0).tolist() == [1, 2, 5, 6]
     assert table.left_out[[0, 1, 5]].tolist() == ["", f"{NONFINITE} in fe_h", f"{NONFINITE} in age"]
     assert [column.rows_lost for column in table.summary.columns] == [2, 0, 3]
@@ -64,14 +65,17 @@ def test_blank_cells_cost_their_row_and_are_counted(frame, load_csv):
 
 def test_masked_cells_are_blank(frame):
     masked = np.ma.masked_greater(frame.to_numpy(), 1.5)
-    assert np.array_equal(table_from_memory(masked).row_of < 0, masked.mask.any(axis=1))
+    table = table_from_memory(masked)
+    used = table.row_of >= 0
+    assert np.array_equal(used, masked.mask.sum(axis=1) < 2)
+    assert np.array_equal(np.isnan(table.values[table.row_of[used]]), masked.mask[used])
 
 
 def test_a_mostly_empty_column_is_named_with_a_remedy_that_works(frame):
     frame = pd.concat([frame, frame + 1, frame + 2], ignore_index=True)
     frame.loc[60:, "age"] = np.nan
     with pytest.raises(InputError, match=r"60 of 240 rows \('age' in 180\).*present\(`age`\)"):
-        table_from_memory(frame)
+        table_from_memory(frame, TableOptions(drop_blanks=True))
     table = table_from_memory(frame, TableOptions(where="present(`age`)"))
     assert table.summary.left_out == {FILTERED: 180}
 
@@ -81,8 +85,8 @@ def test_a_sentinel_is_refused_until_declared(frame, load_csv, code):
     frame.loc[:4, "age"] = code
     with pytest.raises(InputError, match=r"'age'.*--missing"):
         load_csv(frame)
-    assert load_csv(frame, missing=code).summary.left_out == {NONFINITE: 5}
-    assert load_csv(frame, missing=f"age={code}").summary.left_out == {NONFINITE: 5}
+    assert np.isnan(load_csv(frame, missing=code).values).sum() == 5
+    assert np.isnan(load_csv(frame, missing=f"age={code}").values).sum() == 5
     assert len(load_csv(frame, missing="age=").values) == 80
 
 
@@ -99,7 +103,7 @@ def test_one_sentinel_beside_a_wide_column_and_two_codes_are_found(frame):
 def test_a_single_precision_code_matches_as_typed(frame):
     frame.loc[:4, "age"] = -999.9
     table = table_from_memory(frame.astype("float32"), TableOptions(missing="-999.9"))
-    assert len(table.values) == 75
+    assert np.isnan(table.values).sum() == 5
 
 
 def test_awkward_measurements_stay_features():
@@ -114,7 +118,7 @@ def test_awkward_measurements_stay_features():
         *np.sort(rng.normal(size=(5, rows))),
         *(rng.integers(0, 2, rows) * high + low for low, high in [(0, 1), (-1, 2), (0, 255)]),
         rng.integers(0, 100, rows),
-        np.where(rng.random(rows) < 0.3, 0, rng.normal(1000, 1, rows)),
+        np.where(rng.random(rows) < 0.3, 0, rng.lognormal(5, 1, rows)),
         np.minimum(rng.exponential(50, rows), 99),
     ]
     assert table_from_memory(np.column_stack(columns)).values.shape == (rows, len(columns))

@@ -95,7 +95,7 @@ def test_parquet_nullable_integers_and_index(frame, tmp_path):
     table = load(tmp_path / "t.parquet")
     assert table.features == ["fe_h", "mg_fe", "age", "visits"]
     assert table.ids.tolist() == ["", *map(str, GAIA[1:])]
-    assert len(table.values) == 60
+    assert np.isnan(table.values).sum() == 20
 
 
 def test_an_embedding_stands_alone_unscaled_and_by_cosine(frame, tmp_path):
@@ -106,7 +106,7 @@ def test_an_embedding_stands_alone_unscaled_and_by_cosine(frame, tmp_path):
         assert (table.scaling, table.metric) == ("none", "cosine")
         assert table.row_of[0] == -1
         assert np.array_equal(table.values[table.row_of[1:]], vectors[1:])
-    assert load(path, exclude="vector").scaling == "standard"
+    assert load(path, exclude="vector").scaling == "adaptive"
     with pytest.raises(InputError, match="several embeddings, 'other', 'vector'"):
         table_from_memory(frame.assign(other=list(vectors)))
     with pytest.raises(InputError, match=r"'vector'.*row 79.*15.*16"):
@@ -122,7 +122,7 @@ def test_rows_of_unit_length_are_an_embedding():
 def test_principal_components_in_a_plain_array_are_not_rescaled():
     cells = np.random.default_rng(0).normal(size=(200, 10)) * np.arange(20, 0, -2)
     cells = np.vstack([cells, cells[:30]])
-    assert table_from_memory(cells - cells.mean(axis=0)).scaling == "standard"
+    assert table_from_memory(cells - cells.mean(axis=0)).scaling == "adaptive"
     assert table_from_memory(PCA(8).fit_transform(cells).round(3)).scaling == "none"
 
 
@@ -159,7 +159,7 @@ def test_masks_ids_and_vectors_of_a_catalogue(catalogue, tmp_path, suffix):
     table = load(path, truth="field")
     assert table.features == ["fe_h", "mg_fe", "age", "visits", "flux[0]", "flux[1]"]
     assert table.ids.tolist() == ["", *map(str, GAIA[1:])]
-    assert np.flatnonzero(table.row_of < 0).tolist() == [1, 2]
+    assert np.flatnonzero(np.isnan(table.values[table.row_of]).any(axis=1)).tolist() == [1, 2]
     assert table.errors[0].tolist() == [0, 0, 0, 0, 0.1, 0.2]
     assert table.truth[:2].tolist() == ["north", "s"]
     assert table.summary.checksum == table_from_memory(catalogue, truth="field").summary.checksum

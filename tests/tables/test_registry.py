@@ -54,7 +54,7 @@ def test_each_table_is_as_listed_and_reads_the_same_as_a_users_csv(name, registr
     rows = (",".join(map(repr, row)) for row in table.values[table.row_of].tolist())
     saved = load_csv("\n".join([",".join(table.features), *rows]))
     assert np.array_equal(saved.values, table.values)
-    assert (saved.scaling, saved.metric) == ("standard", "euclidean")
+    assert (saved.scaling, saved.metric) == ("adaptive", "euclidean")
 
 
 def test_known_classes_never_become_a_feature():

@@ -24,7 +24,7 @@ class UmapHdbscan:
         found = Search([each.trial for each in trials], candidates, setting)
         replay = Replay(_largest_gap(trials[: replayed_trials(config)]), _search_again)
         return Clustering(
-            largest_first(labels, sample.weights),
+            largest_first(sample.shared(labels), sample.weights),
             space.Sweep.of(space.scaled(chosen.candidate().setting, len(sample) / head)),
             revisable=config.target_group_size is None and config.choice == "typical",
             panel=space.panel(head),

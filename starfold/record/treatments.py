@@ -1,0 +1,23 @@
+"""What a run did to its columns, and what may explain its groups away."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """One thing that was done to one column. `docs/values.md` explains each kind."""
+
+    column: str
+    kind: Literal["angle", "log", "steps", "rounded", "pile", "far", "blanks"]
+    count: int | None = None  # of values for "steps"; of cells for "pile", "far" and "blanks"
+    value: float | None = None  # where an angle was cut, the pile's value, or the farthest cell
+
+
+@dataclass(frozen=True)
+class Cause:
+    """A way in which the groups could come from the recording."""
+
+    kind: Literal["one_column", "row_totals", "near_copies", "row_order"]
+    column: str | None = None  # for "one_column"
+    groups: tuple[int, ...] = ()  # for "near_copies"

@@ -1,0 +1,98 @@
+"""From a table to the sample that is fitted, with an account of what that does to each column."""
+
+from functools import partial
+
+import numpy as np
+
+from starfold.base import seeds
+from starfold.base.arrays import Floats, Ints
+from starfold.base.config import Config
+from starfold.base.errors import InputError
+from starfold.record.treatments import Treatment
+from starfold.samples.sample import Sample, Sampler
+from starfold.samples.scaling import Scaler
+from starfold.tables.table import Table
+
+_FAR = 5.6  # on an axis, this is 10 sigma before the compression
+
+
+def fitted_rows(table: Table, config: Config) -> Ints:
+    """The rows of `table.values` that are fitted. Repeats count only if they can be spread."""
+    counted = table.counted if (config.scaling or table.scaling) == "adaptive" else 1
+    rows = np.arange(len(table.values)).repeat(counted)
+    if len(rows) < config.min_rows <= table.counted.sum():
+        raise InputError(
+            f"the table has only {len(rows)} distinct rows, and the minimum is {config.min_rows}; "
+            "leave scaling at its default, under which repeated rows count"
+        )
+    return rows
+
+
+def fit_scaler(table: Table, config: Config) -> Scaler:
+    rows = fitted_rows(table, config)
+    values = table.values if len(rows) == len(table.values) else table.values[rows]
+    scaling, metric = config.scaling or table.scaling, config.metric or table.metric
+    return Scaler.fit(values, scaling, metric, table.angles)
+
+
+def as_sample(
+    table: Table, config: Config, seed: int, sampler: Sampler | None = None
+) -> tuple[Sample, Ints]:
+    """The sample, and the row of it that stands for each of `table.values`."""
+    rows, scaler = fitted_rows(table, config), fit_scaler(table, config)
+    order = rows[seeds.generator(seed, "rows").permutation(len(rows))]
+    cells, twin_of = table.values[order], None
+    if len(order) == len(table.values):
+        restore = np.argsort(order)
+    else:  # of identical rows, the one that is spread least speaks for all
+        moves = Sample(cells, rows, config, seed, fitted=scaler).placed - scaler.place(cells)
+        ranking = np.lexsort((np.nansum(np.square(moves), axis=1), order))
+        restore = ranking[np.searchsorted(rows, np.arange(len(table.values)))]
+        twin_of = restore[order]
+    sample = Sample(
+        cells,
+        restore[table.row_of[table.row_of >= 0]],
+        config,
+        seed,
+        errors=None if table.errors is None else table.errors[order],
+        sampler=None if sampler is None else partial(_in_order, sampler, restore, order),
+        fitted=scaler,
+        twin_of=twin_of,
+    )
+    return sample, restore
+
+
+def _in_order(
+    sampler: Sampler, restore: Ints, order: Ints, cells: Floats, rng: np.random.Generator
+) -> Floats:
+    sampled = np.asarray(sampler(cells[restore], rng))
+    return sampled[order] if sampled.shape[:1] == restore.shape else sampled
+
+
+def treatments(table: Table, scaler: Scaler) -> list[Treatment]:
+    """Cells are counted in the input's rows."""
+    repeats, names = np.bincount(table.row_of[table.row_of >= 0]), table.features
+    rows, columns = np.nonzero(np.isnan(table.values))
+    blanks = np.bincount(columns, repeats[rows], len(names)).astype(int).tolist()
+    found = [Treatment(name, "blanks", n) for name, n in zip(names, blanks, strict=True) if n]
+    if (bends := scaler.bends) is None:
+        return found
+    reach = np.abs(scaler.place(table.values))
+    far = reach > (_FAR * bends.weight).astype(np.float32)
+    with_far = set(np.flatnonzero(far.any(axis=0)).tolist())
+    for at, name in enumerate(names):
+        cells, levels = table.values[:, at], int(bends.starts[at + 1] - bends.starts[at])
+        if bends.period[at]:
+            found.append(Treatment(name, "angle", value=float(bends.cut[at])))
+        if bends.logged[at]:
+            found.append(Treatment(name, "log"))
+        if bends.few[at]:
+            found.append(Treatment(name, "steps", levels))
+        elif levels:
+            found.append(Treatment(name, "rounded"))
+        if not np.isnan(pile := float(bends.pile[at])):
+            found.append(Treatment(name, "pile", int(repeats[cells == pile].sum()), pile))
+        if at in with_far and not bends.few[at]:
+            farthest = float(cells[np.nanargmax(reach[:, at])])
+            found.append(Treatment(name, "far", int(repeats[far[:, at]].sum()), farthest))
+    return found

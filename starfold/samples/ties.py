@@ -1,0 +1,94 @@
+"""The stretch of its column that each tied value stands for."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from starfold.base.arrays import Array, Floats, Ints
+
+_FEW_LEVELS = 20
+_LEAST_SCALE = 4  # fewer levels cannot show a valley, only a rare code
+_EVEN_SHARE = 0.75  # of a scale's steps are of one size
+_NOTICED_SHARE = 0.01  # of the rows; if no tie is this large, no test can see the steps
+_LEAST_TIE = 5
+_PILE_SHARE = 0.02
+_INNER_PILE = 4  # times as dense as its surroundings; at a bound, any excess is a pile
+
+
+class Ties(NamedTuple):
+    """A column's distinct values, laid out along a line."""
+
+    counts: Ints
+    edges: Floats  # levels x 2: the values that would be recorded as each level
+    places: Floats  # levels x 2: the stretch of the line that each is spread over
+    piled: Array  # whether it was given more room than its step
+    few: bool
+
+
+def find_ties(ascending: Floats) -> Ties | None:
+    """None for a column that is as good as continuous."""
+    rows = len(ascending)
+    starts = np.flatnonzero(np.r_[True, ascending[1:] != ascending[:-1]])
+    levels, counts = ascending[starts], np.diff(starts, append=rows)
+    if len(levels) < 2 or counts.max() < max(_LEAST_TIE, _NOTICED_SHARE * rows):
+        return None
+    few = len(levels) <= min(_FEW_LEVELS, rows / _LEAST_TIE) and not _is_a_pile_and_strays(counts)
+    if not few:
+        edges = intervals(levels)
+        return Ties(counts, edges, *_with_room(edges, counts, _INNER_PILE), few)
+    gaps = np.diff(levels)
+    bounds = np.r_[levels[0] - gaps[0] / 2, levels[:-1] + gaps / 2, levels[-1] + gaps[-1] / 2]
+    # Codes have an order at most, so each is as wide as it is common and the line is level.
+    widths = np.ones(len(levels)) if _is_a_scale(gaps, counts) else counts / counts.max()
+    places = _pairs(np.r_[0, widths.cumsum()] * np.median(gaps))
+    return Ties(counts, _pairs(bounds), *_with_room(places, counts, np.inf), few)
+
+
+def intervals(levels: Floats) -> Floats:
+    """Each level reaches halfway to the next, unless that gap is a hole among its peers."""
+    gaps = np.diff(levels)
+    peers = np.maximum(np.r_[gaps[1:], 0], np.r_[0, gaps[:-1]])
+    reach = np.where(gaps > 2 * peers, peers, gaps) / 2
+    return np.column_stack([levels - np.r_[reach[0], reach], levels + np.r_[reach, reach[-1]]])
+
+
+def _pairs(bounds: Floats) -> Floats:
+    return np.column_stack([bounds[:-1], bounds[1:]])
+
+
+def _is_a_pile_and_strays(counts: Ints) -> bool:
+    return len(counts) > _LEAST_TIE and 2 * int((counts == 1).sum()) > len(counts)
+
+
+def _is_a_scale(gaps: Floats, counts: Ints) -> bool:
+    """Whether the levels are evenly spaced, as ratings and counts are. Two need no spacing."""
+    if len(counts) < _LEAST_SCALE:
+        return len(counts) == 2
+    rows = np.minimum(counts[:-1], counts[1:])
+    even = np.abs(gaps - gaps[rows.argmax()]) <= 0.2 * gaps[rows.argmax()]
+    return bool(rows[even].sum() >= _EVEN_SHARE * rows.sum())
+
+
+def _with_room(places: Floats, counts: Ints, inner_excess: float) -> tuple[Floats, Array]:
+    """Widen each pile until it is no denser than its surroundings.
+
+    A value at a bound stands for all that lie beyond it, and a filler for all that lie around it.
+    """
+    added, below = np.zeros(len(counts)), np.r_[0, counts.cumsum()]
+    rows = int(below[-1])
+    piles = np.flatnonzero(counts >= max(_LEAST_TIE, _PILE_SHARE * rows))
+    if not len(piles):
+        return places, added > 0
+    window = np.maximum((rows - counts[piles]) // 10, math.isqrt(rows))
+    first = np.maximum(np.searchsorted(below, below[piles] - window, "right") - 1, 0)
+    last = np.minimum(np.searchsorted(below, below[piles + 1] + window), len(counts)) - 1
+    beside = np.array([below[piles] - below[first], below[last + 1] - below[piles + 1]])
+    lengths = np.array([places[piles, 0] - places[first, 0], places[last, 1] - places[piles, 1]])
+    density = (beside / np.maximum(lengths, 1e-100)).max(axis=0)
+    needed, width = counts[piles] / density, places[piles, 1] - places[piles, 0]
+    at_bound = beside.min(axis=0) <= _NOTICED_SHARE * counts[piles]  # a wild cell moves no bound
+    is_pile = needed > np.where(at_bound, 1 + 1e-9, inner_excess) * np.maximum(width, 1e-100)
+    added[piles] = np.where(is_pile, needed - width, 0)
+    after = added.cumsum()
+    return places + np.column_stack([after - added, after]), added > 0

@@ -1,0 +1,142 @@
+"""How each column was recorded, and the axis on which that recording makes no groups."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from starfold.base import scalars
+from starfold.base.arrays import Floats
+from starfold.base.compiling import kernel
+from starfold.samples.ties import Ties, find_ties
+
+LARGEST = 1e100  # in a column's own units; its square must not overflow
+_CLIPPED_SHARE = 0.01  # at each end, when a column's scale is measured
+_LEAST_CLIPPED = 3
+_LEAST_WEIGHT = 0.1
+_FEWEST_FOR_LOG = 20  # distinct values
+_MOST_CELLS = 1_000  # of one column
+
+
+class Axis(NamedTuple):
+    """One column's way onto its axis. `Scaler` takes each value along it, in this order."""
+
+    cut: float  # an angle at or past the cut loses one period
+    period: float
+    origin: float
+    unit: float
+    logged: bool
+    cells: Floats  # cells x 4: the two edges of a tied value, then their places
+    middle: float
+    sigma: float
+    weight: float
+    noise: float  # the variance that spreading the ties adds, on the axis
+    few: bool  # it has few values, which were given equal steps
+    pile: float  # the commonest value that was given more room than its step, or NaN
+
+
+def find_axes(values: Floats, angles: tuple[int, ...]) -> list[Axis]:
+    """`values` may hold NaN. `angles` are the columns that are named like a longitude."""
+    columns = np.array(values.T, order="C")
+    columns.sort(axis=1)
+    return [_axis(column, at in angles) for at, column in enumerate(columns)]
+
+
+def _axis(column: Floats, is_angle: bool) -> Axis:
+    recorded = column[: np.searchsorted(column, np.nan)]
+    cut, period = _seam(recorded) if is_angle else (math.inf, 0.0)
+    if period:
+        recorded = np.sort(np.where(recorded >= cut, recorded - period, recorded))
+    with np.errstate(over="ignore"):
+        knee = None if is_angle else _knee(recorded)
+        # Working from the median keeps a small spread on a huge offset.
+        origin = 0.0 if knee else _quantile(recorded, 0.5)
+        reach = np.abs(_clipped(recorded)[[0, -1]] - origin).max()
+        unit = knee or float(reach or np.abs(recorded[[0, -1]] - origin).max()) or 1.0
+        line = np.clip((recorded - origin) / unit, -LARGEST, LARGEST)
+    line = _logs(line) if knee else line
+
+    cells: Floats = np.empty((0, 4))
+    ties, blur, pile = find_ties(line), 0.0, math.nan
+    if ties is not None:
+        line, cells, blur = _spread_evenly(ties)
+        if ties.piled.any() and not ties.few:
+            pile = float(recorded[ties.counts.cumsum()[(ties.counts * ties.piled).argmax()] - 1])
+    clipped, low, high = _clipped(line), _quantile(line, 0.05), _quantile(line, 0.95)
+    # More wild cells than were clipped must not set the scale either.
+    middle = min(max(float(clipped.mean()), low), high)
+    sigma = min(float(clipped.std()), (high - low) / 2 or math.inf) or 1.0
+    # What is drawn tells nothing, so a column weighs by the share of it that was recorded.
+    blur = min(blur / (sigma * sigma), 1)
+    weight = max(math.sqrt((1 - blur) * len(recorded) / len(column)), _LEAST_WEIGHT)
+    noise, few = blur * weight * weight, ties is not None and ties.few
+    return Axis(
+        cut, period, origin, unit, bool(knee), cells, middle, sigma, weight, noise, few, pile
+    )
+
+
+def _spread_evenly(ties: Ties) -> tuple[Floats, Floats, float]:
+    """The column once its ties are spread, their cells, and the variance that this adds."""
+    counts, widths = ties.counts, ties.places[:, 1] - ties.places[:, 0]
+    rows = int(counts.sum())
+    within = np.arange(rows) + 0.5 - (counts.cumsum() - counts).repeat(counts)
+    line = ties.places[:, 0].repeat(counts) + within * (widths / counts).repeat(counts)
+    spread = ties.few | (counts > max(1, rows // _MOST_CELLS))
+    blur = float(_clipped(np.sort(np.square(widths * spread).repeat(counts))).mean()) / 12
+    return line, np.column_stack([ties.edges, ties.places])[spread], blur
+
+
+def _seam(ascending: Floats) -> tuple[float, float]:
+    """Where to cut a circle, and its period: where it is emptiest, if it is crowded at its ends."""
+    low, high = float(ascending[0]), float(ascending[-1])
+    period = math.tau if high - low <= math.tau and high <= math.tau else 360.0
+    window = math.isqrt(len(ascending))
+    spans = np.r_[ascending[window:], ascending[:window] + period] - ascending
+    widest = int(spans[:-window].argmax()) if len(spans) > window else 0
+    if high - low > period or spans[widest] <= 2 * spans[-window:].max():
+        return math.inf, 0.0
+    inside = ascending[widest : widest + window + 1]
+    at = int(np.diff(inside).argmax())
+    return float(inside[at] + inside[at + 1]) / 2, period
+
+
+def _knee(ascending: Floats) -> float | None:
+    """For positive values over orders of magnitude: the size below which the log turns linear."""
+    positive = ascending[np.searchsorted(ascending, 0, "right") :]
+    if np.count_nonzero(positive[1:] != positive[:-1]) < _FEWEST_FOR_LOG:
+        return None
+    # Zeros must adjoin the rest, which a knee far down its thin tail would prevent.
+    clipped = _clipped(ascending)
+    knee = _quantile(positive, 0.05 if clipped[0] > 0 else 0.5)
+    if clipped[0] < -knee / 4 or clipped[-1] < 20 * _quantile(positive, 0.02):
+        return None
+    if _quantile(positive, 0.9) > 100 * _quantile(positive, 0.1):
+        return knee
+    clipped = _clipped(positive)
+    skew = _skew(clipped / clipped[-1])
+    return knee if skew > 1.5 and abs(_skew(_logs(clipped / knee))) < 0.6 * skew else None
+
+
+def _quantile(ascending: Floats, share: float) -> float:
+    return float(ascending[round(share * (len(ascending) - 1))])
+
+
+def _clipped(ascending: Floats) -> Floats:
+    rows = len(ascending)
+    skipped = min(max(int(_CLIPPED_SHARE * rows), _LEAST_CLIPPED), rows // 10)
+    return np.clip(ascending, ascending[skipped], ascending[-1 - skipped])
+
+
+def _skew(cells: Floats) -> float:
+    centred = cells - cells.mean()
+    squares = centred * centred
+    variance = float(squares.mean())
+    return float((squares * centred).mean()) / (variance * math.sqrt(variance) or 1)
+
+
+@kernel
+def _logs(cells: Floats) -> Floats:
+    logs = np.empty_like(cells)
+    for at in range(len(cells)):
+        logs[at] = scalars.asinh(cells[at])
+    return logs
