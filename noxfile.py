@@ -20,8 +20,11 @@ def install(session: nox.Session, *packages: str) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """Check style, format and the direction of imports."""
-    install(session, "ruff", "import-linter")
+    """Check style, format and the direction of imports, and the report's script."""
+    install(session, "ruff", "import-linter", "deno")
+    script, offline = "templates/explorer.js", {"DENO_NO_UPDATE_CHECK": "1"}
+    session.run("deno", "lint", script, env=offline)
+    session.run("deno", "fmt", "--check", "--line-width=100", script, env=offline)
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("lint-imports", "--no-cache", "--no-logo")

@@ -15,6 +15,7 @@ from starfold.record.labels import MAP, SHARES, labels_csv
 from starfold.record.levels import Branch
 from starfold.record.schema import Record, Run
 from starfold.record.store import LABELS, REPORT, read_run, write_run
+from starfold.report.plot import Plots
 from starfold.report.terminal import summary
 
 if TYPE_CHECKING:
@@ -155,6 +156,11 @@ class Result:
         groups = [*range(len(cross.counts) - 1), NOISE]
         return _frame(cross.counts, cross.classes).set_axis(groups).rename_axis("group")
 
+    @property
+    def plot(self) -> Plots:
+        """The figures: `plot.map()`, `.tree()`, `.borders()` and more, each taking an `ax`."""
+        return Plots(self.run)
+
     def predict(self, X_new: Any, level: int | None = None) -> Ints:
         """Each new row's group: -1 if it is noise or far from the table, -2 if it is too blank."""
         from starfold.samples.blanks import like_nearest
@@ -194,10 +200,11 @@ class Result:
         return summary(self.record)
 
     def _repr_html_(self) -> str:
-        page = escape(self._page())
+        # Without this base, a link within the report would load the notebook into the frame.
+        page = escape(self._page().replace("<head>", '<head><base href="about:srcdoc">', 1))
         return (
             f"<pre>{escape(repr(self))}</pre><details><summary>The full report</summary>"
-            f'<iframe title="Report" sandbox="allow-downloads" srcdoc="{page}" '
+            f'<iframe title="Report" sandbox="allow-scripts" srcdoc="{page}" '
             'style="width:100%;height:80vh;border:0"></iframe></details>'
         )
 

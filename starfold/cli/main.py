@@ -13,6 +13,7 @@ from starfold.cli.bench import bench
 from starfold.cli.check import check
 from starfold.cli.compare import compare
 from starfold.cli.datasets import datasets
+from starfold.cli.figures import figures
 from starfold.cli.interrupt import exit_promptly_on_interrupt
 from starfold.cli.report import report
 from starfold.cli.run import run
@@ -26,6 +27,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(audit)
+app.command()(figures)
 app.command()(datasets)
 app.command()(bench)
 app.command()(check)

@@ -93,7 +93,9 @@ def describe_table(table: "Table", config: "Config | None" = None) -> str:
     done = treatments(table, fit_scaler(table, config))
     if losses and not any(each.kind == "blanks" for each in done):
         lines.append(f"  {'blanks':<12} {_some([f'{c.name} {c.rows_lost:,}' for c in losses])}")
-    lines += [f"  {title:<12} {_some(names)}: {action}" for title, names, action in treated(done)]
+    lines += [
+        f"  {title:<12} {_some(names)}: {action}" for title, names, action, *_ in treated(done)
+    ]
     if repeats := used - len(table.values):
         counted = len(fitted_rows(table, config)) > len(table.values)
         how = (

@@ -1,15 +1,19 @@
-"""What a run's figures need, binned so that it is small and holds no row of the table."""
+"""What a run's figures need. The `figure.*` arrays are binned, and hold no row of the table."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Array, Floats, Ints
+from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints
+from starfold.base.seeds import generator
 
 MAP_CELLS = 128
 COLUMN_BINS = 36
 HEAT_CELLS = 120
 ASSOCIATION_BINS = 20
+MOST_DRAWN = 50_000
+_DRAWN_OF_EACH = 50
+_KEPT_CELLS = 600_000
 _CHOICE_CELLS = 2_000_000  # of the table, that are read to choose the columns to show
 
 
@@ -36,6 +40,39 @@ def figure_arrays(
         **({} if association is None else _association(association, association_labels)),
     }
     return {f"figure.{name}": array for name, array in arrays.items()}
+
+
+def drawn_rows(labels: Ints, seed: int, most: int = MOST_DRAWN) -> Ints:
+    """The input rows that a map shows: all, or a seeded sample with some of every group.
+
+    A smaller sample lies within a larger one.
+    """
+    rows = np.flatnonzero(labels != ABSENT)
+    if len(rows) <= most:
+        return rows
+    rows = generator(seed, "drawn rows").permutation(rows)
+    by_group = np.argsort(labels[rows], kind="stable")
+    ordered = labels[rows[by_group]]
+    first_few = np.empty(len(rows), bool)
+    first_few[by_group] = np.arange(len(rows)) - ordered.searchsorted(ordered) < _DRAWN_OF_EACH
+    return np.sort(np.concatenate([rows[first_few], rows[~first_few]])[:most])
+
+
+def feature_arrays(
+    values: Floats, features: Sequence[str], row_of: Ints, drawn: Ints, first: Sequence[str]
+) -> dict[str, Array]:
+    """The features of the drawn rows, to colour the map by. A slim record leaves them out.
+
+    Of a large table only some are kept, beginning with those named in `first`.
+    """
+    place = {name: column for column, name in enumerate(features)}
+    names = [*dict.fromkeys([*first, *features])][: _KEPT_CELLS // len(drawn)]
+    kept = sorted(place[name] for name in names)
+    return {
+        "drawn.rows": drawn,
+        "drawn.features": np.array([features[column] for column in kept], object),
+        "drawn.values": np.ascontiguousarray(values[row_of[drawn, None], kept].T),
+    }
 
 
 def _map(layout: Floats, labels: Ints, own_support: Floats) -> dict[str, Array]:

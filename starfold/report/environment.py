@@ -31,15 +31,27 @@ def environment() -> Environment:
     jinja.filters.update(
         number=text.number,
         measured=text.measured,
+        to_scale=text.to_scale,
         percent=text.percent,
         metric_value=text.metric_value,
         counted=text.counted,
+        whole_percent=text.whole_percent,
+        p_value=text.p_value,
+        spreads=text.spreads,
+        reading=text.reading,
         label=text.label,
+        labels=text.labels,
+        listed=text.listed,
         code=_code,
         prose=_prose,
     )
-    jinja.globals.update(lookup=lookup, FLAGS=FLAGS, FAMILIES=FAMILIES)
+    jinja.globals.update(lookup=lookup, FLAGS=FLAGS, FAMILIES=FAMILIES, source=_source)
     return jinja
+
+
+def _source(name: str) -> Markup:
+    """A file beside the templates, as it is."""
+    return Markup((files("starfold") / "_templates" / name).read_text("utf-8"))
 
 
 def _code(line: str) -> Markup:

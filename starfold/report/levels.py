@@ -3,8 +3,18 @@
 from dataclasses import dataclass
 from itertools import count
 
+from starfold.base.errors import InputError
+from starfold.record.levels import Border
 from starfold.record.schema import Record
 from starfold.report import colours
+
+# A status is told by its shape too, as in the page's style sheet.
+SIGNS: dict[str | None, str] = {
+    **dict.fromkeys(("distinct", "separated"), "●"),
+    **dict.fromkeys(("slice", "continuous"), "◐"),
+    "undecided": "○",
+}
+_WEAKEST_FIRST = ("continuous", "undecided", "separated")
 
 
 @dataclass(frozen=True)
@@ -29,38 +39,51 @@ class Node:
 
 def levels_of(record: Record) -> list[list[Node]]:
     """Coarse to fine, each level's groups by number. A record without a tree has one level."""
-    rows = [(0, group.label, None, group.size, None, None) for group in record.groups]
-    tree = getattr(record, "tree", [])
-    if tree:
-        rows = [(b.level, b.group, b.parent, b.size, b.status, b.name) for b in tree]
     colour = _colours(record)
-    levels: list[list[Node]] = [[] for _ in range(max((row[0] for row in rows), default=0) + 1)]
-    for level, group, parent, size, status, name in sorted(rows, key=lambda row: row[:2]):
-        shown = str(group) if name is None else name
-        levels[level].append(Node(level, group, parent, size, status, shown, colour[level, group]))
+    if not record.tree:
+        return [
+            [
+                Node(0, g.label, None, g.size, None, str(g.label), colour[0, g.label])
+                for g in record.groups
+            ]
+        ]
+    levels: list[list[Node]] = [[] for _ in range(1 + max(each.level for each in record.tree))]
+    for b in sorted(record.tree, key=lambda each: each.group):
+        name = str(b.group) if b.name is None else b.name
+        node = Node(b.level, b.group, b.parent, b.size, b.status, name, colour[b.level, b.group])
+        levels[b.level].append(node)
     return levels
 
 
-def default_level(record: Record) -> int:
-    return int(getattr(record, "level", 0))
+def borders_of(record: Record, level: int) -> list[Border]:
+    """Weakest first."""
+    found = [border for border in record.borders if border.level == level]
+    return sorted(found, key=lambda b: (_WEAKEST_FIRST.index(b.status), -b.p, b.separation))
+
+
+def level_or_default(record: Record, level: int | None) -> int:
+    """As an index of `result.levels`, so -1 is the finest."""
+    levels = 1 + max((branch.level for branch in record.tree), default=0)
+    if level is not None and level not in range(-levels, levels):
+        raise InputError(f"there is no level {level!r}; this run has levels 0 to {levels - 1}")
+    return record.level if level is None else int(level) % levels
 
 
 def _colours(record: Record) -> dict[tuple[int, int], str]:
     """A group shares its colour with its largest part, so a change of level moves few colours."""
-    level = default_level(record)
+    level = record.level
     colour = {(level, group.label): colours.nth(group.label) for group in record.groups}
     unused = map(colours.nth, count(len(record.groups)))
-    tree = getattr(record, "tree", [])
-    for branch in sorted(tree, key=lambda each: (-each.level, -each.size)):
+    for branch in sorted(record.tree, key=lambda each: (-each.level, -each.size)):
         if branch.level <= level:
             own = colour.get((branch.level, branch.group)) or next(unused)
             colour[branch.level, branch.group] = own
             if branch.parent is not None:
                 colour.setdefault((branch.level - 1, branch.parent), own)
     passed_on = set()
-    for branch in sorted(tree, key=lambda each: (each.level, -each.size)):
+    for branch in sorted(record.tree, key=lambda each: (each.level, -each.size)):
         if branch.level > level:
-            parent = branch.level - 1, branch.parent
+            parent = branch.level - 1, branch.parent or 0
             inherited = None if parent in passed_on else colour.get(parent)
             colour[branch.level, branch.group] = inherited or next(unused)
             passed_on.add(parent)

@@ -1,18 +1,23 @@
-"""A methods paragraph and its citations, written from the record."""
+"""A methods paragraph and its citations. Each sentence is written only if the record bears it."""
 
+import json
+from collections import Counter
+from dataclasses import asdict
+
+from starfold.base.config import Config
 from starfold.catalogue import references
 from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.types import Reference
 from starfold.record.findings import Search
 from starfold.record.schema import Record
 from starfold.report import verdict
-from starfold.report.text import counted, number, percent
+from starfold.report.levels import borders_of, levels_of
+from starfold.report.text import counted, label, listed, number, percent
+from starfold.report.treatments import treated
 
 _SCALING = {
-    "adaptive": (
-        "standardised by their winsorised moments and compressed beyond three standard "
-        "deviations, after logs of skewed positive columns and a random spread of tied values"
-    ),
+    "adaptive": "standardised by their winsorised moments and compressed beyond three standard "
+    "deviations",
     "standard": "scaled to zero mean and unit variance",
     "robust": "scaled by their medians and interquartile ranges",
     "none": "left unscaled",
@@ -20,75 +25,171 @@ _SCALING = {
 
 
 def methods_paragraph(record: Record) -> str:
-    shown = {key: number(value) for key, value in record.metrics.items()}
-    release = f"starfold {record.provenance.versions.get('starfold', '')}".strip()
-    sentences = [
-        f"We analysed {shown['table.rows']} rows in {shown['table.columns']} columns with "
-        f"{release} (seed {record.seed}), an implementation of the method of Neitzel.",
-        _search(record, record.search)
-        if record.search
-        else f"Groups were found with {record.clusterer}, given the columns in their own units.",
-        f"The fit gave {counted(len(record.groups), 'group')} and left "
-        f"{percent(record.metrics['groups.noise_share'])} of the rows unassigned.",
-    ]
-    if record.groups:
-        sentences.append(
-            f"In {shown['refits.count']} refits on random subsets of the rows, the groups' mean "
-            f"Jaccard recurrence (Hennig) was {shown['refits.recurrence_mean']} and the lowest "
-            f"{shown['refits.recurrence_min']}."
-        )
-    if record.metrics.get("consensus.contrast") is not None:
-        sentences.append(
-            f"Mean co-association (Fred and Jain 2005) was {shown['consensus.within']} within "
-            f"groups and {shown['consensus.between']} between them."
-        )
-    return " ".join([*sentences, *_tests(record), *verdict.disclosures(record)])
+    parts = (_data, _method, _result, _refits, _tests, _borders, _conclusion, _doubts, _options)
+    return " ".join(
+        [*(said for part in parts for said in part(record)), *verdict.disclosures(record)]
+    )
 
 
 def citations(record: Record) -> list[Reference]:
-    cited = [references.METHOD]
+    """Those that the paragraph names."""
+    paragraph = methods_paragraph(record)
+    named = {
+        "McInnes et al. 2018": references.UMAP,
+        "Campello et al. 2013": references.HDBSCAN,
+        "Akiba et al. 2019": references.OPTUNA,
+        "Tibshirani et al. 2001": references.GAP,
+        "(Hennig)": references.CLUSTERBOOT,
+        "Fred and Jain 2005": references.EVIDENCE_ACCUMULATION,
+        "Phipson and Smyth 2010": references.MONTE_CARLO,
+    }
+    cited = [work for name, work in named.items() if name in paragraph]
+    return [references.PAPER, references.METHOD, *cited]
+
+
+def _data(record: Record) -> list[str]:
+    features = [label(c.name) for c in record.table.columns if c.role == "feature"]
+    rows, columns = (record.metrics[f"table.{name}"] or 0 for name in ("rows", "columns"))
+    names = f" ({listed(features, 8)})" if 0 < len(features) <= 8 else ""
+    release = f"starfold {record.provenance.versions.get('starfold', '')}".strip()
+    cut = label(record.table.where or "", 400)
+    return [
+        f"We analysed {counted(rows, 'row')}{f' with {cut},' if cut else ''} in "
+        f"{counted(columns, 'column')}{names}, using {release} (seed {record.seed}), which builds "
+        "on the method of Neitzel et al. (2025)."
+    ]
+
+
+def _method(record: Record) -> list[str]:
+    config = record.config
+    distance = "cosine" if config.metric == "cosine" else "Euclidean"
+    scaled = f"Columns were {_SCALING[config.scaling or 'none']}, with {distance} distance."
+    scaled = " ".join([scaled, *_treated(record)])
     if record.search:
-        cited += [references.UMAP, references.HDBSCAN, references.OPTUNA]
-        cited += [references.GAP] if record.metrics.get("search.gap") is not None else []
-    if record.groups:
-        cited.append(references.CLUSTERBOOT)
-    if record.metrics.get("consensus.contrast") is not None:
-        cited.append(references.EVIDENCE_ACCUMULATION)
-    return cited + ([references.MONTE_CARLO] if record.calibration else [])
+        return [scaled, _search(record, record.search)]
+    if record.method == "labels":
+        return ["The groups were given, and were neither changed nor refitted.", scaled]
+    clusterer = label(record.clusterer or "the given clusterer", 300)
+    return [f"Groups were found with {clusterer}, given the columns in their own units."]
+
+
+def _treated(record: Record) -> list[str]:
+    return [
+        f"In {listed([label(each.column) for each in kind.treatments], 4)}, {kind.clause}."
+        for kind in treated(record.treatments)
+    ]
 
 
 def _search(record: Record, search: Search) -> str:
     setting, config = search.setting, record.config
-    distance = "cosine" if config.metric == "cosine" else "Euclidean"
-    measure = "a label-free score"
-    if record.metrics.get("search.gap") is not None:
-        measure += " and its gap (Tibshirani et al. 2001) over structureless copies of the table"
+    gap = "gap (Tibshirani et al. 2001) over structureless copies of the table"
+    has_gap = record.metrics.get("search.gap") is not None
+    if config.choice == "gap":
+        rule = f"for the largest {gap}" if has_gap else "for the highest label-free score"
+    else:
+        rule = "as the most typical of those whose groups repeated best on subsets of the rows"
+        rule += f"; the search was steered by each trial's {gap}" if has_gap else ""
     return (
-        f"Columns were {_SCALING[config.scaling or 'none']}, with {distance} distance. "
         f"Rows were laid out by UMAP (McInnes et al. 2018; n_neighbors = {setting.n_neighbors}, "
         f"min_dist = {setting.min_dist:.3g}, repulsion_strength = {setting.repulsion_strength:g}, "
         f"{setting.n_components} dimensions) and grouped by "
         f"HDBSCAN (Campello et al. 2013; min_cluster_size = {setting.min_cluster_size}, "
         f"min_samples = {setting.min_samples}, {setting.selection_method} selection), as "
         f"implemented in the {config.engine} engine. These settings were chosen from "
-        f"{counted(len(search.trials), 'trial')} of Optuna (Akiba et al. 2019) by {measure}. "
+        f"{counted(len(search.trials), 'trial')} of Optuna (Akiba et al. 2019), {rule}. "
         "Each row was assigned by a vote of several fits of the whole table."
     )
 
 
+def _result(record: Record) -> list[str]:
+    share, levels = record.metrics.get("groups.noise_share"), levels_of(record)
+    noise = f", with {percent(share)} of the rows unassigned" if share else ""
+    said = [f"We report {counted(len(record.groups), 'group')}{noise}."]
+    if len(levels) > 1:
+        sizes = listed([f"{len(level):,}" for level in levels], 4)
+        said.append(f"They are level {record.level} of nested levels of {sizes} groups.")
+    return said
+
+
+def _borders(record: Record) -> list[str]:
+    found = Counter(border.status for border in borders_of(record, record.level))
+    if not found:
+        return []
+    distinct = sum(group.status == "distinct" for group in record.groups)
+    return [
+        "We tested each border between neighbouring groups for a valley in the density of rows, "
+        f"at alpha = {record.config.alpha:g}, with p adjusted for every place in the table where a "
+        "border could have been drawn.",
+        f"Of {counted(found.total(), 'border')}, {found['separated']:,} showed a valley, "
+        f"{found['continuous']:,} ruled one out and {found['undecided']:,} did neither, which "
+        f"leaves {counted(distinct, 'group')} separated from every neighbour.",
+    ]
+
+
+def _refits(record: Record) -> list[str]:
+    shown = {key: number(value) for key, value in record.metrics.items() if value is not None}
+    said = []
+    if record.groups and "refits.recurrence_mean" in shown:
+        said.append(
+            f"In {shown['refits.count']} refits on random subsets of the rows, we found "
+            f"{verdict.count_interval(record)} (5th to 95th percentile); the groups' mean Jaccard "
+            f"recurrence (Hennig) was {shown['refits.recurrence_mean']} and the lowest "
+            f"{shown['refits.recurrence_min']}."
+        )
+    if "consensus.contrast" in shown:
+        said.append(
+            f"Mean co-association (Fred and Jain 2005) was {shown['consensus.within']} within "
+            f"groups and {shown['consensus.between']} between them."
+        )
+    return said
+
+
 def _tests(record: Record) -> list[str]:
-    if not record.calibration:
-        return ["We did not test the table against structureless copies."]
-    first = record.calibration[0]
-    supported = "supports" if record.verdict == "groups_supported" else "does not support"
+    tests = [test for test in record.calibration if test.p is not None]
+    if not tests:
+        skipped = ", as no division of it repeated well enough" if record.calibration else ""
+        return [f"We did not test the table against structureless copies{skipped}."]
     return [
         "We compared the table with structureless copies in a Monte Carlo test (Phipson and Smyth "
         "2010).",
         *(
-            f"{FAMILIES[test.family].title.capitalize()} ({test.family}) keep "
-            f"{FAMILIES[test.family].keeps}. {verdict.outcome(test)}"
-            for test in record.calibration
+            f"{FAMILIES[test.family].title.capitalize()} keep {FAMILIES[test.family].keeps}. "
+            f"{verdict.outcome(test)}"
+            for test in tests
         ),
-        f"At alpha = {record.config.alpha:g}, the test against {FAMILIES[first.family].title} "
-        f"{supported} the presence of groups.",
     ]
+
+
+def _conclusion(record: Record) -> list[str]:
+    if record.verdict == "not_tested" or not record.groups:
+        return []
+    supports = "supports" if verdict.is_supported(record) else "does not support"
+    test = "of the borders" if record.tree else "against the first of these copies"
+    tested = record.tree or any(each.p is not None for each in record.calibration)
+    return [f"The test {test} {supports} these groups."] if tested else []
+
+
+def _doubts(record: Record) -> list[str]:
+    said = [f"We note that {verdict.cause(record, each)}." for each in record.causes]
+    strengths = [
+        f"{number(each.strength)} with {label(each.column)}"
+        for each in record.covariates
+        if each.strength is not None
+    ]
+    if strengths:
+        said.append(
+            "The share of variation that the groups have in common with columns outside the fit "
+            f"was {listed(strengths, 8)}."
+        )
+    return said
+
+
+def _options(record: Record) -> list[str]:
+    # As in a configuration file, so that a reader can copy them into one.
+    defaults = asdict(Config())
+    changed = [
+        f"{name} = {json.dumps('none' if value is None else value)}"
+        for name, value in asdict(record.config).items()
+        if value != defaults[name] and name not in ("scaling", "metric")
+    ]
+    return [f"Options other than the defaults were {listed(changed, 99)}."] if changed else []

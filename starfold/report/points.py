@@ -5,12 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints
-from starfold.base.seeds import generator
+from starfold.record.figure_data import MOST_DRAWN, drawn_rows
 from starfold.record.schema import Run
-from starfold.report.levels import default_level
-
-MOST_POINTS = 50_000
-KEPT_OF_EACH_GROUP = 50
 
 
 @dataclass(frozen=True)
@@ -26,22 +22,21 @@ class Points:
         return self.rows is not None and len(self.rows) < self.of_rows
 
 
-def points_of(run: Run, most: int = MOST_POINTS) -> Points:
-    arrays, level = run.arrays, default_level(run.record)
+def points_of(run: Run, most: int = MOST_DRAWN) -> Points:
+    arrays, level = run.arrays, run.record.level
     if "map" not in arrays:
         cells, groups = arrays["figure.map.cell"].T.astype(np.float64), arrays["figure.map.group"]
         support = _if_defined(arrays.get("figure.map.support"))
         return Points(cells, {level: groups}, support, None, int(arrays["figure.map.rows"].sum()))
-    levels = arrays["levels"] if "levels" in arrays else arrays["labels"][None]
-    rows = np.flatnonzero((arrays["labels"] != ABSENT) & np.isfinite(arrays["map"]).all(axis=0))
-    drawn = rows if len(rows) <= most else rows[_sample(levels[-1, rows], most, run.record.seed)]
+    levels = arrays["levels"]
+    drawn = drawn_rows(levels[-1], run.record.seed, most)
     support = _if_defined(arrays.get("own_support"))
     return Points(
         arrays["map"][:, drawn].astype(np.float64),
         dict(enumerate(levels[:, drawn].astype(np.int64))),
         None if support is None else support[drawn],
         drawn,
-        len(rows),
+        int(np.count_nonzero(levels[-1] != ABSENT)),
     )
 
 
@@ -59,15 +54,3 @@ def label_places(places: Floats, labels: Ints) -> Floats:
 
 def _if_defined(values: Array | None) -> Floats | None:
     return None if values is None or np.isnan(values).all() else values.astype(np.float64)
-
-
-def _sample(labels: Ints, count: int, seed: int) -> Ints:
-    """Seeded, and with some rows of every group, so that a rare one still shows."""
-    shuffled = generator(seed, "drawn rows").permutation(len(labels))
-    by_group = np.argsort(labels[shuffled], kind="stable")
-    ordered = labels[shuffled][by_group]
-    first_few = np.empty(len(labels), bool)
-    first_few[by_group] = (
-        np.arange(len(labels)) - ordered.searchsorted(ordered) < KEPT_OF_EACH_GROUP
-    )
-    return np.sort(np.concatenate([shuffled[first_few], shuffled[~first_few]])[:count])

@@ -2,59 +2,77 @@
 
 from collections import defaultdict
 from dataclasses import asdict
-from typing import Any
-
-import numpy as np
+from functools import partial
 
 from starfold.catalogue.metrics import by_section
-from starfold.record.schema import Column, CrossTable, Run
-from starfold.report import colours, paper, verdict
+from starfold.record.figure_data import MOST_DRAWN
+from starfold.record.schema import Column, Run
+from starfold.report import advice, descriptions, paper, verdict
 from starfold.report.environment import render
+from starfold.report.explorer import explorer_data
 from starfold.report.figures import run_figures
-from starfold.report.text import label
+from starfold.report.levels import borders_of, levels_of
+from starfold.report.treatments import treated
 
+MOST_BYTES = 4_900_000
 # These keep the file small whatever the table; record.json has the rest.
-MOST_GROUPS = 300
-MOST_DETAILED_GROUPS = 30
-MOST_CLASSES = 30
-MOST_COLUMNS = 100
+LIMITS = {"groups": 300, "other_groups": 100, "detailed": 30, "columns": 100, "profiles": 12}
+_ROWS_GO_HERE = "<!--rows-->"  # users' text cannot forge it, since its "<" is escaped
 
 
-def render_run(run: Run, site_root: str | None = None) -> str:
-    """On a site, `site_root` is the way back to its front page, and metrics link to their pages."""
+def render_run(
+    run: Run, site_root: str | None = None, title: str | None = None, notice: str | None = None
+) -> str:
+    """On a site, `site_root` is the way back to its front page, and no row is shown.
+
+    `title` replaces the table's name, and `notice` is a line under it.
+    """
     record = run.record
-    return render(
+    if site_root is not None:
+        run = Run(record, {k: v for k, v in run.arrays.items() if k.startswith("figure.")})
+    levels = levels_of(record)
+    page = render(
         "run/page.html",
         root=site_root,
+        title=title or record.table.name,
+        notice=notice,
         record=record,
         metrics=record.metrics,
         verdict=verdict,
+        advice=advice,
         paper=paper,
+        descriptions=descriptions,
         sections=by_section(record.metrics),
         figures=run_figures(run),
-        group_colour=colours.nth,
-        groups=record.groups[:MOST_GROUPS],
-        detailed_groups=record.groups[:MOST_DETAILED_GROUPS],
-        cross=record.cross_table and _trimmed(record.cross_table),
+        levels=levels,
+        nodes=levels[record.level],
+        borders_of=partial(borders_of, record),
+        valley=_valley,
+        explorable="ids" in run.arrays,
+        sample=_sample_note(run),
+        treatments=treated(record.treatments),
         roles=_by_role(record.table.columns),
-        most_columns=MOST_COLUMNS,
+        most=LIMITS,
         config=asdict(record.config),
     )
+    if _ROWS_GO_HERE not in page:
+        return page
+    return page.replace(_ROWS_GO_HERE, explorer_data(run, MOST_BYTES - len(page.encode())))
 
 
-def _trimmed(cross: CrossTable) -> dict[str, Any]:
-    """The largest groups, noise, and the commonest classes."""
-    counts = np.array(cross.counts)
-    kept = np.sort(np.argsort(-counts.sum(axis=0), kind="stable")[:MOST_CLASSES])
-    names = [*range(min(len(counts) - 1, MOST_DETAILED_GROUPS)), -1]
-    return {
-        "headings": [f"#{label(cross.classes[index], 24)}" for index in kept],
-        "rows": [
-            ("noise" if name < 0 else name, counts[name, kept].tolist(), int(counts[name].sum()))
-            for name in names
-        ],
-        "whole": counts.shape == (len(names), len(kept)),
-    }
+def _sample_note(run: Run) -> str:
+    rows = int(run.record.metrics["table.rows"] or 0)
+    drawn = f"A sample of {MOST_DRAWN:,} of the {rows:,} rows is drawn, some from every group."
+    return drawn if "map" in run.arrays and rows > MOST_DRAWN else ""
+
+
+def _valley(counts: list[int]) -> str:
+    """The outline of bars of these heights, as a CSS polygon."""
+    corners = ["0 100%"]
+    for step, count in enumerate(counts):
+        top = 97 - round(97 * count / (max(counts) or 1))
+        corners += [f"{100 * edge / len(counts):.0f}% {top}%" for edge in (step, step + 1)]
+    return f"polygon({','.join(corners)},100% 100%)"
 
 
 def _by_role(columns: list[Column]) -> list[tuple[str, str, list[str]]]:

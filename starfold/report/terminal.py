@@ -2,27 +2,40 @@
 
 import textwrap
 
-from starfold.catalogue.calibration import FAMILIES
-from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import lookup
-from starfold.record.schema import Group, Record
-from starfold.report import verdict
-from starfold.report.text import counted, label, measured, metric_value, number
+from starfold.record.schema import Record
+from starfold.report import advice, verdict
+from starfold.report.descriptions import describe
+from starfold.report.levels import borders_of, levels_of
+from starfold.report.text import (
+    columns,
+    counted,
+    label,
+    labels,
+    listed,
+    metric_value,
+    p_value,
+    spreads,
+)
 
 WIDTH = 80
 MOST_GROUPS = 12
+MOST_BORDERS = 5
 
 
 def summary(record: Record) -> str:
-    """Plain text that leads with the verdict."""
+    """Plain text that leads with the verdict, and ends with what to do next."""
     lead = f"{verdict.headline(record)} ({label(record.table.name, 200)}: {record.verdict})."
+    steps = [f"{step.action} {step.detail}" for step in advice.next_steps(record)]
     blocks = [
-        [lead, *map(_wrapped, verdict.account(record))],
-        _other_tests(record),
+        [lead, _wrapped(" ".join(verdict.account(record)))],
+        _groups(record),
+        _borders(record),
+        _levels(record),
         _numbers(record),
-        _groups(record.groups),
-        _flags(record),
         [_wrapped(label(note, 400)) for note in verdict.disclosures(record)],
+        _flags(record),
+        ["Next:", *(_wrapped(step, "- ", "  ") for step in steps)],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -33,54 +46,79 @@ def _wrapped(paragraph: str, first: str = "", rest: str = "") -> str:
     )
 
 
-def _other_tests(record: Record) -> list[str]:
-    return [
-        _wrapped(
-            f"Apart from the verdict: {FAMILIES[test.family].question} {verdict.outcome(test)}"
-        )
-        for test in record.calibration[1:]
-        if test.p is not None
-    ]
+def _table(table: dict[str, list[str]], right: tuple[str, ...]) -> list[str]:
+    """Columns by their headings. An empty one is left out."""
+    aligned = []
+    for heading, cells in table.items():
+        if any(cells):
+            width = max(map(columns, [heading, *cells]))
+            pads = ((cell, " " * (width - columns(cell))) for cell in [heading, *cells])
+            aligned.append([pad + cell if heading in right else cell + pad for cell, pad in pads])
+    return ["  ".join(["", *cells]).rstrip() for cells in zip(*aligned, strict=True)]
+
+
+def _groups(record: Record) -> list[str]:
+    if not record.groups:
+        return []
+    nodes = levels_of(record)[record.level][:MOST_GROUPS]
+    groups = record.groups[:MOST_GROUPS]
+    table = {
+        "Group": labels([node.name for node in nodes], 20),
+        "Rows": [f"{group.size:,}" for group in groups],
+        "Status": [node.status or "" for node in nodes],
+        "Recurrence": ["" if g.recurrence is None else f"{g.recurrence:.2f}" for g in groups],
+    }
+    right = "Rows", "Recurrence"
+    room = WIDTH - 2 - max(map(columns, _table(table, right)))
+    table["Set apart by"] = []
+    for group in groups:
+        words = [phrase.words for phrase in describe(record, group, 24)]
+        while len(words) > 1 and columns("; ".join(words)) > room:
+            words.pop()
+        table["Set apart by"].append(label("; ".join(words), room))
+    more = len(record.groups) - len(groups)
+    return _table(table, right) + [f"  and {counted(more, 'more group')}"] * (more > 0)
+
+
+def _borders(record: Record) -> list[str]:
+    every = borders_of(record, record.level)
+    if not every:
+        return []
+    shown = every[:MOST_BORDERS]
+    names = labels([node.name for node in levels_of(record)[record.level]], 20)
+    heading = "Border" if shown == every else f"Weakest of {len(every):,} borders"
+    table: dict[str, list[str]] = {
+        heading: [f"{names[border.a]} | {names[border.b]}" for border in shown],
+        "Status": [border.status for border in shown],
+        "Separation": [spreads(border.separation) for border in shown],
+        "p": [p_value(border.p) for border in shown],
+    }
+    return _table(table, ("Separation", "p"))
+
+
+def _levels(record: Record) -> list[str]:
+    levels = levels_of(record)
+    sizes = listed([f"{len(level):,}" for level in levels], 4)
+    said = f"From level 0, the levels have {sizes} groups. This is level {record.level}."
+    return [_wrapped(said)] if len(levels) > 1 else []
 
 
 def _numbers(record: Record) -> list[str]:
+    """A band's name would read as praise, so it is given only to supported groups."""
     lines = []
     for key in (*verdict.KEY_METRICS, "covariates.strongest"):
         if (value := record.metrics.get(key)) is not None:
             metric = lookup(key)
-            band = metric.band(value, record.metrics) or ""
-            lines.append(f"  {metric.title:<21}{metric_value(value, metric):>7}  {band}".rstrip())
+            band = metric.band(value, record.metrics)
+            name = band.name if band and advice.tone(record, band) != "plain" else ""
+            lines.append(f"  {metric.title:<21}{metric_value(value, metric):>7}  {name}".rstrip())
     return lines
-
-
-def _groups(groups: list[Group]) -> list[str]:
-    if not groups:
-        return []
-    lines = [f"  {'Group':<5}{'Rows':>10}  {'Recurrence':<21}Set apart by (median; other rows)"]
-    for group in groups[:MOST_GROUPS]:
-        band = lookup("refits.recurrence_mean").band(group.recurrence) or ""
-        recurrence = f"{number(group.recurrence)} {band}"
-        lines.append(
-            f"  {group.label:<5}{group.size:>10,}  {recurrence:<21}{_apart(group)}".rstrip()
-        )
-    if len(groups) > MOST_GROUPS:
-        lines.append(f"  and {counted(len(groups) - MOST_GROUPS, 'smaller group')}")
-    return lines
-
-
-def _apart(group: Group) -> str:
-    if not group.properties or (first := group.properties[0]).others_median is None:
-        return ""
-    own, others = first.median, first.others_median
-    return f"{label(first.column, 20)} ({measured(own, others)}; {measured(others, own)})"
 
 
 def _flags(record: Record) -> list[str]:
-    flags = [FLAGS[name] for name in record.flags if name in FLAGS]
     lines = [
-        _wrapped(f"{flag.name}: {flag.meaning} {flag.advice}", "! ", "  ")
-        for flag in flags
-        if flag.level == "warning"
+        _wrapped(f"{each.flag.name}: {each.meaning} {each.advice}", "! ", "  ")
+        for each in advice.cautions(record)
     ]
-    notes = ", ".join(flag.name for flag in flags if flag.level == "note")
+    notes = ", ".join(each.flag.name for each in advice.notes(record))
     return [*lines, _wrapped(f"Notes: {notes}")] if notes else lines

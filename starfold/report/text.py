@@ -12,18 +12,40 @@ UNDEFINED = "n/a"
 
 
 def number(value: float | None) -> str:
-    """Whole numbers in full; others to three decimals, or to three digits if tiny or huge."""
+    """Whole numbers in full; others to three digits, but to three decimals below 1."""
     if value is None or not math.isfinite(value):
         return UNDEFINED
     if isinstance(value, int):
         return f"{value:,}"
     if value and not 0.001 <= abs(value) < 1e9:
         return f"{value:.3g}"
-    return f"{value:z,.3f}" if abs(value) < 1000 else f"{value:,.0f}"
+    decimals = 3 if abs(value) <= 1 else 2 if abs(value) < 10 else 1 if abs(value) < 100 else 0
+    return f"{value:z,.{decimals}f}"
+
+
+def spreads(separation: float) -> str:
+    return f"{separation:z.1f}" if separation < 10 else number(separation)
 
 
 def measured(value: float, beside: float | None) -> str:
-    """A value in a column's own units, with enough digits to tell it from the one beside it."""
+    """A value in a column's own units, to the decimals that tell it from the one beside it."""
+    own = _significant(value, beside)
+    if beside is None or not 0.01 < abs(value / (beside or math.inf)) < 100:
+        return own
+    pair = own, _significant(beside, value)
+    if any("e" in each for each in pair):
+        return own
+    return f"{value:z.{max(len(each.partition('.')[2]) for each in pair)}f}"
+
+
+def to_scale(value: float, span: float) -> str:
+    """For a column of values that spread over `span`: all get the same decimals."""
+    if not 1e-4 < span < 1e9 or abs(value) >= 1e15:
+        return measured(value, value - span)
+    return f"{value:z.{max(2 - math.floor(math.log10(span)), 0)}f}"
+
+
+def _significant(value: float, beside: float | None) -> str:
     closeness = abs(value / (value - beside)) if beside is not None and value != beside else 1
     digits = min(3 + int(math.log10(max(closeness, 1))), 15)
     whole_digits = len(f"{abs(value):.0f}") if abs(value) < 1e7 else 0
@@ -43,9 +65,23 @@ def percent(share: float | None) -> str:
     return UNDEFINED if share is None else f"{share:.1%}"
 
 
+def whole_percent(share: float) -> str:
+    """Never 100% unless it is all."""
+    return f"{share if share == 1 else min(share, 0.99):.0%}"
+
+
+def reading(value: float | None, metric: Metric) -> str:
+    """What this value of a metric without bands means, in a sentence."""
+    if value is None or not math.isfinite(value):
+        return ""
+    return metric.reading.format(value=number(float(value)), percent=whole_percent(value))
+
+
 def metric_value(value: float | None, metric: Metric) -> str:
     if value is None:
         return UNDEFINED
+    if metric.key.endswith(".p"):
+        return p_value(value)
     if metric.kind == "yes/no":
         return "yes" if value else "no"
     if metric.kind == "share":
@@ -55,6 +91,12 @@ def metric_value(value: float | None, metric: Metric) -> str:
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int = 3) -> str:
+    """As "a, b and c", or "a, b, c and 4 more"."""
+    shown = [*items[:most], *[f"{len(items) - most:,} more"] * (len(items) > most)]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def label(text: str, width: int = 40) -> str:

@@ -9,23 +9,60 @@ class Treated(NamedTuple):
     title: str
     columns: list[str]  # each with its detail
     action: str
+    clause: str  # the same for a methods paragraph, after "In a and b,"
+    treatments: list[Treatment]
 
 
-# For each kind: its title, how it names a column, and what was done.
+# For each kind: its title, how it names a column, and what was done, briefly and as a clause.
 _WORDS = {
-    "angle": ("angles", "{0.column} at {0.value:.4g}", "cut there, to keep both ends together"),
-    "log": ("log scale", "{0.column}", "positive, over orders of magnitude"),
-    "steps": ("few values", "{0.column} {0.count}", "rows are spread over each step"),
-    "rounded": ("rounded", "{0.column}", "ties are spread over their interval"),
-    "pile": ("piles", "{0.column} {0.count:,} at {0.value:g}", "spread as thinly as the rest"),
-    "far": ("far cells", "{0.column} {0.count:,} out to {0.value:g}", "kept, but drawn in"),
-    "blanks": ("blanks", "{0.column} {0.count:,}", "drawn from similar rows"),
+    "angle": (
+        "angles",
+        "{0.column} at {0.value:.4g}",
+        "cut there, to keep both ends together",
+        "angles were joined where they wrap round",
+    ),
+    "log": (
+        "log scale",
+        "{0.column}",
+        "positive, over orders of magnitude",
+        "values were put on a logarithmic scale",
+    ),
+    "steps": (
+        "few values",
+        "{0.column} {0.count}",
+        "rows are spread over each step",
+        "the few distinct values became steps, with ties spread at random over each",
+    ),
+    "rounded": (
+        "rounded",
+        "{0.column}",
+        "ties are spread over their interval",
+        "rounded values were spread at random over their intervals",
+    ),
+    "pile": (
+        "piles",
+        "{0.column} {0.count:,} at {0.value:g}",
+        "spread as thinly as the rest",
+        "a pile of equal values was spread at random",
+    ),
+    "far": (
+        "far cells",
+        "{0.column} {0.count:,} out to {0.value:g}",
+        "kept, but drawn in",
+        "cells far from all others were kept, but drawn in",
+    ),
+    "blanks": (
+        "blanks",
+        "{0.column} {0.count:,}",
+        "drawn from similar rows",
+        "blank cells were drawn from similar rows",
+    ),
 }
 
 
 def treated(treatments: list[Treatment]) -> list[Treated]:
     return [
-        Treated(title, columns, action)
-        for kind, (title, form, action) in _WORDS.items()
-        if (columns := [form.format(each) for each in treatments if each.kind == kind])
+        Treated(title, [form.format(each) for each in found], action, clause, found)
+        for kind, (title, form, action, clause) in _WORDS.items()
+        if (found := [each for each in treatments if each.kind == kind])
     ]

@@ -1,4 +1,7 @@
-"""A run's conclusions in plain words, for the terminal and the page alike."""
+"""A run's conclusions in plain words, for the terminal and the page alike.
+
+Real classes often overlap, so nothing here says that two groups are the same thing.
+"""
 
 from collections import Counter
 
@@ -6,10 +9,13 @@ from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.metrics import lookup
 from starfold.record.findings import Calibration
 from starfold.record.schema import Record
-from starfold.report.text import counted, number, percent
+from starfold.record.treatments import Cause
+from starfold.report.levels import borders_of, levels_of
+from starfold.report.text import counted, label, listed, number, p_value, percent
 
 # The numbers to read first.
 KEY_METRICS = (
+    "borders.p",
     "calibration.p",
     "search.gap",
     "refits.recurrence_mean",
@@ -18,11 +24,22 @@ KEY_METRICS = (
     "truth.recovery",
 )
 LEVELS = {"groups_supported": "strong", "not_tested": "middling", "not_supported": "weak"}
+STATUSES = {
+    "distinct": "the rows thin out between it and each of its neighbours",
+    "slice": "there is no valley between it and some neighbour",
+    "undecided": "a valley can be neither shown nor ruled out",
+}
+
+
+def is_supported(record: Record) -> bool:
+    return record.verdict == "groups_supported" and bool(record.groups)
 
 
 def headline(record: Record) -> str:
     if not record.groups:
         return "No groups were found"
+    if record.verdict == "not_tested" and record.tree:
+        return "No verdict, as calibration was off"
     return {
         "groups_supported": "Groups are supported",
         "not_supported": "No groups are supported",
@@ -31,14 +48,27 @@ def headline(record: Record) -> str:
 
 
 def account(record: Record) -> list[str]:
-    """What was found, what the test says, and how the groups fared in the refits."""
-    rows = counted(record.metrics["table.rows"] or 0, "row")
+    """What was found and how far it holds, then what the other checks add."""
     if not record.groups:
-        return [f"The fit calls all {rows} noise."]
-    share = record.metrics["groups.noise_share"]
-    noise = f"{percent(share)} left as noise" if share else "no noise"
-    found = f"The fit finds {counted(len(record.groups), 'group')} in {rows}, with {noise}."
-    return [f"{found} {_test(record)}", *([_recurrence(record)] if record.consensus else [])]
+        rows = counted(record.metrics["table.rows"] or 0, "row")
+        return [f"The fit leaves all {rows} outside any group."]
+    causes = [f"But {cause(record, each)}." for each in record.causes[:1]]
+    causes += [f"Also, {cause(record, each)}." for each in record.causes[1:]]
+    checks = " ".join(filter(None, [_noise(record), _copies(record), _refits(record)]))
+    return [" ".join([_finding(record), *causes]), *filter(None, [checks])]
+
+
+def cause(record: Record, found: Cause) -> str:
+    """A clause that follows "but"."""
+    if found.kind == "near_copies":
+        nodes = levels_of(record)[record.level]
+        names = listed([label(nodes[group].title) for group in found.groups])
+        return f"the rows of {names} are near copies of one row"
+    return {
+        "one_column": f"the groups differ in one column only, {label(found.column or '')}",
+        "row_totals": "the groups follow the totals of the rows' counts, and not their make-up",
+        "row_order": "each group is a run of consecutive rows in a series that drifts",
+    }[found.kind]
 
 
 def outcome(test: Calibration) -> str:
@@ -50,7 +80,15 @@ def outcome(test: Calibration) -> str:
         )
     reached = f"Of {len(test.copy_statistics)} {copies}, {test.exceedances or 'none'}"
     floor = ", the lowest that this many copies can give" if test.at_floor else ""
-    return f"{reached} scored as well as the table (p = {test.p:.3g}{floor})."
+    return f"{reached} scored as well as the table (p = {p_value(test.p)}{floor})."
+
+
+def count_interval(record: Record) -> str:
+    """How many groups the refits mostly found, or "" if nothing was refitted."""
+    low, high = (record.metrics.get(f"groups.count_{end}") for end in ("low", "high"))
+    if low is None or high is None or not record.metrics.get("refits.count"):
+        return ""
+    return counted(high, "group") if low == high else f"{low:,} to {high:,} groups"
 
 
 def disclosures(record: Record) -> list[str]:
@@ -77,24 +115,98 @@ def disclosures(record: Record) -> list[str]:
     return said + [f"Left out: {counted(rows, 'row')} ({reason})." for reason, rows in lost if rows]
 
 
-def _test(record: Record) -> str:
-    if not record.calibration:
-        return "A table without groups can be cut up too, and no test has ruled that out."
-    result = outcome(record.calibration[0])
-    if record.verdict == "groups_supported":
-        return f"The table has more structure than copies of it that hold no groups. {result}"
+def _finding(record: Record) -> str:
+    groups = counted(len(record.groups), "group")
+    borders = Counter[str](border.status for border in borders_of(record, record.level))
     if len(record.groups) == 1:
-        return f"One group is no division of the table, whatever the test says. {result}"
-    return f"They may be mere slices of one population. {result}"
-
-
-def _recurrence(record: Record) -> str:
-    metric = lookup("refits.recurrence_mean")
-    found = Counter(metric.band(group.recurrence) for group in record.groups)
-    tally = ", ".join(f"{found[band]} {band.name}" for band in metric.bands if found[band])
-    low, high = (record.metrics[f"groups.count_{end}"] or 0 for end in ("low", "high"))
-    count = counted(high, "group") if low == high else f"{low:,} to {high:,} groups"
+        return "There is only one group, which is no division of the table."
+    if not record.tree:  # of format 1, whose verdict rested on the copies
+        return {
+            "groups_supported": f"The table, in {groups}, has more structure than its copies.",
+            "not_supported": f"The {groups} may be mere slices of one population.",
+            "not_tested": f"Nothing rules out that the {groups} are slices of one population.",
+        }[record.verdict]
+    if (coarsest := len(levels_of(record)[0])) > 1:
+        if borders["separated"]:
+            return _statuses(record, borders)
+        return (
+            f"No two of the {groups} show a valley alone, but joined into {coarsest:,} larger ones "
+            "they do."
+        )
+    if borders["separated"]:
+        return (
+            f"The rows thin out at {borders['separated']:,} of the {borders.total():,} borders, "
+            f"but the others link all {groups} into one."
+        )
+    if not borders["undecided"]:
+        return (
+            f"The rows do not thin out between the {groups}. With no valley between them, they are "
+            "slices of one spread of rows."
+        )
+    if not borders["continuous"]:
+        return f"Whether the rows thin out between the {groups} can be neither shown nor ruled out."
     return (
-        f"The verdict concerns the whole table. Single groups are rated by how well they come "
-        f"back: {tally}. The {number(record.metrics['refits.count'])} refits mostly found {count}."
+        f"The rows are not seen to thin out between the {groups}. There is no valley at "
+        f"{borders['continuous']:,} of their {borders.total():,} borders, and the rest are "
+        "undecided."
+    )
+
+
+def _statuses(record: Record, borders: Counter[str]) -> str:
+    found, total = Counter[str](group.status for group in record.groups), len(record.groups)
+    distinct, slices, undecided = (found[status] for status in STATUSES)
+    if distinct == total:
+        every = "Both" if total == 2 else f"All {total:,}"
+        return f"{every} groups are distinct: the rows thin out between them."
+    if distinct:
+        verb, them = ("is", "it and its") if distinct == 1 else ("are", "each and its")
+        lead = (
+            f"{distinct:,} of the {total:,} groups {verb} distinct: the rows thin out between "
+            f"{them} neighbours."
+        )
+    else:
+        lead = (
+            f"The rows thin out at {borders['separated']:,} of the {borders.total():,} borders "
+            f"between the {total:,} groups, but no group is cut off on every side."
+        )
+    rest = []
+    if slices:
+        kind = "is a slice" if slices == 1 else "are slices"
+        rest.append(f"{slices:,} {kind}, with no such valley on some side")
+    if undecided:
+        rest.append(f"{undecided:,} {'is' if undecided == 1 else 'are'} undecided")
+    return f"{lead} Of {'the rest' if distinct else 'the groups'}, {', and '.join(rest)}."
+
+
+def _noise(record: Record) -> str:
+    share = record.metrics.get("groups.noise_share")
+    return f"{percent(share)} of the rows are in no group." if share else ""
+
+
+def _copies(record: Record) -> str:
+    if not record.calibration:
+        return ""
+    test = record.calibration[0]
+    if test.p is None:
+        return "No division repeats well enough to be tested against copies without groups."
+    stands_out = test.p <= record.config.alpha
+    against = f"{len(test.copy_statistics)} copies of it without groups (p = {p_value(test.p)})"
+    said = f"The table as a whole {'stands' if stands_out else 'does not stand'} out from {against}"
+    if record.tree and stands_out != is_supported(record):
+        blind = "a curved population can too" if stands_out else "that test misses some groups"
+        return f"{said}, but {blind}."
+    return f"{said}."
+
+
+def _refits(record: Record) -> str:
+    """Slices come back too, so this is said only of supported groups."""
+    metric = lookup("refits.recurrence_mean")
+    bands = [band for group in record.groups if (band := metric.band(group.recurrence))]
+    if not bands or not is_supported(record):
+        return ""
+    stable = sum(band.level == "strong" for band in bands)
+    how_many = "every group" if stable == len(bands) else f"{stable:,} of the groups"
+    verb = "comes" if stable in (0, 1, len(bands)) else "come"
+    return (
+        f"Refitted on subsets of the rows, {how_many if stable else 'no group'} {verb} back well."
     )

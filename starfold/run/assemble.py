@@ -17,7 +17,7 @@ from starfold.evidence.describe import percentile_bands, properties, typical_row
 from starfold.evidence.findings import Consensus, Evidence
 from starfold.indices.external import adjusted_rand
 from starfold.indices.summary import run_indices
-from starfold.record.figure_data import figure_arrays, telling_pair
+from starfold.record.figure_data import drawn_rows, feature_arrays, figure_arrays, telling_pair
 from starfold.record.findings import ConsensusCheck, Metrics, Verdict
 from starfold.record.levels import Branch
 from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
@@ -78,6 +78,9 @@ def assemble(
     groups = _groups(table, evidence, tree, points, scaler)
     filled = sample.values[restore] if np.isnan(table.values).any() else table.values
     arrays |= _figures(table, scaler.unwrapped(filled), evidence, config, seed)
+    telling = (each.column for group in groups for each in group.properties[:3])
+    drawn = drawn_rows(arrays["levels"][-1], seed)
+    arrays |= feature_arrays(table.values, table.features, table.row_of, drawn, [*telling])
     metrics |= indexing()
     meaningful = None if table.scaling == "none" else table.features
 

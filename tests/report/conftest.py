@@ -1,16 +1,22 @@
 """Invented runs of any shape, which cost no fitting."""
 
+import re
+import shutil
 from contextlib import chdir
+from html import unescape
+from itertools import cycle, islice
 
 import numpy as np
 import pytest
+from playwright.sync_api import sync_playwright
 
 from starfold.base.config import Config
 from starfold.catalogue.flags import raised_flags
 from starfold.catalogue.metrics import METRICS
 from starfold.cli.report import report
-from starfold.record import findings, schema
-from starfold.record.figure_data import figure_arrays
+from starfold.record import findings, profiles, schema
+from starfold.record.figure_data import drawn_rows, feature_arrays, figure_arrays
+from starfold.record.levels import Border, Branch
 from starfold.record.store import write_run
 from starfold.record.study import Study, StudyTable, write_study
 
@@ -18,21 +24,38 @@ SETTING = findings.Setting(15, 0.1, 2, 20, 5, "eom")
 FAMILIES = Config().null_families
 
 
-def invent_run(n_groups=3, names=("fe_h", "mg_fe", "age"), *, searched=True, p=0.05, metrics=()):
-    """`p=None` is a run without calibration. The first name also stands for all users' text."""
+def invent_run(
+    n_groups=3,
+    names=("fe_h", "mg_fe", "age"),
+    *,
+    method="search",
+    searched=True,
+    p=0.05,
+    metrics=(),
+    borders=("separated",),
+    group_names=None,
+    genes=False,
+    rows=None,
+):
+    """The first name also stands for all users' text.
+
+    `p=None` is a run without calibration, and "skipped" one whose test was skipped. The groups
+    form a chain whose borders take the statuses of `borders` in turn; None is as in format 1.
+    """
+    method = method if searched else "estimator"
     rng = np.random.default_rng(0)
-    rows, text = 400 + 20 * n_groups, names[0]
+    rows, text = rows or 400 + 20 * n_groups, names[0]
     labels = np.arange(rows) % (n_groups + 1) - 1
     values = rng.normal(size=(rows, len(names))) + rng.normal(0, 5, (n_groups + 1, 1))[labels]
     layout = rng.normal(size=(rows, 2)) + rng.uniform(0, 30, (n_groups + 1, 2))[labels]
-    sample = labels[:300]
+    sample, support = labels[:300], np.where(labels >= 0, rng.beta(4, 1, rows), np.nan)
     arrays = figure_arrays(
         values=values[:, :2],
         features=names[:2],
         copies={family: rng.permuted(values[:, :2], axis=0) for family in FAMILIES},
         layout=layout,
         labels=labels,
-        own_support=np.where(labels >= 0, rng.beta(4, 1, rows), np.nan),
+        own_support=support,
         association=0.8 * (sample[:, None] == sample) + rng.uniform(0, 0.06, (300, 300)),
         association_labels=sample,
     )
@@ -43,15 +66,32 @@ def invent_run(n_groups=3, names=("fe_h", "mg_fe", "age"), *, searched=True, p=0
         "groups.count": n_groups,
         "calibration.enabled": int(p is not None),
         "calibration.alpha": 0.05,
-        "calibration.p": p,
+        "calibration.p": None if p == "skipped" else p,
+        "refits.count": 32,
         **dict(metrics),
     }
+    refitted = method != "labels"
+    if not refitted:
+        gone = ("refits.", "consensus.", "search.", "groups.count_")
+        metrics = {key: value for key, value in metrics.items() if not key.startswith(gone)}
+        arrays = {key: value for key, value in arrays.items() if ".association." not in key}
+    tree, tested, level, levels = _levels(labels, borders, group_names)
+    reported = [branch for branch in tree if branch.level == level]
+    if borders is None:
+        verdict = {None: "not_tested", 0.05: "groups_supported"}.get(p, "not_supported")
+    else:
+        verdict = "not_tested" if p is None else levels[0].max() > 0 and "groups_supported"
+    marked = [profiles.Gene(name, 2.0, 1.5, 0.1, 0.9, 0.1) for name in names[:10]]
     properties = [schema.Property(name, 1.5, (1.4, 1.6), -0.25, 0.9) for name in names[:12]]
     trials = [findings.Trial(n, SETTING, "complete", *rng.random(2).tolist()) for n in range(30)]
     chosen = findings.Candidate(3, SETTING, 0.8, 0.01, 0.9, 0.9, 0.6, 0.2, chosen=True)
-    verdicts = {None: "not_tested", 0.05: "groups_supported"}
     record = schema.Record(
-        verdict=verdicts.get(p, "not_supported"),
+        verdict=(verdict if n_groups > 1 or p is None else None) or "not_supported",
+        method=method,
+        level=level,
+        tree=tree,
+        borders=tested,
+        markers=[profiles.Markers(label, None, marked) for label in range(n_groups) if genes],
         metrics=metrics,
         flags=raised_flags(metrics),
         seed=0,
@@ -63,11 +103,18 @@ def invent_run(n_groups=3, names=("fe_h", "mg_fe", "age"), *, searched=True, p=0
             [schema.Column(name, "feature", "numeric", 1) for name in names],
             {},
         ),
-        clusterer=None if searched else f"KMeans({text})",
-        search=findings.Search(trials, [chosen], SETTING) if searched else None,
+        clusterer=f"KMeans({text})" if method == "estimator" else None,
+        search=findings.Search(trials, [chosen], SETTING) if method == "search" else None,
         calibration=[_test(family, p, rng) for family in FAMILIES if p],
         groups=[
-            schema.Group(label, 20, 0.8, (0.5, 1.0), 0.9, properties, [f"id of {text}"])
+            schema.Group(
+                label,
+                int((labels == label).sum()),
+                *((0.8, (0.5, 1.0), 0.9) if refitted else (None, None, None)),
+                properties,
+                [f"id of {text}"],
+                **{key: getattr(reported[label], key) for key in ("status", "p", "name") if tree},
+            )
             for label in range(n_groups)
         ],
         cross_table=schema.CrossTable(list(names[:200]), [[7] * len(names[:200])] * (n_groups + 1)),
@@ -82,10 +129,52 @@ def invent_run(n_groups=3, names=("fe_h", "mg_fe", "age"), *, searched=True, p=0
             "x",
         ),
     )
-    return schema.Run(record, {"labels": labels, **arrays})
+    drawn = drawn_rows(levels[-1], record.seed)
+    arrays |= feature_arrays(values, names, np.arange(rows), drawn, [])
+    kind = profiles.OtherColumn("kind", np.arange(rows, dtype=np.int8) % 2, ["even", "odd"])
+    arrays |= profiles.column_arrays([kind]) | {
+        "labels": labels,
+        "levels": levels,
+        "ids": np.array([f"row {row}" for row in range(rows)], object),
+        "map": layout.T.copy(),
+        "own_support": support if refitted else np.full(rows, np.nan),
+    }
+    return schema.Run(record, arrays)
+
+
+def _levels(labels, statuses, names):
+    """The groups, after a level that joins some, or else before one that splits the first."""
+    count = labels.max() + 1
+    if statuses is None or not count:
+        return [], [], 0, labels[None]
+    chain = list(islice(cycle(statuses), count - 1))
+    if set(chain) <= {"separated"}:
+        finer = np.where((labels == 0) & (np.arange(len(labels)) > len(labels) / 2), count, labels)
+        level, levels, chains = 0, [labels, finer], [chain, [*chain, "separated"]]
+    else:
+        joined = np.where(labels < 0, -1, np.r_[0, np.cumsum(np.equal(chain, "separated"))][labels])
+        level, levels, chains = 1, [joined, labels], [["separated"] * joined.max(), chain]
+    tree, borders = [], []
+    for number, (each, chain) in enumerate(zip(levels, chains, strict=True)):
+        for group in range(each.max() + 1):
+            own = set(chain[max(group - 1, 0) : group + 1])
+            status = "slice" if "continuous" in own else "undecided"
+            status = "distinct" if own == {"separated"} else status
+            parent = int(levels[0][each == group][0]) if number else None
+            name = names[group] if names and number == level else None
+            size = int((each == group).sum())
+            tree.append(Branch(number, group, parent, size, status, 0.01, name))
+        valley = [3, 9, 20, 11, 4, 1, 5, 14, 6, 2]
+        borders += [
+            Border(number, a, a + 1, 4.2, 1e-9 if status == "separated" else 1, status, valley)
+            for a, status in enumerate(chain)
+        ]
+    return tree, borders, level, np.array(levels)
 
 
 def _test(family, p, rng):
+    if p == "skipped":
+        return findings.Calibration(family, "panel", 0.0, [], 0, None, None, False, False)
     reached = round(20 * p) - 1
     copies = (rng.uniform(0, 0.3, 19) + 0.6 * (np.arange(19) < reached)).tolist()
     return findings.Calibration(
@@ -96,6 +185,27 @@ def _test(family, p, rng):
 @pytest.fixture(scope="session")
 def invented():
     return invent_run
+
+
+@pytest.fixture(scope="session")
+def words():
+    """The text of a page, as a reader has it."""
+    markup = re.compile(r"<style>.*?</style>|<script.*?</script>|<[^>]+>", re.S)
+    return lambda page: " ".join(unescape(markup.sub(" ", page)).split())
+
+
+@pytest.fixture
+def without_charts(monkeypatch):
+    """For tests of a page's words, which then take a twentieth of the time."""
+    monkeypatch.setattr("starfold.report.figures.chart", lambda *_: "")
+
+
+@pytest.fixture(scope="module")
+def browser(require):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(chromium, "needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

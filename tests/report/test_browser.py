@@ -1,9 +1,6 @@
 """The pages as Chromium shows them, opened from disk."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 # The lowest contrast, as WCAG defines it, between any text and the page behind it.
 LEAST_CONTRAST = """() => {
@@ -26,14 +23,6 @@ FAULTS = """() => ({
   undescribed: document.querySelectorAll("svg:not(:has(> title))").length,
   wordless: document.querySelectorAll(".badge:empty").length,
 })"""
-
-
-@pytest.fixture(scope="module")
-def browser(require):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    require(chromium, "needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
+import json
 import re
+from base64 import b64decode
 from dataclasses import replace
-from html import unescape
 from typing import get_args
 
 import numpy as np
@@ -11,42 +12,23 @@ import starfold
 from starfold.base.config import CopyFamily
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS
-from starfold.record.figure_data import HEAT_CELLS, MAP_CELLS
 from starfold.report.run_page import render_run
 from starfold.report.terminal import summary
-from starfold.report.text import measured, number
+from starfold.report.text import columns, labels, measured, number, p_value
 
 HOSTILE = ("<script>alert(1)</script>", "$x_1$ `a` {{ 1 }}", '"><img src=x>\x1b[31m\x00&amp;')
 
 
-def words(page):
-    return " ".join(unescape(re.sub(r"<style>.*?</style>|<[^>]+>", " ", page, flags=re.S)).split())
-
-
-@pytest.mark.parametrize(
-    ("shape", "headline"),
-    [
-        ({}, "Groups are supported"),
-        ({"p": 0.2}, "No groups are supported"),
-        ({"p": None}, "Groups were found, but not tested"),
-        ({"n_groups": 0, "p": 0.5}, "No groups were found"),
-        ({"n_groups": 1, "searched": False}, "Groups are supported"),
-    ],
-)
-def test_page_and_summary_lead_with_the_verdict(invented, shape, headline):
-    run = invented(**shape)
-    assert re.search("<h2[^>]*>(.*?)</h2>", render_run(run))[1] == headline
-    assert summary(run.record).startswith(headline)
-
-
-def test_the_page_holds_every_metric_and_the_advice_for_every_flag(invented):
+def test_the_page_holds_every_metric_and_flag(invented, words, without_charts):
     run = invented()
     page = render_run(replace(run, record=replace(run.record, flags=list(FLAGS))))
-    assert [key for key in run.record.metrics if f"<code>{key}</code>" not in page] == []
-    assert [name for name, flag in FLAGS.items() if flag.advice[:25] not in words(page)] == []
+    assert [key for key in [*run.record.metrics, *FLAGS] if f"<code>{key}</code>" not in page] == []
+    advised = [flag for flag in FLAGS.values() if flag.about != "verdict"]
+    assert [flag.name for flag in advised if flag.advice[:25] not in words(page)] == []
+    assert page.index("<code>search_stopped_early") > page.index('id="notes"')
 
 
-def test_the_floor_of_p_and_the_narrower_question_are_explained(invented):
+def test_the_floor_of_p_and_the_narrower_question_are_explained(invented, without_charts):
     floor = "the lowest that this many copies can give"
     assert floor in render_run(invented())
     above = render_run(invented(p=0.2))
@@ -65,60 +47,102 @@ def test_the_floor_of_p_and_the_narrower_question_are_explained(invented):
         ({"table.repeated_rows": 12}, "12 repeated rows"),
     ],
 )
-def test_departures_from_the_plain_method_are_disclosed(invented, metrics, said):
+def test_departures_from_the_plain_method_are_disclosed(invented, without_charts, metrics, said):
     run = invented(metrics=metrics)
     page = render_run(run)
-    assert said in re.search(r'<section class="verdict.*?</section>', page, re.S)[0]
+    assert said in re.search(r'id="notes".*?</ul>', page, re.S)[0]
     assert said in re.search(r"<blockquote>.*?</blockquote>", page, re.S)[0]
     assert said in " ".join(summary(run.record).split())
     assert said not in render_run(invented())
 
 
-def test_a_given_clusterer_is_not_described_as_umap(invented):
-    paper = re.compile(r'id="paper".*id="provenance"', re.S)
-    assert "McInnes" in paper.search(render_run(invented()))[0]
-    given = paper.search(render_run(invented(searched=False)))[0]
-    assert "KMeans" in given
-    assert "McInnes" not in given
-
-
 @pytest.mark.parametrize("first", range(len(HOSTILE)))
-def test_users_text_stays_text(invented, first):
-    run = invented(names=(HOSTILE[first], HOSTILE[1]), searched=False)
+def test_users_text_stays_text(invented, words, first):
+    text = HOSTILE[first]
+    run = invented(names=(text, HOSTILE[1]), searched=False, group_names=[text, "b", "c"])
+    run.arrays["ids"][:] = text
     page = render_run(run)
-    assert not re.search("<script|<img", page)
-    assert HOSTILE[first][:13] in words("".join(re.findall("<svg.*?</svg>", page, re.S)))
+    assert not re.search("<img|<script>", page)
+    assert page.count("</script>") == 2
+    assert text[:13] in words("".join(re.findall("<svg.*?</svg>", page, re.S)))
+    assert rows_of(page)["ids"][0] == text
     assert "\x1b" not in summary(run.record)
 
 
-def test_many_groups_and_columns_stay_under_three_megabytes(invented):
-    run = invented(300, [f"a rather long name for the column at {index}" for index in range(1000)])
-    # The costliest figures: every cell of the map filled and weak, and a heat map with no runs.
-    rng, cells = np.random.default_rng(0), np.argwhere(np.ones((MAP_CELLS, MAP_CELLS)))
-    run.arrays.update(
-        {
-            "figure.map.cell": cells,
-            "figure.map.group": rng.integers(300, size=len(cells)),
-            "figure.map.rows": np.ones(len(cells)),
-            "figure.map.support": np.zeros(len(cells)),
-            "figure.association.percent": rng.integers(100, size=(HEAT_CELLS, HEAT_CELLS)),
-        }
+def rows_of(page):
+    return json.loads(re.search('id="rows">(.*?)</script>', page)[1])
+
+
+def test_a_site_gets_no_row_even_from_a_full_run(invented):
+    run = invented()
+    assert "row 17" in render_run(run)
+    assert not re.search("row 17|<script|<canvas", render_run(run, site_root="../"))
+
+
+def test_the_same_run_gives_the_same_bytes(invented):
+    assert render_run(invented()) == render_run(invented())
+
+
+def test_a_long_table_is_drawn_as_a_sample_that_keeps_its_rare_groups(invented, without_charts):
+    run = invented(rows=120_000)
+    run.arrays["levels"][-1, 4:][run.arrays["levels"][-1, 4:] == 2] = -1  # one row is left
+    page = render_run(run)
+    rows = rows_of(page)
+    assert (len(rows["ids"]), rows["rows"]) == (50_000, 120_000)
+    assert "row 3" in rows["ids"]
+    assert "A sample of 50,000 of the 120,000 rows" in page
+    assert "A sample of 50,000" not in render_run(invented())
+
+
+def test_a_columns_codes_say_what_each_row_holds(invented, without_charts):
+    run = invented()
+    column = next(each for each in rows_of(render_run(run))["columns"] if each["name"] == "age")
+    for code, value in zip(b64decode(column["codes"]), run.arrays["drawn.values"][2], strict=True):
+        low, *_, high = map(float, 2 * column["words"][code].split(" to "))
+        assert low - 0.006 * abs(low) <= value <= high + 0.006 * abs(high)
+
+
+def test_any_table_stays_under_five_megabytes(invented):
+    names = [f"{'列' * 150} {index}" for index in range(400)]
+    run = invented(
+        400, names[:40], group_names=names, rows=52_000, borders=("separated", "undecided")
     )
-    assert len(render_run(run).encode()) < 3e6
-    assert len(summary(run.record).splitlines()) < 60
+    run.arrays["ids"] += "<" * 300
+    page = render_run(run)
+    assert len(page.encode()) < 5e6
+    assert 1_000 < len(rows_of(page)["ids"]) < 50_000
+    lines = summary(run.record).splitlines()
+    assert len(lines) < 70
+    assert max(columns(line) for line in lines if line.startswith("  ")) <= 100
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"a very long name of the measurement {side} after washing twice" for side in "AB"],
+        [f"{'测量' * 20}{number}{'结果' * 20}" for number in range(12)],
+        ["x" * 60, "x" * 61, "x" * 60 + "\n"],
+    ],
+)
+def test_different_names_never_read_the_same(names):
+    short = labels(names, 20)
+    assert len(set(short)) == len(names)
+    assert max(map(columns, short)) <= 24
 
 
 def test_numbers_keep_what_matters():
     assert [number(x) for x in (None, 12345, 0.5, -0.0, 2e-7)] == [
         *("n/a", "12,345", "0.500", "0.000", "2e-07")
     ]
+    assert [number(x) for x in (145.579, 12.345, 1.2345)] == ["146", "12.3", "1.23"]
+    assert [p_value(p) for p in (0.05, 0.0504, 0.123, 3e-50)] == ["0.05", "0.0504", "0.12", "3e-50"]
     assert measured(2459000.25, 2459000.75) == "2459000.25"
     assert measured(1234.56, 0) == "1235"
     assert measured(-0.41723, -0.08) == "-0.417"
 
 
 @pytest.mark.parametrize("clusterer", [None, DBSCAN(eps=1e-6), DBSCAN(eps=100)], ids=repr)
-def test_every_key_of_a_real_run_is_catalogued_and_shown(clusterer):
+def test_every_key_of_a_real_run_is_catalogued_and_shown(clusterer, words):
     rng = np.random.default_rng(0)
     kinds = rng.integers(2, size=150)
     table = rng.normal(size=(150, 3)) + 8 * kinds[:, None]

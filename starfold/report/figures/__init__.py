@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from starfold.base.arrays import NOISE
 from starfold.record.schema import Run
 from starfold.report.drawing import SIZE, Draw, Figure, Size, chart, picture
-from starfold.report.figures import evidence, maps
+from starfold.report.figures import evidence, maps, structure
+from starfold.report.levels import borders_of, levels_of
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,24 @@ class Plot:
 
 
 def _refitted(run: Run) -> bool:
-    return any(group.recurrence is not None for group in run.record.groups)
+    has_figures = "figure.association.pairs" in run.arrays
+    return has_figures and any(group.recurrence is not None for group in run.record.groups)
+
+
+def _lines(count: int, inches: float, most: int) -> float:
+    return 0.5 + inches * min(count, most)
+
+
+def _tree_size(run: Run) -> Size:
+    levels = levels_of(run.record)
+    return min(2.3 * len(levels), 4.8), _lines(max(map(len, levels)), 0.24, 32)
 
 
 PLOTS = {
     "map": Plot(
         "The map",
-        "Rows that lie close here are alike. The map is for the eye only: the sizes of its "
-        "islands and the distances between them mean little. Grey rows are in no group.",
+        "Rows that lie close here are alike. The map is a separate layout, for the eye only: the "
+        "sizes of its islands and the gaps between them mean little.",
         maps.groups,
         "a map",
         lambda run: "figure.map.cell" in run.arrays,
@@ -48,6 +59,46 @@ PLOTS = {
         _refitted,
         size=lambda run: (4.2, 3.7),
         adapts_to_page=True,
+    ),
+    "tree": Plot(
+        "How the groups nest",
+        "Each box is a group, with its rows, beside the coarser group that holds it. ● is "
+        "distinct, ◐ a slice and ○ undecided.",
+        structure.tree,
+        "levels",
+        lambda run: run.record.tree,
+        size=_tree_size,
+        adapts_to_page=True,
+    ),
+    "borders": Plot(
+        "Between the groups",
+        "The rows across each border, weakest first. A separated border has a valley.",
+        structure.borders,
+        "tested borders",
+        lambda run: run.record.borders,
+        size=lambda run: (2.0, _lines(len(borders_of(run.record, run.record.level)), 0.32, 20)),
+    ),
+    "profiles": Plot(
+        "What sets each group apart",
+        "Red where a group's rows lie above the other rows, and blue where below, by Cliff's "
+        "delta. Any numbers are the group's medians. A dot is a column that is not among the "
+        "group's most telling.",
+        structure.profiles,
+        "groups that differ from other rows",
+        lambda run: structure.telling_columns(run.record),
+        size=lambda run: (
+            min(0.8 + 0.45 * len(run.record.groups), 3.2),
+            _lines(len(structure.telling_columns(run.record)), 0.22, structure.MOST_COLUMNS),
+        ),
+    ),
+    "genes": Plot(
+        "Genes that are higher in each group",
+        "The share of each group's cells in which a gene is found, against that of all other "
+        "cells. Of the group's marker genes, these differ most in that share.",
+        structure.genes,
+        "the genes of an AnnData table",
+        lambda run: structure.marker_rows(run.record),
+        size=lambda run: (2.0, _lines(len(structure.marker_rows(run.record)), 0.15, 30)),
     ),
     "calibration": Plot(
         "The table against its copies",

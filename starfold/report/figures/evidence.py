@@ -14,7 +14,7 @@ from starfold.record.schema import Run
 from starfold.report import text
 from starfold.report.colours import BLUE, GREY, ORANGE, RED
 from starfold.report.drawing import PLAIN, Style, ink, key, name_ticks
-from starfold.report.levels import default_level, levels_of
+from starfold.report.levels import levels_of
 
 # From clear to blue, so that it shades any paper.
 _SHADES = LinearSegmentedColormap.from_list("starfold", [to_rgba(BLUE, 0), to_rgba(BLUE, 1)])
@@ -105,7 +105,7 @@ def copies(run: Run, ax: Axes, family: str = "table") -> None:
 
 
 def recurrence(run: Run, ax: Axes) -> None:
-    groups, nodes = run.record.groups, levels_of(run.record)[default_level(run.record)]
+    groups, nodes = run.record.groups, levels_of(run.record)[run.record.level]
     places, few = np.arange(len(groups)), len(groups) <= 30
     lows, highs = np.array([group.recurrence_band for group in groups], dtype=float).T
     span: Style = {"color": BLUE, "alpha": 0.35, "linewidth": 5 if few else 1.5}
@@ -149,7 +149,7 @@ def heat_map(run: Run, ax: Axes) -> None:
     ends, gaps = np.append(starts[1:], cells), np.full(len(starts), np.nan)
     xs, ys = (starts, ends, ends, starts, starts, gaps), (starts, starts, ends, ends, starts, gaps)
     ax.plot(np.ravel(xs, "F"), np.ravel(ys, "F"), color=ink(), linewidth=0.5)
-    nodes = levels_of(run.record)[default_level(run.record)]
+    nodes = levels_of(run.record)[run.record.level]
     names = [*text.labels([node.name for node in nodes], 14), "none"]  # NOISE takes the last
     named: dict[float, str] = {}
     for middle, group in zip((starts + ends) / 2, groups[starts], strict=True):

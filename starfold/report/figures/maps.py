@@ -11,7 +11,7 @@ from starfold.record.schema import Run
 from starfold.report import text
 from starfold.report.colours import GREY, RAMP
 from starfold.report.drawing import PLAIN, key, paper
-from starfold.report.levels import Node, default_level, levels_of
+from starfold.report.levels import Node, level_or_default, levels_of
 from starfold.report.points import Points, label_places, points_of
 
 MOST_IN_LEGEND = 24
@@ -23,10 +23,9 @@ _NAME_SIZE = 8
 def groups(run: Run, ax: Axes, level: int | None = None, on_page: bool = False) -> None:
     """On a page, the table of groups is the legend."""
     points, levels = points_of(run), levels_of(run.record)
-    level = default_level(run.record) if level is None else level
+    level = level_or_default(run.record, level)
     if level not in points.labels:
-        known = ", ".join(map(str, points.labels))
-        raise InputError(f"this run holds no map of level {level!r}; it has {known}")
+        raise InputError(f"a slim record holds only the map of level {run.record.level}")
     labels, nodes = points.labels[level], levels[level]
     _frame(ax, points, f"{text.counted(len(nodes), 'group')} in {run.record.table.name}", on_page)
     names = text.labels([node.name for node in nodes], 30)
@@ -64,7 +63,7 @@ def support(run: Run, ax: Axes, on_page: bool = False) -> None:
     points = points_of(run)
     assert points.support is not None
     _frame(ax, points, "How firmly each row stays with its group", on_page)
-    noise = points.labels[default_level(run.record)] == NOISE
+    noise = points.labels[run.record.level] == NOISE
     _dots(ax, points, noise, GREY, on_page, 0.7)
     metric, entries = lookup("refits.own_support"), {}
     values, which = np.unique(np.floor(points.support * 1000 + 1e-3) / 1000, return_inverse=True)
@@ -120,7 +119,7 @@ def _name_groups(ax: Axes, nodes: list[Node], places: Floats) -> None:
         if (across & (np.abs(taken[:, 1] - y) < 1.45 * _NAME_SIZE)).any():
             continue
         taken = np.vstack([taken, (x, y, half)])
-        box = {"boxstyle": "round,pad=0.18", "fc": paper(), "ec": node.colour, "alpha": 0.85}
+        box = {"boxstyle": "round,pad=0.18", "fc": paper(), "ec": node.colour, "alpha": 0.8}
         style = {"ha": "center", "va": "center", "size": _NAME_SIZE, "in_layout": False, **PLAIN}
         ax.text(places[node.group, 0], places[node.group, 1], name, bbox=box, **style)
 

@@ -1,0 +1,101 @@
+"""What each group is, in the user's own terms: classes, categories, genes and columns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from starfold.record.schema import Group, Record
+from starfold.report.levels import Node
+from starfold.report.text import label, labels, listed, measured, whole_percent
+
+MOST_CLASSES = 30
+MOST_CROSSED_GROUPS = 30
+_TELLING_EFFECT = 0.3  # Cliff's delta
+
+
+@dataclass(frozen=True)
+class Phrase:
+    words: str
+    aside: str = ""  # the figures or the source, for where there is room
+
+
+def describe(record: Record, group: Group, width: int = 60) -> list[Phrase]:
+    """The most telling first. Genes take the place of the components that were fitted."""
+    genes = marker_genes(record, group.label)
+    return _traits(record, group, width) + (
+        [Phrase(", ".join(labels(genes[:4], width)), "genes")] if genes else _columns(group, width)
+    )
+
+
+def marker_genes(record: Record, group: int, versus: int | None = None) -> list[str]:
+    found = (m.genes for m in record.markers if m.group == group and m.versus == versus)
+    return [gene.name for gene in next(found, [])]
+
+
+def _traits(record: Record, group: Group, width: int) -> list[Phrase]:
+    traits = {}
+    if cross := record.cross_table:
+        counts = cross.counts[group.label]
+        if 2 * max(counts) > sum(counts):
+            names = (column.name for column in record.table.columns if column.role == "known class")
+            commonest = cross.classes[counts.index(max(counts))]
+            traits[next(names, "class")] = max(counts) / sum(counts), commonest
+    for profile in record.profiles:
+        for trait in profile.traits:
+            if trait.group == group.label:
+                traits.setdefault(profile.column, (trait.share, trait.category))
+    phrases = []
+    for column, (share, category) in [*traits.items()][:2]:
+        name, value = label(column, width), label(category, width)
+        # "98% 3" and "98% yes" say nothing without their column.
+        if len(value) < 4 or value.lower() in ("true", "false", value.upper()):
+            phrases.append(Phrase(f"{whole_percent(share)} {name} = {value}"))
+        else:
+            phrases.append(Phrase(f"{whole_percent(share)} {value}", name))
+    return phrases
+
+
+def _columns(group: Group, width: int) -> list[Phrase]:
+    telling = [p for p in group.properties if abs(p.effect or 0) >= _TELLING_EFFECT][:2]
+    phrases = []
+    for each, name in zip(telling, labels([p.column for p in telling], width), strict=True):
+        own, others = each.median, each.others_median
+        assert others is not None and each.effect is not None
+        side = "high" if each.effect > 0 else "low"
+        medians = f"{measured(own, others)} against {measured(others, own)}"
+        phrases.append(Phrase(f"{side} {name}", medians))
+    return phrases
+
+
+def relatives(levels: list[list[Node]], node: Node, reported: int) -> str:
+    """The reported groups that a coarser group joins, or the one that holds a finer group."""
+
+    def ancestor(start: Node, level: int) -> Node | None:
+        while start.level > level and start.parent is not None:
+            start = levels[start.level - 1][start.parent]
+        return start if start.level == level else None
+
+    if node.level > reported:
+        whole = ancestor(node, reported)
+        return (
+            f"{label(whole.title)} of level {reported}" if whole else "rows that were in no group"
+        )
+    parts = [label(each.name) for each in levels[reported] if ancestor(each, node.level) is node]
+    return f"{listed(parts, 12)} of level {reported}" if parts else ""
+
+
+def crossed(names: list[str], counts: list[list[int]], nodes: list[Node]) -> dict[str, Any]:
+    """A table of rows by group (noise last) and category, cut to the largest and commonest."""
+    cells = np.array(counts)
+    kept = np.sort(np.argsort(-cells.sum(axis=0), kind="stable")[:MOST_CLASSES])
+    rows: list[Node | None] = [*nodes[:MOST_CROSSED_GROUPS], *[None] * bool(cells[-1].any())]
+    lines = [cells[node.group if node else -1] for node in rows]
+    return {
+        "headings": labels([names[index] for index in kept], 32),
+        "rows": [
+            (node, line[kept].tolist(), int(line.sum()))
+            for node, line in zip(rows, lines, strict=True)
+        ],
+        "whole": len(kept) == len(names) and len(nodes) <= MOST_CROSSED_GROUPS,
+    }

@@ -1,0 +1,410 @@
+// The report's explorer. It adds to a page that reads whole without it.
+// starfold/report/explorer.py packs its data. Users' text is only ever set as text.
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("rows").textContent);
+const count = data.ids.length;
+const BLANK = 255;
+const GRID = 65535;
+const MARGIN = 0.06;
+const REACH = 14; // how near the pointer must be to a row, in pixels
+const FONT = "600 12px system-ui, sans-serif";
+
+const bytes = (text) => {
+  const letters = atob(text);
+  const result = new Uint8Array(letters.length);
+  for (let i = 0; i < result.length; i++) result[i] = letters.charCodeAt(i);
+  return result;
+};
+const xs = new Uint16Array(bytes(data.x).buffer);
+const ys = new Uint16Array(bytes(data.y).buffer);
+const support = data.support && bytes(data.support);
+const levels = data.levels.map((level) => ({
+  ...level,
+  labels: new (level.count < 32768 ? Int16Array : Int32Array)(bytes(level.labels).buffer),
+  byNumber: new Map(level.groups.map((each) => [each.group, each])),
+}));
+
+const canvas = byId("canvas");
+const pen = canvas.getContext("2d");
+const view = { x: GRID / 2, y: GRID / 2, zoom: 1 };
+const state = { level: data.level, column: null, chosen: [], row: -1, frame: 0 };
+
+function element(tag, text = "", style = {}) {
+  const made = document.createElement(tag);
+  made.textContent = text;
+  Object.assign(made.style, style);
+  return made;
+}
+
+// Geometry
+
+const scale = (side) => (side * view.zoom) / (GRID * (1 + 2 * MARGIN));
+
+function projection() {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  const [across, up] = [scale(width), scale(height)];
+  return [(x) => width / 2 + (x - view.x) * across, (y) => height / 2 - (y - view.y) * up];
+}
+
+function nearest(left, top, reach = REACH) {
+  const [toLeft, toTop] = projection();
+  let [found, least] = [-1, reach ** 2];
+  for (let row = 0; row < count; row++) {
+    const distance = (toLeft(xs[row]) - left) ** 2 + (toTop(ys[row]) - top) ** 2;
+    if (distance < least) [found, least] = [row, distance];
+  }
+  return found;
+}
+
+function pan(right, down) {
+  const slack = (GRID / 2) * (view.zoom > 1);
+  const within = (place) => Math.min(Math.max(place, GRID / 2 - slack), GRID / 2 + slack);
+  view.x = within(view.x + right / scale(canvas.clientWidth));
+  view.y = within(view.y - down / scale(canvas.clientHeight));
+  canvas.classList.toggle("zoomed", view.zoom > 1);
+  redraw();
+}
+
+// The place that is `right` and `down` of the middle stays where it is.
+function zoom(factor, right = 0, down = 0) {
+  const before = view.zoom;
+  view.zoom = Math.min(Math.max(before * factor, 1), 256);
+  pan(right * (view.zoom / before - 1), down * (view.zoom / before - 1));
+}
+
+// The keys and buttons zoom towards the row that was found, or else the chosen group.
+function zoomOnChoice(factor) {
+  zoom(factor);
+  const group = levels[state.level].byNumber.get(state.chosen[0]);
+  const place = state.row >= 0 ? [xs[state.row], ys[state.row]] : group?.at;
+  if (place) centreOn(...place);
+}
+
+function centreOn(x, y) {
+  Object.assign(view, { x, y });
+  pan(0, 0);
+}
+
+// Drawing
+
+function shade(percent) {
+  const place = (percent / 100) * (data.ramp.length - 1);
+  const step = Math.min(Math.floor(place), data.ramp.length - 2);
+  const [low, high] = data.ramp.slice(step);
+  return `color-mix(in srgb, ${low}, ${high} ${Math.round(100 * (place - step))}%)`;
+}
+
+function colourOf(code) {
+  const { column } = state;
+  if (column ? code === BLANK : code < 0) return data.grey;
+  if (column?.shades) return shade(column.shades[code]);
+  return (!column && levels[state.level].byNumber.get(code)?.colour) || data.palette[code % BLANK];
+}
+
+function draw() {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  const [toLeft, toTop] = projection();
+  const { labels, groups } = levels[state.level];
+  const codes = state.column?.cells ?? labels;
+  const radius = Math.min(Math.max(20 / count ** 0.3, 0.8) * view.zoom ** 0.4, 4);
+  const isLit = (group) => !state.chosen.length || state.chosen.includes(group);
+  const inks = new Map();
+  for (const lit of [false, true]) {
+    pen.globalAlpha = lit ? 0.9 : 0.08;
+    let current;
+    for (let row = 0; row < count; row++) {
+      const [left, top, code] = [toLeft(xs[row]), toTop(ys[row]), codes[row]];
+      if (isLit(labels[row]) !== lit || left < 0 || top < 0 || left > width || top > height) {
+        continue;
+      }
+      if (code !== current) {
+        pen.fillStyle = inks.get(code) ?? colourOf(code);
+        if (!inks.has(code)) inks.set(code, pen.fillStyle);
+        current = code;
+      }
+      if (radius < 1.5) {
+        pen.fillRect(left - radius, top - radius, 2 * radius, 2 * radius);
+      } else {
+        pen.beginPath();
+        pen.arc(left, top, radius, 0, 2 * Math.PI);
+        pen.fill();
+      }
+    }
+  }
+  nameGroups(
+    state.chosen.length === 1 ? [] : groups.filter((each) => isLit(each.group)),
+    toLeft,
+    toTop,
+  );
+  point(state.row);
+}
+
+// Largest first, each on its own group, unless it would cover another name.
+function nameGroups(groups, toLeft, toTop) {
+  const { color, backgroundColor } = getComputedStyle(document.body);
+  Object.assign(pen, {
+    font: FONT,
+    textAlign: "center",
+    textBaseline: "middle",
+    globalAlpha: 0.88,
+  });
+  const taken = [];
+  for (const { short, colour, at } of groups) {
+    const half = pen.measureText(short).width / 2 + 4;
+    const [left, top] = [toLeft(at[0]), toTop(at[1])];
+    if (taken.some(([x, y, w]) => Math.abs(x - left) < w + half && Math.abs(y - top) < 17)) {
+      continue;
+    }
+    taken.push([left, top, half]);
+    const inside = Math.min(Math.max(left, half), canvas.clientWidth - half);
+    if (Math.abs(inside - left) > half) continue;
+    pen.beginPath();
+    pen.roundRect(inside - half, top - 8, 2 * half, 16, 5);
+    Object.assign(pen, { fillStyle: backgroundColor, strokeStyle: colour });
+    pen.fill();
+    pen.stroke();
+    pen.fillStyle = `${colour}55`; // it may cover a small group whole
+    pen.fill();
+    pen.fillStyle = color;
+    pen.fillText(short, inside, top + 0.5);
+  }
+}
+
+function redraw() {
+  cancelAnimationFrame(state.frame);
+  state.frame = requestAnimationFrame(draw);
+}
+
+// Pointing and choosing
+
+function describe(row) {
+  const { labels, byNumber } = levels[state.level];
+  const group = labels[row];
+  const lines = [group < 0 ? "in no group" : (byNumber.get(group)?.title ?? `group ${group}`)];
+  const ownLevel = state.level === data.level ? "" : ` at level ${data.level}`;
+  if (support && support[row] !== BLANK) lines.push(`support ${support[row]}%${ownLevel}`);
+  const { column } = state;
+  if (column?.words) lines.push(`${column.name}: ${column.words[column.cells[row]] ?? "blank"}`);
+  return lines;
+}
+
+// The tip and the ring are elements, so that pointing never redraws the map.
+function point(row) {
+  const [tip, ring] = [byId("tip"), byId("ring")];
+  const [toLeft, toTop] = projection();
+  const [left, top] = [toLeft(xs[row]), toTop(ys[row])];
+  const { clientWidth: width, clientHeight: height } = canvas;
+  tip.hidden = ring.hidden = !(left >= 0 && top >= 0 && left <= width && top <= height);
+  if (tip.hidden) return;
+  tip.replaceChildren(element("b", data.ids[row]), ...describe(row).map((x) => element("div", x)));
+  ring.style.translate = `${left}px ${top}px`;
+  const beside = Math.max(Math.min(left + 12, width - tip.offsetWidth), 0);
+  tip.style.translate = `${beside}px ${
+    top > height / 2 ? top - 12 - tip.offsetHeight : top + 12
+  }px`;
+}
+
+function pin(row, more = "") {
+  state.row = row;
+  byId("found").textContent = row < 0
+    ? more
+    : `${[data.ids[row], ...describe(row)].join(" · ")}${more}`;
+  point(row);
+}
+
+// `name` is the id of a group's or a border's row: "group-LEVEL-G" or "border-LEVEL-A-B".
+function choose(name) {
+  const [level, ...groups] = name ? name.split("-").slice(1).map(Number) : [state.level];
+  Object.assign(state, { level, chosen: groups, name });
+  if (!state.column) byId("colour").value = `level ${level}`;
+  const marked = [name, ...groups.map((group) => `group-${level}-${group}`)];
+  for (const each of document.querySelectorAll("[aria-current]")) each.ariaCurrent = null;
+  for (const each of document.querySelectorAll(marked.map((id) => `[href="#${id}"]`).join())) {
+    each.ariaCurrent = "true";
+  }
+  const row = byId(name);
+  for (let fold = row?.closest("details"); fold; fold = fold.parentNode.closest("details")) {
+    fold.open = true;
+  }
+  const parts = [...(row?.querySelectorAll("th, td") ?? [])].map((cell) => {
+    const copy = element("div", cell.dataset.name ? `${cell.dataset.name} ` : "");
+    copy.append(...cell.cloneNode(true).childNodes);
+    for (const link of copy.querySelectorAll("a")) link.replaceWith(element("b", link.textContent));
+    return copy;
+  });
+  byId("chosen").replaceChildren(...parts);
+  redraw();
+}
+
+const groupAt = (row) => {
+  const group = levels[state.level].labels[row];
+  return group >= 0 ? `group-${state.level}-${group}` : "";
+};
+
+function find(wanted) {
+  const lower = wanted.toLowerCase();
+  const exact = data.ids.indexOf(wanted);
+  const matches = (id, row) => (id.toLowerCase().includes(lower) ? [row] : []);
+  const rows = exact >= 0 ? [exact] : wanted ? data.ids.flatMap(matches) : [];
+  const [row = -1] = rows;
+  choose(groupAt(row));
+  if (row < 0) {
+    return pin(row, wanted && "No row on the map has this id. labels.csv lists every row.");
+  }
+  centreOn(xs[row], ys[row]);
+  pin(row, exact >= 0 ? "" : ` (not that id, but the first of ${rows.length} that contain it)`);
+}
+
+function colourBy(value) {
+  const [kind, index] = value.split(" ");
+  const column = kind === "column" ? data.columns[index] : null;
+  if (column) column.cells ??= bytes(column.codes);
+  state.column = column;
+  const swatch = (words, background) => {
+    const entry = element("span", words);
+    entry.prepend(element("i", "", { background }));
+    return entry;
+  };
+  const key = [];
+  if (column?.shades) {
+    const background = `linear-gradient(to right, ${data.ramp})`;
+    key.push(column.ends[0], element("i", "", { background, width: "8rem" }), column.ends[1]);
+  } else if (column) {
+    key.push(...column.words.map((words, code) => swatch(words, colourOf(code))));
+  }
+  if (column?.cells.includes(BLANK)) key.push(swatch("no value", data.grey));
+  byId("key").replaceChildren(...key);
+  if (!column && Number(index) !== state.level) {
+    state.level = Number(index);
+    choose("");
+  }
+  pin(state.row);
+  redraw();
+}
+
+// Controls
+
+function fillMenu() {
+  const sections = new Map();
+  const offer = (label, words, value) => {
+    if (!sections.has(label)) sections.set(label, Object.assign(element("optgroup"), { label }));
+    sections.get(label).append(new Option(words, value));
+  };
+  levels.forEach((level, index) => {
+    const words = `${level.count} group${level.count === 1 ? "" : "s"}`;
+    offer("Groups", levels.length > 1 ? `Level ${index}: ${words}` : words, `level ${index}`);
+  });
+  const missing = data.offered - data.columns.length;
+  if (support) {
+    const shades = [...Array(101).keys()];
+    const column = { name: "Support", section: "Groups", ends: ["0%", "100%"] };
+    data.columns.unshift({ ...column, shades, cells: support });
+  }
+  for (const [index, { section, name }] of data.columns.entries()) {
+    offer(section, name, `column ${index}`);
+  }
+  byId("colour").append(...sections.values());
+  if (missing > 0) {
+    byId("colour").append(
+      Object.assign(new Option(`${missing} more are not in this file`), { disabled: true }),
+    );
+  }
+  byId("colour").value = `level ${data.level}`;
+}
+
+const fromMiddle = (event) => [
+  event.offsetX - canvas.clientWidth / 2,
+  event.offsetY - canvas.clientHeight / 2,
+];
+let drag = null;
+
+canvas.onpointerdown = (event) => {
+  drag = { x: event.clientX, y: event.clientY, moved: 0 };
+  canvas.setPointerCapture(event.pointerId);
+};
+canvas.onpointermove = (event) => {
+  if (!drag) return point(nearest(event.offsetX, event.offsetY));
+  const [right, down] = [drag.x - event.clientX, drag.y - event.clientY];
+  drag = { x: event.clientX, y: event.clientY, moved: drag.moved + Math.hypot(right, down) };
+  if (view.zoom > 1) pan(right, down);
+};
+canvas.onpointerup = (event) => {
+  if (drag?.moved < 5) {
+    const row = nearest(event.offsetX, event.offsetY);
+    choose(groupAt(row));
+    pin(row);
+  }
+  drag = null;
+};
+canvas.onpointercancel = canvas.onpointerleave = () => {
+  drag = null;
+  point(state.row);
+};
+canvas.ondblclick = (event) => zoom(2, ...fromMiddle(event));
+canvas.onwheel = (event) => {
+  if (!event.ctrlKey && !event.metaKey) return; // the wheel alone still scrolls the page
+  event.preventDefault();
+  zoom(2 ** (-event.deltaY / 200), ...fromMiddle(event));
+};
+canvas.onkeydown = (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  const factor = { "+": 2, "=": 2, "-": 0.5, 0: 0 }[event.key];
+  const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+  if (factor !== undefined) zoomOnChoice(factor);
+  else if (event.key in arrows) step(...arrows[event.key]);
+  else if (event.key === "Enter") choose(groupAt(state.row));
+  else return;
+  event.preventDefault();
+};
+
+// To the nearest row that lies a little way off in this direction. The view follows.
+function step(right, down) {
+  const [toLeft, toTop] = projection();
+  const [x, y] = state.row < 0 ? [view.x, view.y] : [xs[state.row], ys[state.row]];
+  let row = state.row;
+  for (let far = 12; row === state.row && far < 2000 * view.zoom; far *= 2) {
+    const found = nearest(toLeft(x) + far * right, toTop(y) + far * down, far - 1);
+    if (found >= 0) row = found;
+  }
+  if (row >= 0) centreOn(xs[row], ys[row]);
+  pin(row);
+}
+
+byId("colour").onchange = (event) => colourBy(event.target.value);
+byId("find").oninput = (event) => find(event.target.value.trim());
+for (const button of document.querySelectorAll("[data-zoom]")) {
+  button.onclick = () => zoomOnChoice(Number(button.dataset.zoom));
+}
+byId("explorer").onclick = (event) => {
+  const link = event.target.closest("a") ?? event.target.closest("tr")?.querySelector("a");
+  const name = link?.getAttribute("href").match(/^#((?:group|border)-[-\d]+)$/)?.[1];
+  if (!name) return;
+  event.preventDefault();
+  choose(name === state.name ? "" : name);
+  pin(-1);
+  if (getComputedStyle(byId("viewer")).position !== "sticky") byId("viewer").scrollIntoView();
+};
+byId("explorer").onkeydown = (event) => {
+  if (event.key !== "Escape") return;
+  choose("");
+  pin(-1);
+};
+
+for (const link of document.querySelectorAll("#explorer svg a")) {
+  const [, level, group] = link.getAttribute("href").split("-").map(Number);
+  link.ariaLabel = `Level ${level}, ${
+    levels[level].byNumber.get(group)?.title ?? `group ${group}`
+  }`;
+}
+if (count < data.rows) {
+  const [drawn, all] = [count, data.rows].map((number) => number.toLocaleString("en"));
+  byId("sample").textContent =
+    `A sample of ${drawn} of the ${all} rows is drawn, some from every group.`;
+}
+fillMenu();
+document.documentElement.classList.add("scripted");
+new ResizeObserver(draw).observe(canvas);
+matchMedia("(prefers-color-scheme: dark)").onchange = redraw;

@@ -1,0 +1,143 @@
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from starfold.api.result import Result
+from starfold.base.errors import InputError
+from starfold.record.store import slim, write_run
+from starfold.report import colours
+from starfold.report.figures import PLOTS, available, figure_file, run_figures
+from starfold.report.levels import levels_of
+from starfold.report.plot import Plots
+from starfold.report.points import label_places
+
+MATHS = (r"$\nosuch{x}$ & <b>", "_$1 or $2")
+
+
+def texts(ax):
+    return [each.get_text() for each in ax.findobj(Text)]
+
+
+def axes():
+    return Figure().add_subplot()
+
+
+@pytest.fixture(scope="module")
+def hostile(invented):
+    return invented(names=MATHS, group_names=[*MATHS, "c"], genes=True)
+
+
+@pytest.mark.parametrize("name", PLOTS)
+def test_each_figure_draws_on_the_users_axes_and_never_parses_their_text(hostile, name):
+    ax = axes()
+    assert getattr(Result(hostile).plot, name)(ax) is ax
+    ax.figure.draw_without_rendering()  # unknown mathtext would raise here
+    assert ax.get_title()
+    assert ax.get_xlabel()
+    assert not any(each.get_parse_math() for each in ax.findobj(Text) if "$" in each.get_text())
+    assert len(ax.figure.axes) == 1
+
+
+def test_every_method_of_plot_is_a_declared_figure():
+    assert {name for name in vars(Plots) if not name.startswith("_")} == set(PLOTS)
+
+
+def test_without_axes_it_makes_its_own_and_leaves_the_style_alone(invented):
+    before = dict(matplotlib.rcParams)
+    ax = Result(invented()).plot.map(level=-1)
+    pyplot.close(ax.figure)
+    assert "4 groups in fe_h" in texts(ax)
+    assert dict(matplotlib.rcParams) | {"backend": None} == before | {"backend": None}
+
+
+def test_the_map_has_a_legend_and_each_row_in_its_groups_colour(invented):
+    run = invented()
+    ax = Result(run).plot.map(axes())
+    legend = [each.get_text() for each in ax.get_legend().get_texts()]
+    assert legend == [
+        *(f"{g.label} (n = {g.size}, distinct)" for g in run.record.groups),
+        "in no group",
+    ]
+    drawn = {line.get_color(): line.get_xydata() for line in ax.lines}
+    for node in levels_of(run.record)[run.record.level]:
+        own = run.arrays["map"][:, run.arrays["labels"] == node.group]
+        np.testing.assert_array_equal(drawn[node.colour], own.T)
+
+
+def test_a_name_sits_on_its_own_group_even_around_another():
+    turn = np.linspace(0, 2 * np.pi, 200)
+    ring = np.array([np.cos(turn), np.sin(turn)])
+    places = label_places(np.hstack([10 * ring, ring]), np.repeat([0, 1], 200))
+    np.testing.assert_allclose(np.hypot(*places.T), [10, 1])
+
+
+def test_no_two_groups_of_a_level_share_a_colour(invented):
+    assert len({colours.nth(index) for index in range(300)}) == 300
+    for level in levels_of(invented(96, borders=("separated", "continuous")).record):
+        assert len({node.colour for node in level}) == len(level)
+
+
+@pytest.mark.parametrize(
+    ("shape", "name"),
+    [({"borders": None}, "borders"), ({"method": "labels"}, "recurrence"), ({}, "genes")],
+)
+def test_a_figure_without_data_says_what_there_is(invented, shape, name):
+    run = invented(**shape)
+    assert name not in available(run)
+    with pytest.raises(InputError, match=r"needs .* \.map\(\)"):
+        getattr(Result(run).plot, name)(axes())
+
+
+def test_a_level_that_is_not_there_is_refused(invented):
+    with pytest.raises(InputError, match="levels 0 to 1"):
+        Result(invented()).plot.map(axes(), level=5)
+    with pytest.raises(InputError, match="slim"):
+        Result(slim(invented())).plot.map(axes(), level=1)
+
+
+@pytest.mark.parametrize("file_format", ["pdf", "svg", "png"])
+def test_files_repeat_whatever_the_users_settings(hostile, file_format):
+    first = figure_file(hostile, "map", file_format)
+    with matplotlib.rc_context({"font.size": 30, "savefig.transparent": True}):
+        assert figure_file(hostile, "map", file_format) == first
+    assert b"/Type3" not in first
+    if file_format == "svg":
+        assert MATHS[0] in "".join(ElementTree.fromstring(first).itertext())
+
+
+def test_a_pages_charts_take_its_ink_and_keep_to_themselves(hostile):
+    page = "".join(chart for figure in run_figures(hostile).values() for chart in figure.charts)
+    ids = re.findall(r' id="([^"]+)"', page)
+    assert len(ids) == len(set(ids))
+    assert set(re.findall(r'(?:url\(|<use [^>]*href=")#([^")]+)', page)) <= set(ids)
+    assert not re.search("<style|#000000|#ffffff|font-family", page)
+    assert all("currentColor" in text for text in re.findall("<text [^>]*>", page))
+
+
+def test_the_command_saves_them_all_and_spares_a_retouched_file(invented, cli, workdir):
+    run = invented(method="labels", p=None)
+    write_run(run, "run")
+    assert cli("figures", "run", "--format", "svg").code == 0
+    assert {path.stem for path in (workdir / "run/figures").iterdir()} == set(available(run))
+    retouched = workdir / "run/figures/tree.svg"
+    retouched.write_text("mine")
+    refused = cli("figures", "run", "--format", "svg")
+    assert (refused.code, retouched.read_text()) == (1, "mine")
+    assert "--force" in refused.err
+    assert cli("figures", "run", "--format", "svg", "--force").code == 0
+    assert retouched.read_text() != "mine"
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e300])
+def test_a_density_panel_is_drawn_in_any_unit(invented, unit):
+    run = invented()
+    limits = {"figure.copies.limits": run.arrays["figure.copies.limits"] * unit}
+    [chart, *_] = run_figures(replace(run, arrays=run.arrays | limits))["copies"].charts
+    assert not re.search(r'[ "](nan|inf)\b', chart)

@@ -1,0 +1,132 @@
+"""Through every verdict and status: nothing that is said contradicts the record."""
+
+import re
+from dataclasses import replace
+from itertools import product
+
+import pytest
+
+from starfold.base.config import Config
+from starfold.catalogue.flags import FLAGS
+from starfold.catalogue.metrics import METRICS
+from starfold.record.treatments import Cause, Treatment
+from starfold.report import advice, paper, verdict
+from starfold.report.run_page import render_run
+from starfold.report.terminal import summary
+
+pytestmark = pytest.mark.usefixtures("without_charts")
+
+BORDERS = [
+    None,  # a record of format 1
+    ("separated",),
+    ("continuous",),
+    ("undecided",),
+    ("separated", "continuous"),
+    ("separated", "undecided"),
+    ("continuous", "undecided"),
+    ("continuous", "separated", "undecided"),
+]
+CASES = [
+    {"n_groups": groups, "borders": borders, "p": p, "method": method}
+    for groups, borders, p, method in product(
+        (0, 1, 4), BORDERS, (0.05, 0.5, None, "skipped"), ("search", "estimator", "labels")
+    )
+    if (groups == 4 or borders in BORDERS[:2])
+    and not (borders is None and method == "labels")
+    and (method == "search" or (groups == 4 and borders in (None, *BORDERS[-2:])))
+    and not (borders and p == "skipped")
+]
+PRESUMING = [
+    *(band.decision for metric in METRICS.values() for band in metric.bands),
+    *(flag.advice for flag in FLAGS.values() if flag.about == "groups"),
+    *("Use the groups", "Rely on", "take level 0", "Write it up", "back well"),
+]
+DENYING = [
+    *(flag.advice for flag in FLAGS.values() if flag.about == "verdict"),
+    *("Do not report these groups", "Do not build on", "Claim no structure", "does not support"),
+]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: "-".join(map(str, case.values())))
+def test_nothing_contradicts_the_record(invented, words, case):
+    run = invented(**case)
+    # Whatever the metrics raise, and every warning that they could.
+    about_groups = [name for name, flag in FLAGS.items() if flag.about == "groups"]
+    record = replace(run.record, flags=[*dict.fromkeys(run.record.flags + about_groups)])
+    page = render_run(replace(run, record=record))
+    paragraph, terminal = paper.methods_paragraph(record), " ".join(summary(record).split())
+    said = f"{words(page)} {terminal}"
+    supported = record.verdict == "groups_supported"
+
+    assert re.search("<h2[^>]*>(.*?)</h2>", page)[1] == verdict.headline(record)
+    assert terminal.startswith(verdict.headline(record))
+    assert (verdict.headline(record) == "Groups are supported") == supported
+    assert advice.next_steps(record)
+    assert not re.search(r"\bnan\b|\bNone\b(?! of)|same thing", said)
+    forbidden = DENYING if supported else PRESUMING
+    assert [each for each in forbidden if each.replace("`", "") in said.replace("`", "")] == []
+    assert ('class="badge strong' in page) <= supported
+    assert ("supports these groups" in paragraph) == supported
+
+    for status in ("distinct", "slice", "undecided"):
+        rows = re.findall(
+            rf'id="group-{record.level}-(\d+)"(?:(?!</tr>).)*badge {status}', page, re.S
+        )
+        assert rows == [
+            str(group.label) for group in record.groups if group.status == status and record.tree
+        ]
+    statuses = [border.status for border in record.borders if border.level == record.level]
+    shown = re.findall(rf'id="border-{record.level}-.*?badge (\w+)', page, re.S)
+    assert sorted(shown) == sorted(statuses)
+    assert (f"{statuses.count('separated')} showed a valley" in paragraph) == bool(statuses)
+    lead = verdict.account(record)[0]
+    assert not re.search(r"\b0 ", lead)
+    distinct = sum(group.status == "distinct" for group in record.groups)
+    assert ("distinct" in lead) == bool(distinct)
+    assert lead.startswith("All 4 groups are distinct") == (distinct == 4)
+    assert ("they are slices" in lead) == (set(statuses) == {"continuous"})
+
+    assert ("Monte Carlo" in paragraph) == (case["p"] in (0.05, 0.5))
+    assert ("UMAP" in paragraph) == (case["method"] == "search")
+    assert ("refits on" in paragraph) == (case["method"] != "labels" and case["n_groups"] > 0)
+    cited = " ".join(work.citation for work in paper.citations(record))
+    for author in ("Phipson", "McInnes", "Hennig", "Neitzel"):
+        assert (author in cited) == (author in paragraph)
+
+
+def test_the_paragraph_holds_what_a_reader_needs_to_repeat_the_run(invented):
+    record = invented(metrics={"groups.count_low": 3, "groups.count_high": 5}).record
+    plain = paper.methods_paragraph(record)
+    changed = replace(
+        record,
+        config=Config(scaling="robust", choice="gap", n_refits=9),
+        table=replace(record.table, where="snr > 50"),
+        treatments=[Treatment("age", "log")],
+    )
+    for part in ("snr > 50", "n_refits = 9", "largest gap", "interquartile", "In age, values"):
+        assert part in paper.methods_paragraph(changed)
+        assert part not in plain
+    assert "3 to 5 groups" in plain
+    assert "0.800 with fe_h" in plain
+
+
+@pytest.mark.parametrize(
+    ("cause", "named"),
+    [
+        (Cause("one_column", column="age"), "one column only, age"),
+        (Cause("row_totals"), "totals"),
+        (Cause("near_copies", groups=(0, 2)), "group 0 and group 2 are near copies"),
+        (Cause("row_order"), "consecutive rows"),
+    ],
+)
+def test_the_verdicts_own_sentence_names_a_cause(invented, cause, named):
+    record = replace(invented().record, causes=[cause])
+    assert named in verdict.account(record)[0]
+    assert named in paper.methods_paragraph(record)
+    assert advice.next_steps(record)[0].action.startswith("Rule out")
+
+
+def test_the_warning_about_a_covariate_names_it(invented, words):
+    run = invented(names=("plate", "b"), metrics={"covariates.strongest": 0.8})
+    assert "closely follow plate" in words(render_run(run))
+    assert "closely follow plate" in " ".join(summary(run.record).split())
