@@ -4,22 +4,22 @@ from starfold.catalogue.types import Example
 
 _SCORING = """\
 import numpy as np
-import starfold
-from starfold.engine.geometry import Geometry
-from starfold.samples.score import Subset, SubsetFit, combine
+from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 
 rng = np.random.default_rng(0)
-blobs = rng.normal(size=(300, 2))
-blobs[:, 0] += rng.choice([-4, 4], 300)
+blobs = rng.normal(size=(300, 2)) + rng.choice([-4, 4], (300, 1)) * [1, 0]
 
-def measure(table, rule):
-    cloud = Geometry.of(table.astype("float32"), k=15, share=0.8)
-    fits = []
-    for _ in range(3):
-        subset = Subset.of(cloud, np.sort(rng.permutation(300)[:240]), 15)
-        labels = rule(*subset.cloud.points.T).astype("int32")
-        fits.append(SubsetFit.of(subset, labels[None]))
-    return combine(fits)
+def measure(table, rule):  # the first 240 rows are fitted, and predict a fit of the last 240
+    first, second = rule(*table[:240].T) * 1, rule(*table[60:].T)[-60:] * 1
+    guess = KNeighborsClassifier(15).fit(table[:240], first).predict(table[240:])
+    both = (guess >= 0) & (second >= 0)
+    agreement = max(0, adjusted_rand_score(guess[both], second[both])) * both.any()
+    links = kneighbors_graph(table[:240], 15).toarray()
+    links = np.maximum(links, links.T) / np.maximum(links, links.T).sum()
+    inside = [first == group for group in set(first) - {-1}]
+    modularity = max(0, sum(links[g][:, g].sum() - links[g].sum() ** 2 for g in inside))
+    return agreement, both.mean(), modularity, np.cbrt(agreement * both.mean() * modularity)
 
 """
 
@@ -27,8 +27,8 @@ SCORE = Example(
     "Two round blobs lie side by side, and four simple rules stand in for the fit. Parting the "
     "blobs does well on every count. Keeping only their cores still predicts, but covers little. "
     "Random labels cover everything and predict nothing. Slicing through both blobs is wrong, yet "
-    "scores nearly as well as parting them, which is why a score is never read alone.",
-    _SCORING.replace("import starfold\n", "")
+    "still scores well, which is why a score is never read alone.",
+    _SCORING
     + """\
 rules = {
     "parted": lambda x, y: x > 0,
@@ -38,9 +38,7 @@ rules = {
 }
 print("       agreement coverage modularity score")
 for name, rule in rules.items():
-    parts = measure(blobs, rule)
-    a, c, q, s = (each[0] for each in (*parts, parts.score))
-    print(f"{name:6} {a:9.2f} {c:8.2f} {q:10.2f} {s:5.2f}")""",
+    print("{:6} {:9.2f} {:8.2f} {:10.2f} {:5.2f}".format(name, *measure(blobs, rule)))""",
 )
 
 GAP = Example(
@@ -48,24 +46,21 @@ GAP = Example(
     "place near the middle, and finds no groups if even that is crowded. A same-value copy keeps "
     "the valley in the first column, so it scores as well as the table and leaves no gap. A "
     "single-peaked copy has the valley filled.",
-    _SCORING
+    f"import starfold\n{_SCORING}"
     + """\
 def valley(x, y):
     counts, edges = np.histogram(x, bins=4, range=(-3, 3))
-    if counts.min() > counts.max() / 4:
-        return np.full(len(x), -1)
-    return x > edges[counts.argmin()] + 0.75
+    return np.where(counts.min() > counts.max() / 4, -1, x > edges[counts.argmin()] + 0.75)
 
-score = measure(blobs, valley).score[0]
+score = measure(blobs, valley)[-1]
 print(f"score on the table: {score:.2f}")
 for family in ("gaussian_copula", "unimodal_copula"):
     copy = starfold.structureless_copy(blobs, family, random_state=0)
-    print(f"gap over {family}: {score - measure(copy, valley).score[0]:.2f}")""",
+    print(f"gap over {family}: {score - measure(copy, valley)[-1]:.2f}")""",
 )
 
 _GRADING = """\
 import numpy as np
-from starfold.evidence.refits import grade
 
 labels = np.array([0, 0, 0, 0, 1, 1, -1])
 refits = np.array([
@@ -74,7 +69,6 @@ refits = np.array([
     [0, 0, 0, 0, 0, 0, -1],   # merges the two groups
     [0, 0, 0, -1, 1, 1, 1],   # drops a row, and takes in the noise row
 ])
-graded = grade(refits, labels)
 """
 _SEVEN_ROWS = (
     "Seven rows form a group of four, a group of two and one noise row (-1). There are four "
@@ -86,7 +80,9 @@ RECURRENCE = Example(
     "group more than the larger.",
     _GRADING
     + """\
-for group, matches in enumerate(graded.jaccard.T):
+for group in (0, 1):
+    pairs = [((labels == group) & (r != -2), r == np.arange(3)[:, None]) for r in refits]
+    matches = np.array([max((a & b).sum(1) / (a | b).sum(1)) for a, b in pairs])
     print(f"group {group}: {matches.round(2)} mean {matches.mean():.2f}")""",
 )
 
@@ -95,9 +91,10 @@ SUPPORT = Example(
     "other, and leaves none unresolved. Only noise does that.",
     _GRADING
     + """\
-print("own support", graded.own_support.round(2))
-print("unresolved ", graded.unresolved.round(2))
-print(f"means: {np.nanmean(graded.own_support):.2f} and {graded.unresolved.mean():.2f}")""",
+mates = (refits[:, :, None] == refits[:, None]) & (refits[:, None] >= 0)  # refit, row, mate
+votes = (mates / mates.sum(2, keepdims=True).clip(1)).sum(0) / (refits != -2).sum(0)[:, None]
+print("own support", (votes * (labels == labels[:, None])).sum(1)[labels >= 0].round(2))
+print("unresolved ", (1 - votes[:, labels >= 0].sum(1)).round(2))""",
 )
 
 CO_ASSOCIATION = Example(
@@ -107,17 +104,9 @@ CO_ASSOCIATION = Example(
     """\
 import starfold
 
-labels = [0, 0, 0, 1, 1]
-refits = [
-    [0, 0, 0, 1, 1],
-    [1, 1, 1, 0, 0],
-    [0, 0, 1, 1, 1],
-    [-2, 0, 0, 1, 1],
-    [0, 0, 0, 1, -1],
-]
-pairs = starfold.co_association(refits, labels)
-print(f"within   {pairs.within_association:.3f}")
-print(f"between  {pairs.between_association:.3f}")
+refits = [[0, 0, 0, 1, 1], [1, 1, 1, 0, 0], [0, 0, 1, 1, 1], [-2, 0, 0, 1, 1], [0, 0, 0, 1, -1]]
+pairs = starfold.co_association(refits, labels=[0, 0, 0, 1, 1])
+print(f"within {pairs.within_association:.3f}, between {pairs.between_association:.3f}")
 print(f"contrast {pairs.contrast:.3f}")""",
 )
 
@@ -126,16 +115,14 @@ CONSENSUS_CUT = Example(
     "returns the emitted partition. Once three in four do, the cut merges them too.",
     """\
 import numpy as np
-from starfold import Config
-from starfold.evidence.consensus import check_consensus
-from starfold.methods.search.space import DEFAULT
+from scipy.cluster.hierarchy import fclusterdata
+from sklearn.metrics import adjusted_rand_score
 
-labels = np.array([0, 0, 0, 1, 1, 1, 2, 2, 2])
-merged = np.array([0, 0, 0, 1, 1, 1, 1, 1, 1])
+labels, merged = np.repeat([0, 1, 2], 3), np.repeat([0, 1, 1], 3)
 for merging in (1, 3):
     refits = np.array([merged] * merging + [labels] * (4 - merging))
-    cut = check_consensus(refits, labels, DEFAULT, Config(), seed=0)
-    print(f"{merging} of 4: cut {cut.labels}, agreement {cut.agreement:.2f}")""",
+    cut = fclusterdata(refits.T, 0.5, "distance", metric="hamming", method="average") - 1
+    print(f"{merging} of 4: cut {cut}, agreement {adjusted_rand_score(cut, labels):.2f}")""",
 )
 
 P_VALUE = Example(
@@ -143,12 +130,10 @@ P_VALUE = Example(
     "against them. The narrow win and the wide one get the same p. One copy that reaches the "
     "table is enough to lose at the usual level.",
     """\
-from starfold.evidence.calibration import summarise
-
 copies = [step / 100 for step in range(1, 20)]
 for statistic in (0.80, 0.20, 0.19, 0.10):
-    test = summarise("unimodal_copula", "panel", statistic, copies, 19)
-    print(f"table {statistic:.2f}: reached by {test.exceedances:2}, p = {test.p:.2f}")""",
+    reached = sum(copy >= statistic for copy in copies)
+    print(f"table {statistic:.2f}: reached by {reached:2}, p = {(reached + 1) / 20:.2f}")""",
 )
 
 RECOVERY = Example(
@@ -156,12 +141,12 @@ RECOVERY = Example(
     "wherever it commits itself, but calls half the rows noise.",
     """\
 import numpy as np
-from starfold.indices.external import adjusted_rand
+from sklearn.metrics import adjusted_rand_score
 
 truth = np.array([0, 0, 0, 0, 1, 1, 1, 1])
 for labels in np.array([[0, 0, 0, 1, 1, 1, 1, 1], [0, 0, -1, -1, -1, -1, 1, 1]]):
     kept = labels >= 0
-    ari, coverage = adjusted_rand(labels[kept], truth[kept]), kept.mean()
+    ari, coverage = adjusted_rand_score(labels[kept], truth[kept]), kept.mean()
     print(f"ARI {ari:.3f} x coverage {coverage:.2f} = {max(0, ari) * coverage:.3f}")""",
 )
 
@@ -171,12 +156,12 @@ COVARIATE = Example(
     "most that two groups can explain of a column with no ties.",
     """\
 import numpy as np
-from starfold.evidence.covariates import covariate
+from scipy.stats import chi2_contingency, kruskal
 
-labels = np.repeat([0, 1], 6)
-columns = {"plate": np.array(list("ab" * 6)), "temperature": 4000 + 50.0 * np.arange(12)}
-for name, column in columns.items():
-    print(f"{name}: {covariate(name, column, labels).strength:.2f}")""",
+plates, temperatures = [[3, 3], [3, 3]], 4000 + 50.0 * np.arange(12).reshape(2, 6)
+phi_square, chance = chi2_contingency(plates, correction=False).statistic / 12, 1 / 11
+print(f"plate: {max(0, (phi_square - chance) / (1 - chance)):.2f}")
+print(f"temperature: {(kruskal(*temperatures).statistic - 1) / (12 - 2):.2f}")""",
 )
 
 COPIES = Example(
@@ -190,11 +175,9 @@ rng = np.random.default_rng(0)
 x = rng.normal(size=1000) + rng.choice([-3, 3], 1000)
 table = np.column_stack([x, x + rng.normal(0, 2, 1000)])
 
-def describe(name, values):
+families = "unimodal_copula", "gaussian_copula", "independent_marginals"
+copies = {family: starfold.structureless_copy(table, family) for family in families}
+for name, values in {"table": table, **copies}.items():
     trend = np.corrcoef(values.argsort(axis=0).argsort(axis=0).T)[0, 1]
-    print(f"{name:22} rank correlation {trend:5.2f}, in the valley {sum(abs(values[:, 0]) < 1)}")
-
-describe("table", table)
-for family in ("unimodal_copula", "gaussian_copula", "independent_marginals"):
-    describe(family, starfold.structureless_copy(table, family, random_state=0))""",
+    print(f"{name:22} rank correlation {trend:5.2f}, mid-valley {sum(abs(values[:, 0]) < 1)}")""",
 )

@@ -1,14 +1,20 @@
 import math
+import re
 from typing import get_args
 
 import numpy as np
 import pytest
 
+import starfold
 from starfold.base.config import CopyFamily
+from starfold.catalogue import examples
 from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.flags import FLAGS, raised_flags
 from starfold.catalogue.metrics import METRICS, by_section, lookup
+from starfold.evidence.covariates import covariate
+from starfold.evidence.refits import grade
 
+LIBRARIES = {"numpy", "scipy", "sklearn"}
 BANDED = [metric for metric in METRICS.values() if metric.bands]
 
 
@@ -101,3 +107,28 @@ def test_every_metric_has_one_section_and_every_family_an_entry():
     placed = [metric.key for metrics in by_section().values() for metric in metrics]
     assert sorted(placed) == sorted(METRICS)
     assert set(FAMILIES) == set(get_args(CopyFamily))
+
+
+def run_example(example, capsys):
+    names = {}
+    exec(example.code, names)
+    return names, capsys.readouterr().out
+
+
+def test_worked_examples_use_only_public_names():
+    for metric in (metric for section in by_section().values() for metric in section):
+        code = metric.example.code if metric.example else ""
+        imported = set(re.findall(r"^(?:from|import) ([\w.]+)", code, re.MULTILINE))
+        assert {name.split(".")[0] for name in imported - {"starfold"}} <= LIBRARIES, metric.key
+        assert set(re.findall(r"starfold\.(\w+)", code)) <= set(starfold.__all__), metric.key
+
+
+def test_worked_examples_agree_with_the_code_that_they_explain(capsys):
+    names, shown = run_example(examples.SUPPORT, capsys)
+    graded = grade(names["refits"], names["labels"])
+    assert str(graded.own_support[:-1].round(2)) in shown
+    assert str(graded.unresolved.round(2)) in shown
+    shown = run_example(examples.RECURRENCE, capsys)[1]
+    assert all(str(matches.round(2)) in shown for matches in graded.jaccard.T)
+    strength = covariate("t", np.arange(12.0), np.repeat([0, 1], 6)).strength
+    assert f"temperature: {strength:.2f}" in run_example(examples.COVARIATE, capsys)[1]

@@ -41,17 +41,16 @@ for noise in ("exclude", "singletons", "cluster"):
         "therefore measures them on a random sample of the rows that are in a group, drawn from "
         "the run's seed. The coordinate and external indices are never sampled.",
         example=Example(
-            "Ten thousand points lie in two groups, and a tenth are called noise.",
+            "Nine thousand points lie in two groups, and two samples give much the same value.",
             """\
 import numpy as np
-from starfold.indices.summary import run_indices
+from sklearn.metrics import silhouette_score
 
-labels = np.repeat([0, 1, -1], [4500, 4500, 1000])
-points = np.random.default_rng(0).normal(size=(10_000, 2)) + 4 * labels[:, None]
+labels = np.repeat([0, 1], 4500)
+points = np.random.default_rng(0).normal(size=(9000, 2)) + 4 * labels[:, None]
 for seed in (0, 1):
-    indices = run_indices(points, labels, seed)
-    rows, silhouette = indices["indices.distance_rows"], indices["indices.distance.silhouette"]
-    print(f"seed {seed}: silhouette {silhouette:.3f} on {rows} rows")""",
+    silhouette = silhouette_score(points, labels, sample_size=2000, random_state=seed)
+    print(f"seed {seed}: silhouette {silhouette:.3f} on 2000 rows")""",
         ),
         misleads=(
             "A sample can miss a small group. It also misses the extreme pairs, so the Dunn "
