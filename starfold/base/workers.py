@@ -4,38 +4,30 @@ import logging
 import os
 import sys
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 from uuid import uuid4
-from weakref import WeakSet
 
 import joblib
-from joblib.externals.loky import ProcessPoolExecutor
+import psutil
+from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import ThreadpoolController
 
 from starfold.base.arrays import Outcome
 from starfold.base.errors import InputError, import_extra
 
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Value = TypeVar("Value")
+Shared, Task, Value = TypeVar("Shared"), TypeVar("Task"), TypeVar("Value")
 FinishedTasks = MutableMapping[str, Outcome]
 Progress = Callable[[str, float, float], None]
+# Gives each call the shared object, and yields what they return as they finish.
+_Pool = Callable[[Sequence[Callable[[Any], Any]]], Iterator[Any]]
 
 _CONNECT_SECONDS = 10
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
-
-
-class _Workers(NamedTuple):
-    """They hold the shared object, so `submit` takes only a function and a task."""
-
-    submit: Callable[[Any, Any], Any]
-    as_completed: Callable[[Any], Iterator[Any]] = as_completed
+_in_this_process: dict[str, object] = {}
 
 
 class Dispatcher:
@@ -56,18 +48,17 @@ class Dispatcher:
             raise InputError("the number of jobs is 0; give a positive number, or -1 for all cores")
         self._backend, configured_jobs = joblib.parallel.get_active_backend(prefer=prefer)
         self.n_jobs = n_jobs or configured_jobs or 1
-        self._journal = journal
-        self._progress = progress
+        self._journal, self._progress = journal, progress
         self._planned: dict[str, tuple[int, float]] = {}
         self._done: Counter[str] = Counter()
-        self._cleanup = ExitStack()
-        self._workers: tuple[object, _Workers] | None = None
+        self._pools: dict[int, _Pool] = {}  # by the id of the object that its workers hold
+        self._hired = ExitStack()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._dismiss()
+        self._hired.close()
 
     def expect(self, stage: str, n_tasks: int, cost_per_task: float | None = None) -> None:
         """Announce or revise a stage's work, for the estimate of the time that remains."""
@@ -85,44 +76,29 @@ class Dispatcher:
         keys = [f"{stage}-{self._done[stage] + offset}" for offset in range(len(tasks))]
         outcomes = {key: found for key in keys if (found := journal.get(key)) is not None}
         self._advance(stage, len(outcomes))
-        pending = {key: task for key, task in zip(keys, tasks, strict=True) if key not in outcomes}
-        try:
-            workers = self._hire(shared)
-            running = {workers.submit(function, task): key for key, task in pending.items()}
-            with self._backend.retrieval_context():  # inside a Dask task, frees its thread
-                for future in workers.as_completed(running):
-                    journal[running[future]] = outcomes[running[future]] = future.result()
-                    self._advance(stage, 1)
-        except BaseException:
-            self._workers = None
-            with self._cleanup:  # stops the other tasks, and may reword the error
-                raise
+        keyed = zip(keys, tasks, strict=True)
+        calls = [partial(_call, function, task, key) for key, task in keyed if key not in outcomes]
+        with self._hired as hired, self._backend.retrieval_context():  # frees a Dask thread
+            if id(shared) not in self._pools:
+                hired.close()
+                self._pools[id(shared)] = hired.enter_context(self._hire(shared))
+                hired.callback(self._pools.clear)
+            for key, outcome in self._pools[id(shared)](calls):
+                journal[key] = outcomes[key] = outcome
+                self._advance(stage, 1)
+            self._hired = hired.pop_all()  # only a failure dismisses them
         return [outcomes[key] for key in keys]
 
     def aside(self, work: Callable[[], Value]) -> Callable[[], Value]:
         """Start local work beside what follows, if there are jobs to spare. Returns its waiter."""
-        if self.n_jobs == 1:
-            return work
-        pool = ThreadPoolExecutor(1, "starfold")
-        future = pool.submit(work)
-        pool.shutdown(wait=False)
-        return future.result
+        return work if self.n_jobs == 1 else ThreadPoolExecutor(1, "starfold").submit(work).result
 
-    def _hire(self, shared: object) -> _Workers:
-        if self._workers is None or self._workers[0] is not shared:
-            self._dismiss()
-            if hasattr(self._backend, "client"):
-                workers = _dask_workers(self._backend.client, shared)
-            else:
-                count = self._backend.effective_n_jobs(self.n_jobs)
-                local = count == 1 or getattr(self._backend, "uses_threads", False)
-                workers = (_threads if local else _processes)(count, shared)
-            self._workers = shared, self._cleanup.enter_context(workers)
-        return self._workers[1]
-
-    def _dismiss(self) -> None:
-        self._workers = None
-        self._cleanup.close()
+    def _hire(self, shared: object) -> AbstractContextManager[_Pool]:
+        if hasattr(self._backend, "client"):
+            return _cluster(self._backend.client, shared)
+        count = self._backend.effective_n_jobs(self.n_jobs)
+        local = count == 1 or getattr(self._backend, "uses_threads", False)
+        return (_threads if local else _processes)(count, shared)
 
     def _advance(self, stage: str, n_tasks: int) -> None:
         self._done[stage] += n_tasks
@@ -148,105 +124,80 @@ def use_scheduler(address: str | None) -> Iterator[None]:
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(
-            f"no Dask scheduler answers at {address}; "
-            "check that it is running, and give its address as tcp://HOST:PORT"
-        ) from error
+        remedy = "check that it is running, and give its address as tcp://HOST:PORT"
+        raise InputError(f"no Dask scheduler answers at {address}; {remedy}") from error
     with client, joblib.parallel_config(backend="dask", client=client):
         if not client.nthreads():
             print(f"Waiting for a worker to join {address}", file=sys.stderr)
         yield
 
 
+def _call(function: Callable[..., Outcome], task: object, key: str, shared: object) -> Any:
+    return key, function(shared, task)
+
+
 @contextmanager
-def _threads(count: int, shared: object) -> Iterator[_Workers]:
-    """Even one job gets a thread, which leaves the main one free to notice Ctrl-C."""
+def _threads(count: int, shared: object) -> Iterator[_Pool]:
+    """Not joblib's: it polls every 10 ms, and one job would keep the main thread from Ctrl-C."""
     # OpenMP's limit is set thread by thread; without it, each task would claim every core.
     openmp = ThreadpoolController().select(user_api="openmp")
     pool = ThreadPoolExecutor(count, "starfold", initializer=partial(openmp.limit, limits=1))
     try:
-        yield _Workers(lambda function, task: pool.submit(function, shared, task))
+        yield lambda calls: map(Future.result, as_completed(pool.submit(c, shared) for c in calls))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
-def _processes(count: int, shared: object) -> Iterator[_Workers]:
-    pool = ProcessPoolExecutor(
-        count,
-        initializer=_start_process,
-        initargs=(shared, os.getpid()),
-        env=dict.fromkeys(_THREAD_LIMITS, "1"),
-    )
+def _processes(count: int, shared: object) -> Iterator[_Pool]:
+    start = partial(_start_process, shared, os.getpid())
+    with joblib.parallel_config("loky", inner_max_num_threads=1, max_nbytes=None, n_jobs=count):
+        pool = joblib.Parallel(return_as="generator_unordered", batch_size=1, initializer=start)
     try:
-        yield _Workers(partial(pool.submit, _run_in_process))
-    except BaseException:
-        with pool._work_ids.mutex:  # loky's manager crashes if it is stopped with a backlog
-            pool._work_ids.queue.clear()
-        pool.shutdown(kill_workers=True)
-        raise
-    pool.shutdown()
-
-
-_process_shared: object = None
+        yield lambda calls: pool(map(joblib.delayed(_call_in_process), calls))
+    finally:
+        get_reusable_executor(reuse=True).shutdown()  # joblib would keep them for five minutes
 
 
 def _start_process(shared: object, parent: int) -> None:
-    global _process_shared
-    _process_shared = shared
-
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    _in_this_process["shared"], end = shared, psutil.Process(parent).wait
+    threading.Thread(target=lambda: (end(), os._exit(1)), daemon=True).start()
 
 
-def _run_in_process(function: Callable[..., Outcome], task: object) -> Outcome:
-    return function(_process_shared, task)
+def _call_in_process(call: Callable[[Any], Any]) -> Any:
+    return call(_in_this_process["shared"])
 
 
 @contextmanager
-def _dask_workers(client: Any, shared: object) -> Iterator[_Workers]:
-    """A plugin reaches each worker once, later ones too. Scattered data can be lost or resent."""
+def _cluster(client: Any, shared: object) -> Iterator[_Pool]:
+    """Not joblib's, which scatters data that die with a worker. A plugin reaches each one once."""
     import distributed
-    from distributed.comm import CommClosedError
 
-    class Holder(distributed.WorkerPlugin):  # type: ignore[misc]
-        shared: object
-
-    holder, name = Holder(), f"starfold-{uuid4().hex}"
+    holder, name = distributed.WorkerPlugin(), f"starfold-{uuid4().hex}"
     holder.shared = shared
-    futures: WeakSet[Any] = WeakSet()
+    futures: list[Any] = []
 
-    # The client's own executor is not used: it fails if a worker dies while results are fetched.
-    def submit(function: Callable[..., Outcome], task: object) -> Any:
+    def on_worker(call: Callable[[Any], Any]) -> Any:
+        return call(distributed.get_worker().plugins[name].shared)
+
+    def run(calls: Sequence[Callable[[Any], Any]]) -> Iterator[Any]:
         # Dask would search bare arguments for keys and tasks of its own.
-        future = client.submit(partial(_run_on_dask, name, function, task), pure=False)
-        futures.add(future)
-        return future
+        futures[:] = [client.submit(partial(on_worker, call), pure=False) for call in calls]
+        return (each.result() for each in distributed.as_completed(futures, loop=client.loop))
 
     try:
         client.register_plugin(holder, name=name)
-        yield _Workers(submit, partial(distributed.as_completed, loop=client.loop))
+        yield run
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"the Dask cluster lacks {error.name}; start its scheduler and workers "
-            "in an environment like this one"
-        ) from error
+        remedy = "start its scheduler and workers in an environment like this one"
+        raise InputError(f"the Dask cluster lacks {error.name}; {remedy}") from error
     except Exception as error:
-        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+        lost = CancelledError, distributed.comm.CommClosedError
+        if client.status == "running" and not isinstance(error, lost):
             raise
         raise InputError("the Dask scheduler went away; start it, and run again") from error
     finally:
         if client.status == "running":
             with suppress(OSError):
-                client.cancel(list(futures))
+                client.cancel(futures)
                 client.unregister_worker_plugin(name)
-
-
-def _run_on_dask(name: str, function: Callable[..., Outcome], task: object) -> Outcome:
-    from distributed import get_worker
-
-    return function(get_worker().plugins[name].shared, task)
