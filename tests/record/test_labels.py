@@ -11,16 +11,14 @@ def csv_of(ids, labels, shares, left_out):
     texts = {"ids": np.array(ids, object), "left_out": np.array(left_out, object)}
     numbers = dict.fromkeys(["own_support", "unresolved", "strength"], np.array(shares))
     numbers["map"] = np.array([np.multiply(shares, 150), np.negative(shares)], np.float32)
-    return labels_csv(
-        {"labels": np.array(labels), "levels": np.minimum([labels], 0)} | texts | numbers
-    )
+    return labels_csv({"labels": np.array(labels), "levels": np.array([labels])} | texts | numbers)
 
 
 def test_grouped_noise_and_left_out_rows():
     text = csv_of(["a", "b", "c"], [1, -1, -2], [2 / 3, -1e-17, np.nan], ["", "", "blank, in x"])
     assert text.splitlines() == [
         "id,group,own_support,unresolved,strength,left_out,map_x,map_y,level_0",
-        "a,1,0.6667,0.6667,0.6667,,100,-0.6667,0",
+        "a,1,0.6667,0.6667,0.6667,,100,-0.6667,1",
         "b,-1,0,0,0,,0,0,-1",
         'c,,,,,"blank, in x",,,',
     ]
