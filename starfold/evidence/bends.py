@@ -5,12 +5,13 @@ Where a population bends away from the line, its rows pile up at both ends with 
 
 import numpy as np
 
-from starfold.base.arrays import Floats, Ints
+from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.compiling import kernel
 from starfold.evidence.valley import Stretch, Valley
 
 _MOST_ROWS = 64
 _BRIDGE_ROWS = 24
+_NEIGHBOURS = 30
 _NECK = 1.5
 
 
@@ -39,10 +40,30 @@ def crowding(along: Floats, points: Floats, middle: Stretch, side: Stretch) -> f
     between = _rows_in(along, middle._replace(width=middle.width / 2), 6)[:_MOST_ROWS]
     squared = _squared_distances(points[np.r_[hosts, between]], points)
     own, theirs = squared[: len(hosts)], squared[len(hosts) :]
-    neighbours = min(max(int(side.rows) // 4, 4), 30, len(points) - 2)
+    neighbours = min(max(int(side.rows) // 4, 4), _NEIGHBOURS, len(points) - 2)
     rank = len(hosts) * (neighbours + 1)  # a row finds itself too
     radius = np.partition(own, rank, axis=None)[rank]
     return float((np.count_nonzero(theirs <= radius) / len(between) - 1) / neighbours)
+
+
+def resolves(along: Floats, points: Floats, valley: Valley) -> bool:
+    """Whether neighbourhoods are small beside the valley. In many dimensions they span it."""
+    first, second = (points[_rows_in(along, side, 5)[:_MOST_ROWS]] for side in valley[1::2])
+    rank = min(_NEIGHBOURS, len(points) - 1)
+    radii = np.partition(_squared_distances(np.r_[first, second], points), rank)[:, rank]
+    return bool(RES * np.median(radii) < np.square(first.mean(axis=0) - second.mean(axis=0)).sum())
+
+
+RES = 9
+
+
+def room_in_gap(along: Floats, points: Floats, upper: Array, valley: Valley) -> float:
+    """How many rows of the denser group would fill the narrowest gap between the two."""
+    edge = _rows_in(along, valley.middle, _MOST_ROWS)[: 2 * _MOST_ROWS]
+    squared = _squared_distances(points[edge], points)
+    gap = squared[upper[edge, None] != upper].min()
+    sides = (points[side][:_MOST_ROWS] for side in (upper, ~upper))
+    return max(float((_squared_distances(s, points) <= gap / 4).sum() / len(s)) for s in sides) - 1
 
 
 def _rows_in(along: Floats, stretch: Stretch, least: int) -> Ints:

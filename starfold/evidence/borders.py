@@ -8,7 +8,7 @@ import numpy as np
 
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.evidence import lines
-from starfold.evidence.bends import crowding, detour
+from starfold.evidence.bends import crowding, detour, resolves, room_in_gap
 from starfold.evidence.valley import Valley, chance_of, find_valley, shortfall
 
 LINKS = 10  # neighbours of each row, by which groups touch
@@ -19,7 +19,9 @@ SHALLOWEST = 0.9  # a valley's density, as a share of the lower side's
 RULED_OUT = 0.5  # a continuous border has no valley as deep as this
 _ON_A_BEND = 0.65  # scaling alone makes the density along a curve vary by this much
 _CURVED = 0.45  # the curved line runs faster near a border, which thins the rows on it
-_CLUMP = 0.5
+DEEP = 0.15
+THIN = 0.8
+_CLUMP = 0.55
 _MOST_DETOUR = 1.25
 _MOST_ROWS = 2000
 _CERTAIN = 1e-12  # no further line is tried
@@ -30,6 +32,7 @@ class Finding(NamedTuple):
     chance: float  # may pass 1, so that it still ranks the weakest borders
     continuous: bool = False
     counts: tuple[int, ...] = ()  # of rows in equal steps, from the first group to the second
+    bridged: bool = False
 
 
 class _Look(NamedTuple):
@@ -60,7 +63,12 @@ def examine(points: Floats, first: Ints, second: Ints, links: int, table_rows: i
     best = min(looks, key=lambda look: look.chance)
     hinted = best.chance < 0.1
     continuous = not hinted and _is_continuous(near, upper, looks[0])
-    return Finding(best.chance, continuous, _counts(best if hinted else looks[0], upper))
+    return Finding(
+        best.chance,
+        continuous,
+        _counts(best if hinted else looks[0], upper),
+        continuous and bool(looks[0].valley and looks[0].valley.chance < 0.1),
+    )
 
 
 def separation(points: Floats, first: Ints, second: Ints) -> float:
@@ -93,6 +101,8 @@ def _looks(points: Floats, upper: Array, rows: float, links: int, fewer: int) ->
     chance = valley.chance if valley else rows
     if valley and chance < 1 and detour(along, points, valley) > _MOST_DETOUR:
         chance = _by_neighbours(along, points, valley, rows)
+    elif valley and chance < 1 and valley.depth > DEEP and resolves(along, points, valley):
+        chance = chance if _thinning(along, points, valley) < THIN else 1
     yield _Look(chance, along, valley)
 
     # A clump in a field is denser than its rim, while the field beyond need not be.
@@ -110,8 +120,9 @@ def _looks(points: Floats, upper: Array, rows: float, links: int, fewer: int) ->
     if links < fewer:
         along = lines.curved(points, upper)
         if (valley := find_valley(along, upper, rows, _CURVED)) and valley.chance < 1:
-            gap = links < LINKS - 1 and valley.middle.rows <= 3
-            chance = valley.chance if gap else _by_neighbours(along, points, valley, rows)
+            room = max(room_in_gap(along, points, upper, valley), 0)
+            by_gap = max(valley.chance, chance_of(math.sqrt(2 * room), rows / (room + 1)))
+            chance = min(by_gap, _by_neighbours(along, points, valley, rows))
             yield _Look(chance, along, valley)
 
 

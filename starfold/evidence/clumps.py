@@ -1,52 +1,89 @@
 """Tight clumps in a field: each starts as a peak of density, and ends at its rim."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from starfold.base.arrays import Floats, Ints
+from starfold.base.arrays import NOISE, Floats, Ints
 from starfold.base.compiling import kernel
 from starfold.engine.neighbours import Neighbours
 from starfold.engine.spanning import find_root
 from starfold.evidence import lines
 from starfold.evidence.borders import LINKS, SHALLOWEST, examine
+from starfold.evidence.joins import members, territories
 from starfold.evidence.valley import find_rim
 
 LEAST_ROWS = 12  # of a clump, or any other part of a group
 _MOST_FAILURES = 3
 _REDRAWS = 3
 _RIM = 3
+_LOOSE = 3
+_TIGHT = 20
 
 
-def find_clumps(points: Floats, rows: Ints, neighbours: Neighbours, chance: float) -> Ints:
-    """Number the clumps among `rows` from 1. `neighbours` are theirs among one another.
+class _Clump(NamedTuple):
+    rows: Ints
+    contrast: float  # with the floor of the valley around it
 
-    A clump is judged against all the `points` around it, whichever group they are in.
+
+def trimmed(points: Floats, neighbours: Neighbours, labels: Ints) -> Ints | None:
+    """A layout gives a tight clump the field around it too. Hand that to the nearest other group.
+
+    None if there is no such clump.
     """
-    spacing = neighbours.distance[:, :LINKS].mean(axis=1, dtype=np.float64)
+    result, spacing = labels.copy(), _spacing(neighbours)
+    for group, rows in members(labels).items():
+        own = spacing[rows]
+        if len(rows) < 2 * LEAST_ROWS or np.quantile(own, 0.85) < _LOOSE * np.median(own):
+            continue
+        clump = _within_rim(points, rows[own <= np.median(own)])
+        if clump and clump.contrast > _TIGHT:
+            outside = np.setdiff1d(rows, clump.rows, assume_unique=True)
+            if 0.1 < len(outside) / len(rows) < 0.5:
+                others = territories(np.where(labels == group, NOISE, result), neighbours.index)
+                result[outside] = np.where(others[outside] >= 0, others[outside], group)
+    return None if np.array_equal(result, labels) else result
+
+
+def _spacing(neighbours: Neighbours) -> Floats:
+    return np.asarray(neighbours.distance[:, :LINKS].mean(axis=1, dtype=np.float64))
+
+
+def find_clumps(
+    points: Floats, rows: Ints, neighbours: Neighbours, chance: float
+) -> tuple[Ints, list[float]]:
+    """Number the clumps among `rows` from 1, and give each one's chance.
+
+    `neighbours` are those of the rows among one another.
+    """
+    spacing = _spacing(neighbours)
     index = np.ascontiguousarray(neighbours.index[:, :LINKS])
     prominence, sizes, following = _peaks(np.argsort(spacing, kind="stable"), index, spacing)
     labels, tried = np.zeros(len(rows), np.int32), np.zeros(len(rows), bool)
-    failures = 0
+    failures, passed = 0, []
     for peak in np.argsort(-prominence, kind="stable")[: np.count_nonzero(prominence)].tolist():
         seed = _chain(peak, sizes[peak], following)
         if tried[seed].any():
             continue
         tried[seed] = True
         found = _within_rim(points, np.sort(rows[seed[spacing[seed] <= np.median(spacing[seed])]]))
-        inside = np.isin(rows, found[0] if found else []) & (labels == 0)
+        inside = np.isin(rows, found.rows if found else []) & (labels == 0)
         tried |= inside
         left = np.count_nonzero(labels == 0)
         if found and LEAST_ROWS <= inside.sum() <= left - LEAST_ROWS:
             field = rows[(labels == 0) & ~inside]
-            if examine(points, rows[inside], field, len(points), len(points)).chance <= chance:
+            finding = examine(points, rows[inside], field, len(points), len(points))
+            if finding.chance <= chance:
+                passed.append(finding.chance)
                 labels[inside] = labels.max() + 1
                 continue
         if (failures := failures + 1) == _MOST_FAILURES:
             break
-    return labels
+    return labels, passed
 
 
-def _within_rim(points: Floats, core: Ints) -> tuple[Ints, Ints] | None:
-    """The rows of the clump around `core`, and all the rows near it. None if it has no rim."""
+def _within_rim(points: Floats, core: Ints) -> _Clump | None:
+    """The clump around `core`, if it has a rim."""
     most = min(16 * len(core) + 300, len(points) - 1)
     squared = np.square(points - points[core].mean(axis=0)).sum(axis=1)
     rows = np.union1d(np.flatnonzero(squared <= np.partition(squared, most)[most]), core)
@@ -62,7 +99,7 @@ def _within_rim(points: Floats, core: Ints) -> tuple[Ints, Ints] | None:
         floor = (valley.middle.rows + 1) / valley.middle.width
         within = np.sort(outward[outward <= valley.middle.centre])
         inside = outward <= within[np.argmax(np.arange(len(within)) - _RIM * floor * within)]
-    return rows[inside], rows
+    return _Clump(rows[inside], valley.first.rows / valley.first.width / floor)
 
 
 @kernel

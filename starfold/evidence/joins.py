@@ -11,7 +11,8 @@ from starfold.evidence.borders import Finding, examine
 Pair = tuple[int, int]
 
 _LEAST_CONTACT = 0.1  # of a group's links to others; less is a touch at a corner
-_SURE = 1e-5
+OVR = 1
+_SURE = 1e-9
 
 
 def territories(labels: Ints, neighbours: Ints) -> Ints:
@@ -40,6 +41,12 @@ class Division(NamedTuple):
     @property
     def n_groups(self) -> int:
         return max(len({group for pair in self.findings for group in pair}), 1)
+
+
+class Split(NamedTuple):
+    groups: Ints
+    parts: Ints
+    chances: dict[int, float]  # for each group that has parts: that of the weakest border in it
 
 
 class Neighbourhood:
@@ -79,24 +86,46 @@ class Neighbourhood:
                 a, b = pair
                 links = self.links[a][b]
                 fresh = examine(self.points, self.rows[a], self.rows[b], links, self.table_rows)
-                known = known if known and known.chance < fresh.chance / 10 else fresh
+                known = (
+                    known
+                    if known and known.chance < fresh.chance / 10 and not (OVR and fresh.bridged)
+                    else fresh
+                )
             self.findings[pair] = known
         return self.findings[pair]
 
-    def join_until(self, chance: float, within: Ints | None = None) -> Division:
-        """Join neighbours until every border has at most this chance. Continuous ones go first.
-
-        Given coarser labels, only groups `within` one of those are joined.
-        """
-
-        def may_join(pair: Pair) -> bool:
-            return within is None or len({within[self.rows[group][0]] for group in pair}) == 1
-
-        while weak := [p for p in self.pairs() if may_join(p) and self.border(p).chance > chance]:
+    def join_until(self, chance: float) -> Division:
+        """Join neighbours until every border has at most this chance. Continuous ones go first."""
+        while weak := [pair for pair in self.pairs() if self.border(pair).chance > chance]:
             self._join(*max(weak, key=lambda pair: self.border(pair)[1::-1]))
-        return Division(self.names[self._labels], {p: self.border(p) for p in self.pairs()})
+        return self.division()
+
+    def join_small(self, least: float, within: Ints) -> None:
+        """Join each group of under `least` rows to its closest `within` one coarser group."""
+        for group in sorted(self.rows, key=lambda group: len(self.rows[group])):
+            home = within[self.rows[group][0]]
+            others = [g for g, rows in self.rows.items() if g != group and within[rows[0]] == home]
+            if others and len(self.rows[group]) < least:
+                self._join(max(others, key=self.links[group].__getitem__), group)
+
+    def division(self, split: Split | None = None) -> Division:
+        """The groups as they stand. The parts of a group that was `split` have passed a test."""
+        findings = {pair: self.border(pair) for pair in self.pairs()}
+        if split:
+            for pair, finding in findings.items():
+                home, other = (int(split.groups[self.rows[group][0]]) for group in pair)
+                if home == other and split.chances.get(home, np.inf) < finding.chance:
+                    findings[pair] = Finding(split.chances[home], False, finding.counts)
+        return Division(self.names[self._labels], findings)
 
     def _join(self, kept: int, gone: int) -> None:
+        for other in self.rows.keys() - {kept, gone}:
+            self._inherited.pop(ordered(other, kept), None)
+            parts = {part: self.findings.pop(ordered(other, part), None) for part in (kept, gone)}
+            links = [self.links[other][part] * (1 if parts[part] else -4) for part in parts]
+            if any(parts.values()) and sum(links) >= 0:  # most of the contact has been tested
+                weakest = max(filter(None, parts.values()))
+                self._inherited[ordered(other, kept)] = weakest._replace(counts=())
         self.rows[kept] = np.sort(np.r_[self.rows[kept], self.rows.pop(gone)], kind="stable")
         self.names[self.names == gone] = kept
         self._centres.pop(kept, None)
@@ -105,11 +134,6 @@ class Neighbourhood:
             if other != kept:
                 self.links[kept][other] += count
                 self.links[other][kept] += count
-        for other in self.rows.keys() - {kept}:
-            parts = (self.findings.pop(ordered(other, part), None) for part in (kept, gone))
-            self._inherited.pop(ordered(other, kept), None)
-            if known := [each for each in parts if each]:
-                self._inherited[ordered(other, kept)] = max(known)._replace(counts=())
 
     def _nearest(self, group: int) -> int:
         for other in self.rows.keys() - self._centres.keys():

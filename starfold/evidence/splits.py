@@ -10,23 +10,22 @@ from starfold.engine.engines import FastEngine, UmapSettings
 from starfold.engine.start import principal_components
 from starfold.evidence.borders import LINKS, separating_chance
 from starfold.evidence.clumps import LEAST_ROWS, find_clumps
-from starfold.evidence.joins import Neighbourhood, members, territories
+from starfold.evidence.joins import Neighbourhood, Split, members, territories
 from starfold.samples.sample import Sample
 
 STAGE = "levels"
+PIECES = 24  # at most, into which a layout of a group is cut
 _LAYOUT = UmapSettings(15, 0.0, 3, 0.5)
 
 
-def split(sample: Sample, dispatcher: Dispatcher, labels: Ints, pieces: int) -> Ints:
-    """Number the parts of all the groups. A part has at least 1/`pieces` of its group's rows,
-    unless it is a clump."""
+def split(sample: Sample, dispatcher: Dispatcher, labels: Ints) -> Split:
     groups = [rows for rows in members(labels).values() if len(rows) >= 2 * LEAST_ROWS]
     groups.sort(key=len, reverse=True)
-    tasks = [(rows, pieces) for rows in groups]
-    parts = labels.copy()
-    for rows, found in zip(groups, dispatcher.map(STAGE, _split, tasks, sample), strict=True):
+    parts, chances = labels.copy(), {}
+    for rows, found in zip(groups, dispatcher.map(STAGE, _split, groups, sample), strict=True):
         parts[rows] = parts.max() + 1 + found["parts"]
-    return renumbered(parts)
+        chances[int(labels[rows[0]])] = float(found["chance"])
+    return Split(labels, renumbered(parts), chances)
 
 
 def renumbered(labels: Ints) -> Ints:
@@ -35,21 +34,22 @@ def renumbered(labels: Ints) -> Ints:
     return np.append(used.cumsum() - 1, NOISE).astype(np.int32)[labels]
 
 
-def _split(sample: Sample, task: tuple[Ints, int]) -> Outcome:
-    rows, pieces = task
+def _split(sample: Sample, rows: Ints) -> Outcome:
     chance, points = separating_chance(sample.config.alpha), sample.points[rows]
     geometry = sample.geometry().subset(rows, _LAYOUT.n_neighbors)
     geometry = replace(geometry, components=principal_components(points))
-    engine, size = FastEngine(), max(LEAST_ROWS, len(rows) // pieces)
-    layout = engine.layout(geometry, _LAYOUT, sample.fit_seed(STAGE, pieces, rows[0]))
+    engine, size = FastEngine(), max(LEAST_ROWS, len(rows) // PIECES)
+    layout = engine.layout(geometry, _LAYOUT, sample.fit_seed(STAGE, len(rows), rows[0]))
     (parts,) = engine.cuts(layout, min(size // 2, 15), [(size, "leaf")])
     neighbours = geometry.neighbours.index[:, :LINKS]
     parts = territories(parts, neighbours)
-    parts = Neighbourhood(points, neighbours, parts, len(sample)).join_until(chance).labels
-    parts[parts < 0] = parts.max() + 1
+    parts[parts < 0] = max(parts.max(), 0)
+    parts, findings = Neighbourhood(points, neighbours, parts, len(sample)).join_until(chance)
+    chances = [finding.chance for finding in findings.values()]
     for part, own in members(parts).items():
         if len(own) >= 2 * LEAST_ROWS:
             among = geometry.neighbours_among(own, LINKS, own)
-            clumps = find_clumps(sample.points, rows[own], among, chance)
+            clumps, passed = find_clumps(sample.points, rows[own], among, chance)
             parts[own] = np.where(clumps > 0, parts.max() + clumps, part)
-    return {"parts": renumbered(parts)}
+            chances += passed
+    return {"parts": renumbered(parts), "chance": np.array(max(chances, default=np.inf))}

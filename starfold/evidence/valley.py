@@ -26,6 +26,12 @@ class Valley(NamedTuple):
     middle: Stretch
     second: Stretch
 
+    @property
+    def depth(self) -> float:
+        """The middle's density as a share of the emptier side's."""
+        side = (min(self.first.rows, self.second.rows) + 1) / self.first.width
+        return self.middle.rows / self.middle.width / side
+
 
 @kernel
 def shortfall(side: float, middle: float, expected: float) -> float:
