@@ -51,7 +51,7 @@ class Config:
     n_null_rescore: int = 3
     choice: Literal["typical", "gap"] = "typical"
     target_group_size: int | None = None
-    sample_rows: int = 20_000
+    sample_rows: int = 5_000
 
     n_refits: int = 32
     consensus_cut: Literal["average", "hdbscan"] = "average"

@@ -12,6 +12,7 @@ from starfold.evidence.valley import Stretch, Valley
 _MOST_ROWS = 64
 _BRIDGE_ROWS = 24
 _NEIGHBOURS = 30
+_RESOLUTION = 9  # squared: the groups lie three neighbourhoods apart
 _NECK = 1.5
 
 
@@ -51,10 +52,9 @@ def resolves(along: Floats, points: Floats, valley: Valley) -> bool:
     first, second = (points[_rows_in(along, side, 5)[:_MOST_ROWS]] for side in valley[1::2])
     rank = min(_NEIGHBOURS, len(points) - 1)
     radii = np.partition(_squared_distances(np.r_[first, second], points), rank)[:, rank]
-    return bool(RES * np.median(radii) < np.square(first.mean(axis=0) - second.mean(axis=0)).sum())
-
-
-RES = 9
+    return bool(
+        _RESOLUTION * np.median(radii) < np.square(first.mean(axis=0) - second.mean(axis=0)).sum()
+    )
 
 
 def room_in_gap(along: Floats, points: Floats, upper: Array, valley: Valley) -> float:

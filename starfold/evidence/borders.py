@@ -19,8 +19,8 @@ SHALLOWEST = 0.9  # a valley's density, as a share of the lower side's
 RULED_OUT = 0.5  # a continuous border has no valley as deep as this
 _ON_A_BEND = 0.65  # scaling alone makes the density along a curve vary by this much
 _CURVED = 0.45  # the curved line runs faster near a border, which thins the rows on it
-DEEP = 0.15
-THIN = 0.8
+_DEEP = 0.15
+_THIN = 0.8
 _CLUMP = 0.55
 _MOST_DETOUR = 1.25
 _MOST_ROWS = 2000
@@ -101,8 +101,8 @@ def _looks(points: Floats, upper: Array, rows: float, links: int, fewer: int) ->
     chance = valley.chance if valley else rows
     if valley and chance < 1 and detour(along, points, valley) > _MOST_DETOUR:
         chance = _by_neighbours(along, points, valley, rows)
-    elif valley and chance < 1 and valley.depth > DEEP and resolves(along, points, valley):
-        chance = chance if _thinning(along, points, valley) < THIN else 1
+    elif valley and chance < 1 and valley.depth > _DEEP and resolves(along, points, valley):
+        chance = chance if _thinning(along, points, valley) < _THIN else 1
     yield _Look(chance, along, valley)
 
     # A clump in a field is denser than its rim, while the field beyond need not be.

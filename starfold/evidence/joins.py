@@ -11,7 +11,6 @@ from starfold.evidence.borders import Finding, examine
 Pair = tuple[int, int]
 
 _LEAST_CONTACT = 0.1  # of a group's links to others; less is a touch at a corner
-OVR = 1
 _SURE = 1e-9
 
 
@@ -88,7 +87,7 @@ class Neighbourhood:
                 fresh = examine(self.points, self.rows[a], self.rows[b], links, self.table_rows)
                 known = (
                     known
-                    if known and known.chance < fresh.chance / 10 and not (OVR and fresh.bridged)
+                    if known and known.chance < fresh.chance / 10 and not fresh.bridged
                     else fresh
                 )
             self.findings[pair] = known

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Ints
+from starfold.base.arrays import Ints
 from starfold.base.workers import Dispatcher
 from starfold.evidence.borders import LINKS, separating_chance
 from starfold.evidence.clumps import trimmed
