@@ -20,7 +20,9 @@ from threadpoolctl import ThreadpoolController
 from starfold.base.arrays import Outcome
 from starfold.base.errors import InputError, import_extra
 
-Shared, Task, Value = TypeVar("Shared"), TypeVar("Task"), TypeVar("Value")
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Value = TypeVar("Value")
 FinishedTasks = MutableMapping[str, Outcome]
 Progress = Callable[[str, float, float], None]
 # Gives each call the shared object, and yields what they return as they finish.

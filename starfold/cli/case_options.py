@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from starfold.base.errors import InputError
-from starfold.cli.progress import ProgressLine, noting_compilation
+from starfold.cli.progress import showing_progress
 
 if TYPE_CHECKING:
+    from starfold.base.workers import Progress
     from starfold.bench.entries import Benchmark
     from starfold.bench.suite import Case, Suite
 
@@ -44,11 +45,11 @@ def chosen(
 
 
 @contextmanager
-def working_on(case: "Case | Benchmark", note: str = "") -> Iterator[ProgressLine]:
+def working_on(case: "Case | Benchmark", note: str = "") -> Iterator["Progress"]:
     """Announce a case or benchmark, show its progress, and name it in an error."""
     print(f"Running {case.name}{note}", file=sys.stderr, flush=True)
     try:
-        with noting_compilation(), closing(ProgressLine()) as progress:
+        with showing_progress() as progress:
             yield progress
     except InputError as error:
         raise InputError(f"{type(case).__name__.lower()} {case.name!r}: {error}") from error

@@ -4,7 +4,6 @@ import shlex
 import sys
 import tomllib
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -12,7 +11,7 @@ import typer
 
 from starfold.base.errors import InputError
 from starfold.cli import table_options as table_flags
-from starfold.cli.progress import ProgressLine, duration, noting_compilation
+from starfold.cli.progress import duration, showing_progress
 from starfold.tables.options import TableOptions
 
 if TYPE_CHECKING:
@@ -135,11 +134,7 @@ def _run_into(
         else:
             if journal:
                 _note(f"Resuming the unfinished run in {folder}.")
-            with (
-                use_scheduler(scheduler),
-                noting_compilation(),
-                closing(ProgressLine()) as progress,
-            ):
+            with use_scheduler(scheduler), showing_progress() as progress:
                 run = run_table(
                     table, config, seed, jobs, command=command, journal=journal, progress=progress
                 )

@@ -3,7 +3,6 @@ import shlex
 import sys
 from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
 
@@ -149,27 +148,18 @@ def test_bad_usage_exits_with_2(cli, words):
 @pytest.mark.parametrize("terminal", [False, True])
 def test_progress_gives_the_time_left_at_the_recent_pace(monkeypatch, capsys, terminal):
     clock = [0]
-    monkeypatch.setattr(progress.time, "monotonic", lambda: clock[0])
+    monkeypatch.setattr("rich.console.monotonic", lambda: clock[0])
+    monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    line = progress.ProgressLine()
-    line("search", 400, 1000)  # resumed work takes no time
-    for clock[0] in range(1, 61):
-        line("refits", 400 + clock[0], 1000)
+    with progress.showing_progress() as advance:
+        advance("search", 400, 1000)  # resumed work takes no time
+        for clock[0] in range(1, 61):
+            advance("refits", 400 + clock[0], 1000)
     shown = capsys.readouterr().err
-    assert shown.rstrip().endswith("46% refits, about 9 min left")
-    assert shown.count("\n") == (0 if terminal else 7)
-    assert ("\r" in shown) == terminal
-
-
-def test_only_our_own_kernels_are_announced_as_compiled_once(capsys):
-    def double(x):
-        return 2 * x
-
-    for module, announced in [("umap.layouts", False), ("starfold.engine.layout", True)]:
-        double.__module__ = module
-        with progress.noting_compilation():
-            numba.njit(double)(1)
-        assert ("Compiling" in capsys.readouterr().err) == announced
+    if terminal:
+        assert all(part in shown for part in ("refits", "46%", "0:09:00"))
+    else:
+        assert shown.endswith("46% refits, about 9 min left\n") and shown.count("\n") == 7
 
 
 def test_a_misspelt_file_gets_the_nearest_files(cli):
