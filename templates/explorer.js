@@ -8,6 +8,7 @@ const BLANK = 255;
 const GRID = 65535;
 const MARGIN = 0.06;
 const REACH = 14; // how near the pointer must be to a row, in pixels
+const MOST_NAMED = 40; // before any zoom
 const FONT = "600 12px system-ui, sans-serif";
 
 const bytes = (text) => {
@@ -112,14 +113,16 @@ function draw() {
   const radius = Math.min(Math.max(20 / count ** 0.3, 0.8) * view.zoom ** 0.4, 4);
   const isLit = (group) => !state.chosen.length || state.chosen.includes(group);
   const inks = new Map();
-  for (const lit of [false, true]) {
-    pen.globalAlpha = lit ? 0.9 : 0.08;
+  // From the back: rows that were not chosen, grey ones, and then the rest.
+  const none = state.column ? BLANK : -1;
+  const layerOf = (row) => (isLit(labels[row]) ? 1 + (codes[row] !== none) : 0);
+  for (const [layer, alpha] of [0.08, 0.4, 0.9].entries()) {
+    pen.globalAlpha = alpha;
     let current;
     for (let row = 0; row < count; row++) {
+      if (layerOf(row) !== layer) continue;
       const [left, top, code] = [toLeft(xs[row]), toTop(ys[row]), codes[row]];
-      if (isLit(labels[row]) !== lit || left < 0 || top < 0 || left > width || top > height) {
-        continue;
-      }
+      if (left < 0 || top < 0 || left > width || top > height) continue;
       if (code !== current) {
         pen.fillStyle = inks.get(code) ?? colourOf(code);
         if (!inks.has(code)) inks.set(code, pen.fillStyle);
@@ -152,7 +155,7 @@ function nameGroups(groups, toLeft, toTop) {
     globalAlpha: 0.88,
   });
   const taken = [];
-  for (const { short, colour, at } of groups) {
+  for (const { short, colour, at } of groups.slice(0, MOST_NAMED * view.zoom ** 2)) {
     const half = pen.measureText(short).width / 2 + 4;
     const [left, top] = [toLeft(at[0]), toTop(at[1])];
     if (taken.some(([x, y, w]) => Math.abs(x - left) < w + half && Math.abs(y - top) < 17)) {
@@ -385,7 +388,7 @@ byId("explorer").onclick = (event) => {
   event.preventDefault();
   choose(name === state.name ? "" : name);
   pin(-1);
-  if (getComputedStyle(byId("viewer")).position !== "sticky") byId("viewer").scrollIntoView();
+  byId("viewer").scrollIntoView({ block: "nearest" });
 };
 byId("explorer").onkeydown = (event) => {
   if (event.key !== "Escape") return;
@@ -395,9 +398,10 @@ byId("explorer").onkeydown = (event) => {
 
 for (const link of document.querySelectorAll("#explorer svg a")) {
   const [, level, group] = link.getAttribute("href").split("-").map(Number);
-  link.ariaLabel = `Level ${level}, ${
-    levels[level].byNumber.get(group)?.title ?? `group ${group}`
-  }`;
+  const title = document.createElementNS(link.namespaceURI, "title");
+  const name = levels[level].byNumber.get(group)?.title ?? `group ${group}`;
+  title.textContent = link.ariaLabel = `Level ${level}, ${name}`;
+  link.prepend(title);
 }
 if (count < data.rows) {
   const [drawn, all] = [count, data.rows].map((number) => number.toLocaleString("en"));

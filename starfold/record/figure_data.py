@@ -12,6 +12,7 @@ COLUMN_BINS = 36
 HEAT_CELLS = 120
 ASSOCIATION_BINS = 20
 MOST_DRAWN = 50_000
+_WIDEST_VOID = 0.3
 _DRAWN_OF_EACH = 50
 _KEPT_CELLS = 600_000
 _CHOICE_CELLS = 2_000_000  # of the table, that are read to choose the columns to show
@@ -40,6 +41,25 @@ def figure_arrays(
         **({} if association is None else _association(association, association_labels)),
     }
     return {f"figure.{name}": array for name, array in arrays.items()}
+
+
+def without_voids(layout: Floats) -> Floats:
+    """The map with its empty stretches shortened, and the order along each axis kept.
+
+    A layout flings a few stray rows far out, which would leave all others in one corner. The
+    fewer rows lie beyond a gap, the narrower it may be.
+    """
+    rows = len(layout)
+    beyond = np.minimum(np.arange(1, rows), np.arange(rows - 1, 0, -1))
+    widest = _WIDEST_VOID * np.sqrt(beyond / rows)
+    closed = np.empty_like(layout)
+    for axis, places in enumerate(layout.T.astype(np.float64)):
+        order = np.argsort(places)  # equal places stay equal, so their order is of no account
+        gaps = np.diff(places[order])
+        for _ in range(4):  # the span shrinks as the gaps do
+            gaps = np.minimum(gaps, widest * gaps.cumsum()[-1])
+        closed[order, axis] = np.r_[places[order[0]], gaps].cumsum()
+    return closed
 
 
 def drawn_rows(labels: Ints, seed: int, most: int = MOST_DRAWN) -> Ints:

@@ -131,7 +131,10 @@ def name_ticks(ax: Axes, side: str, names: Sequence[str], most: int = 30, width:
     step = -(-len(names) // most)
     shown = text.labels(names, width)[::step]
     style = dict(PLAIN)
-    if side == "x" and len(shown) * (1 + max(map(text.columns, shown))) > 46:
+    longest = max(map(text.columns, shown))
+    if side == "x" and longest <= 2 and len(shown) > 15:
+        style["size"] = "x-small"
+    elif side == "x" and len(shown) * (1 + longest) > 10 * ax.bbox.width / ax.figure.dpi + 12:
         style |= {"rotation": 45, "ha": "right", "va": "center", "rotation_mode": "anchor"}
         ax.tick_params("x", pad=6)
     axis = ax.xaxis if side == "x" else ax.yaxis

@@ -17,6 +17,7 @@ from starfold.report.treatments import treated
 MOST_BYTES = 4_900_000
 # These keep the file small whatever the table; record.json has the rest.
 LIMITS = {"groups": 300, "other_groups": 100, "detailed": 30, "columns": 100, "profiles": 12}
+_DESCRIBING = ("truth", "covariates")  # these sections come before the evidence
 _ROWS_GO_HERE = "<!--rows-->"  # users' text cannot forge it, since its "<" is escaped
 
 
@@ -31,6 +32,7 @@ def render_run(
     if site_root is not None:
         run = Run(record, {k: v for k, v in run.arrays.items() if k.startswith("figure.")})
     levels = levels_of(record)
+    sections = by_section(record.metrics).items()
     page = render(
         "run/page.html",
         root=site_root,
@@ -42,7 +44,7 @@ def render_run(
         advice=advice,
         paper=paper,
         descriptions=descriptions,
-        sections=by_section(record.metrics),
+        sections=dict(sorted(sections, key=lambda each: each[0].topic not in _DESCRIBING)),
         figures=run_figures(run),
         levels=levels,
         nodes=levels[record.level],

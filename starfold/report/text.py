@@ -29,13 +29,15 @@ def spreads(separation: float) -> str:
 
 def measured(value: float, beside: float | None) -> str:
     """A value in a column's own units, to the decimals that tell it from the one beside it."""
-    own = _significant(value, beside)
     if beside is None or not 0.01 < abs(value / (beside or math.inf)) < 100:
-        return own
-    pair = own, _significant(beside, value)
-    if any("e" in each for each in pair):
-        return own
-    return f"{value:z.{max(len(each.partition('.')[2]) for each in pair)}f}"
+        return f"{value:z.{_digits(value, beside)}g}"
+    smaller, larger = sorted((value, beside), key=abs)
+    if not 1e-4 <= abs(larger) < 1e15:
+        return f"{value:z.{_digits(larger, smaller)}g}"
+    decimals = max(_digits(larger, smaller) - 1 - math.floor(math.log10(abs(larger))), 0)
+    while decimals and all(f"{each:.{decimals}f}".endswith("0") for each in (value, beside)):
+        decimals -= 1
+    return f"{value:z.{decimals}f}"
 
 
 def to_scale(value: float, span: float) -> str:
@@ -45,18 +47,18 @@ def to_scale(value: float, span: float) -> str:
     return f"{value:z.{max(2 - math.floor(math.log10(span)), 0)}f}"
 
 
-def _significant(value: float, beside: float | None) -> str:
+def _digits(value: float, beside: float | None) -> int:
     closeness = abs(value / (value - beside)) if beside is not None and value != beside else 1
     digits = min(3 + int(math.log10(max(closeness, 1))), 15)
     whole_digits = len(f"{abs(value):.0f}") if abs(value) < 1e7 else 0
-    return f"{value:z.{max(digits, whole_digits)}g}"
+    return max(digits, whole_digits)
 
 
 def p_value(p: float | None) -> str:
     """Two digits, or three where rounding would land on the usual level of a test."""
     if p is None:
         return UNDEFINED
-    if p < 1e-4:
+    if p < 1e-3:
         return f"{max(p, 1e-300):.0e}".replace("e-0", "e-")
     return f"{p:.3g}" if f"{p:.2g}" == "0.05" else f"{p:.2g}"
 

@@ -17,7 +17,13 @@ from starfold.evidence.describe import percentile_bands, properties, typical_row
 from starfold.evidence.findings import Consensus, Evidence
 from starfold.indices.external import adjusted_rand
 from starfold.indices.summary import run_indices
-from starfold.record.figure_data import drawn_rows, feature_arrays, figure_arrays, telling_pair
+from starfold.record.figure_data import (
+    drawn_rows,
+    feature_arrays,
+    figure_arrays,
+    telling_pair,
+    without_voids,
+)
 from starfold.record.findings import ConsensusCheck, Metrics, Verdict
 from starfold.record.levels import Branch
 from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
@@ -47,6 +53,7 @@ def assemble(
     fingerprint: str,
     dispatcher: Dispatcher,
 ) -> Run:
+    evidence = replace(evidence, map=without_voids(evidence.map))
     scaler, points = sample.scaler, sample.centres[restore]
     arrays: dict[str, Array] = _row_arrays(table, evidence) | {
         **scaler.arrays(),

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from scipy.stats import rankdata
 
-from starfold.record.figure_data import MAP_CELLS, figure_arrays, telling_pair
+from starfold.record.figure_data import MAP_CELLS, figure_arrays, telling_pair, without_voids
 
 
 def binned(values, labels, layout=None):
@@ -76,3 +77,17 @@ def test_awkward_columns_and_a_collapsed_map_are_binned(table, change):
     assert arrays["figure.copies.counts"][0].sum() > 0.99 * 5000
     assert arrays["figure.map.rows"].tolist() == [5000]
     assert sum(array.nbytes for array in arrays.values()) < 20_000
+
+
+def test_a_few_stray_rows_do_not_squeeze_the_map():
+    rng = np.random.default_rng(0)
+    bulk, strays = rng.normal(size=(3000, 2)), rng.uniform(-200, 200, (8, 2)).repeat(10, axis=0)
+    layout = np.vstack([bulk, strays])
+    closed = without_voids(layout)
+    assert (np.ptp(closed[:3000], axis=0) > 0.6 * np.ptp(closed, axis=0)).all()
+    assert np.array_equal(rankdata(closed, axis=0), rankdata(layout, axis=0))
+    shuffled = rng.permutation(len(layout))
+    assert np.array_equal(without_voids(layout[shuffled]), closed[shuffled])
+    even = rng.uniform(size=(3000, 2))
+    np.testing.assert_allclose(without_voids(even), even)
+    assert not without_voids(np.zeros((5, 2))).any()

@@ -80,7 +80,7 @@ PLOTS = {
     ),
     "profiles": Plot(
         "What sets each group apart",
-        "Red where a group's rows lie above the other rows, and blue where below, by Cliff's "
+        "Orange where a group's rows lie above the other rows, and blue where below, by Cliff's "
         "delta. Any numbers are the group's medians. A dot is a column that is not among the "
         "group's most telling.",
         structure.profiles,

@@ -16,6 +16,7 @@ from starfold.report.points import Points, label_places, points_of
 
 MOST_IN_LEGEND = 24
 MOST_NAMED = 100
+MOST_NAMED_ON_PAGE = 40
 _MOST_AS_VECTORS = 5_000
 _NAME_SIZE = 8
 
@@ -33,7 +34,8 @@ def groups(run: Run, ax: Axes, level: int | None = None, on_page: bool = False) 
     _dots(ax, points, labels == NOISE, GREY, on_page, 0.7)
     for node in sorted(nodes, key=lambda node: -node.size):
         _dots(ax, points, labels == node.group, node.colour, on_page)
-    _name_groups(ax, nodes, label_places(points.places, labels))
+    most = MOST_NAMED_ON_PAGE if on_page else MOST_NAMED
+    _name_groups(ax, nodes, label_places(points.places, labels), most)
     if on_page:
         return
     for node, name in zip(nodes[:MOST_IN_LEGEND], names, strict=False):
@@ -105,12 +107,12 @@ def _dots(
     ax.add_artist(dots)
 
 
-def _name_groups(ax: Axes, nodes: list[Node], places: Floats) -> None:
+def _name_groups(ax: Axes, nodes: list[Node], places: Floats, most: int) -> None:
     """Each name sits on its own group, largest first, unless it would cover another name."""
     names = text.labels([node.name for node in nodes], 18)
     in_points = ax.transData.transform(places) * 72 / ax.figure.dpi
     taken = np.empty((0, 3))
-    for node in sorted(nodes, key=lambda node: -node.size)[:MOST_NAMED]:
+    for node in sorted(nodes, key=lambda node: -node.size)[:most]:
         if node.group >= len(places) or np.isnan(places[node.group]).any():
             continue
         name, (x, y) = names[node.group], in_points[node.group]

@@ -137,17 +137,21 @@ def telling_columns(record: Record) -> list[str]:
 
 def profiles(run: Run, ax: Axes) -> None:
     groups, columns = run.record.groups[:MOST_GROUPS], telling_columns(run.record)
-    effects = np.zeros((len(columns), len(groups)))
-    unknown = np.ones(effects.shape, bool)
+    effects, medians = np.full((2, len(columns), len(groups)), np.nan)
+    spans = np.zeros(len(columns))
     for place, group in enumerate(groups):
         for each in group.properties:
-            if each.column in columns and each.effect is not None:
+            if each.column in columns and each.others_median is not None:
                 row = columns.index(each.column)
-                effects[row, place], unknown[row, place] = each.effect, False
-                if len(groups) <= 6:
-                    median = text.measured(each.median, each.others_median)
-                    ax.text(place, row, median, ha="center", va="center", size=8, in_layout=False)
-    image = ax.imshow(effects, _SIGNED, vmin=-1, vmax=1, aspect="auto", interpolation="none")
+                effects[row, place], medians[row, place] = each.effect, each.median
+                spans[row] = max(spans[row], abs(each.median - each.others_median))
+    unknown = np.isnan(effects)
+    for row, place in np.argwhere(~unknown).tolist() if len(groups) <= 6 else []:
+        median = text.to_scale(medians[row, place], spans[row])
+        ax.text(place, row, median, ha="center", va="center", size=8, in_layout=False)
+    image = ax.imshow(
+        np.nan_to_num(effects), _SIGNED, vmin=-1, vmax=1, aspect="auto", interpolation="none"
+    )
     ax.plot(*np.nonzero(unknown.T), ".", color=GREY, ms=2)
     some = f" (the first {len(groups)})" if run.record.groups[MOST_GROUPS:] else ""
     ax.set(title="What sets each group apart", xlabel=f"Group{some}")
