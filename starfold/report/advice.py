@@ -81,6 +81,9 @@ def _raised(record: Record) -> list[Caution]:
         meaning = flag.meaning
         if flag.name == "groups_follow_covariate" and (followed := _followed(record)):
             meaning = f"The groups closely follow {followed}, which took no part in the fit."
+        if flag.name == "rows_rejected_nonfinite":
+            rows = record.metrics.get("table.rows_nonfinite") or 0
+            meaning = meaning.replace("Some rows", counted(rows, "row"))
         applies = flag.about == "run" or (flag.about == "groups" and is_supported(record))
         raised.append(Caution(flag, meaning, flag.advice if applies else ""))
     return raised

@@ -7,6 +7,7 @@ from functools import partial
 from starfold.catalogue.metrics import by_section
 from starfold.record.figure_data import MOST_DRAWN
 from starfold.record.schema import Column, Run
+from starfold.record.store import slim
 from starfold.report import advice, descriptions, paper, verdict
 from starfold.report.environment import render
 from starfold.report.explorer import explorer_data
@@ -28,9 +29,8 @@ def render_run(
 
     `title` replaces the table's name, and `notice` is a line under it.
     """
+    run = run if site_root is None else slim(run)
     record = run.record
-    if site_root is not None:
-        run = Run(record, {k: v for k, v in run.arrays.items() if k.startswith("figure.")})
     levels = levels_of(record)
     sections = by_section(record.metrics).items()
     page = render(

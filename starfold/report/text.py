@@ -64,7 +64,9 @@ def p_value(p: float | None) -> str:
 
 
 def percent(share: float | None) -> str:
-    return UNDEFINED if share is None else f"{share:.1%}"
+    if share is None:
+        return UNDEFINED
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
 def whole_percent(share: float) -> str:

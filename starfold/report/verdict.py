@@ -180,7 +180,7 @@ def _statuses(record: Record, borders: Counter[str]) -> str:
 
 def _noise(record: Record) -> str:
     share = record.metrics.get("groups.noise_share")
-    return f"{percent(share)} of the rows are in no group." if share else ""
+    return f"{percent(share).replace('<', 'Under ')} of the rows are in no group." if share else ""
 
 
 def _copies(record: Record) -> str:
@@ -189,8 +189,9 @@ def _copies(record: Record) -> str:
     test = record.calibration[0]
     if test.p is None:
         return "No division repeats well enough to be tested against copies without groups."
+    p = f"p = {p_value(test.p)}" + ", its lowest" * test.at_floor
     stands_out = test.p <= record.config.alpha
-    against = f"{len(test.copy_statistics)} copies of it without groups (p = {p_value(test.p)})"
+    against = f"{len(test.copy_statistics)} copies of it without groups ({p})"
     said = f"The table as a whole {'stands' if stands_out else 'does not stand'} out from {against}"
     if record.tree and stands_out != is_supported(record):
         blind = "a curved population can too" if stands_out else "that test misses some groups"

@@ -76,7 +76,7 @@ def rows_of(page):
 def test_a_site_gets_no_row_even_from_a_full_run(invented):
     run = invented()
     assert "row 17" in render_run(run)
-    assert not re.search("row 17|<script|<canvas", render_run(run, site_root="../"))
+    assert not re.search("row 17|id of|<script|<canvas", render_run(run, site_root="../"))
 
 
 def test_the_same_run_gives_the_same_bytes(invented):

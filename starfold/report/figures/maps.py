@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from starfold.base.arrays import NOISE, Floats
+from starfold.base.arrays import NOISE, Floats, Ints
 from starfold.base.errors import InputError
 from starfold.catalogue.metrics import lookup
 from starfold.record.schema import Run
@@ -18,7 +18,6 @@ MOST_IN_LEGEND = 24
 MOST_NAMED = 100
 MOST_NAMED_ON_PAGE = 40
 _MOST_AS_VECTORS = 5_000
-_NAME_SIZE = 8
 
 
 def groups(run: Run, ax: Axes, level: int | None = None, on_page: bool = False) -> None:
@@ -35,7 +34,7 @@ def groups(run: Run, ax: Axes, level: int | None = None, on_page: bool = False) 
     for node in sorted(nodes, key=lambda node: -node.size):
         _dots(ax, points, labels == node.group, node.colour, on_page)
     most = MOST_NAMED_ON_PAGE if on_page else MOST_NAMED
-    _name_groups(ax, nodes, label_places(points.places, labels), most)
+    _name_groups(ax, nodes, points.places, labels, most)
     if on_page:
         return
     for node, name in zip(nodes[:MOST_IN_LEGEND], names, strict=False):
@@ -107,23 +106,31 @@ def _dots(
     ax.add_artist(dots)
 
 
-def _name_groups(ax: Axes, nodes: list[Node], places: Floats, most: int) -> None:
-    """Each name sits on its own group, largest first, unless it would cover another name."""
+def _name_groups(ax: Axes, nodes: list[Node], places: Floats, labels: Ints, most: int) -> None:
+    """Each name sits on its own group, or on the rim of one that it would hide.
+
+    The largest come first, and a name that would cover another is left out.
+    """
     names = text.labels([node.name for node in nodes], 18)
-    in_points = ax.transData.transform(places) * 72 / ax.figure.dpi
+    size, per_pixel = 8 if len(nodes) <= 30 else 6.5, 72 / ax.figure.dpi
+    in_points = ax.transData.transform(places.T) * per_pixel
+    middles = label_places(in_points.T, labels)
     taken = np.empty((0, 3))
     for node in sorted(nodes, key=lambda node: -node.size)[:most]:
-        if node.group >= len(places) or np.isnan(places[node.group]).any():
+        if not len(own := in_points[labels == node.group]):
             continue
-        name, (x, y) = names[node.group], in_points[node.group]
-        half = _NAME_SIZE * (0.32 * text.columns(name) + 0.25)
+        name, (x, y) = names[node.group], middles[node.group]
+        reach = np.median(np.abs(own - (x, y)).max(axis=1))
+        y += (reach + 0.9 * size) * (reach < 0.5 * size)
+        half = size * (0.32 * text.columns(name) + 0.25)
         across = np.abs(taken[:, 0] - x) < taken[:, 2] + half
-        if (across & (np.abs(taken[:, 1] - y) < 1.45 * _NAME_SIZE)).any():
+        if (across & (np.abs(taken[:, 1] - y) < 1.45 * size)).any():
             continue
         taken = np.vstack([taken, (x, y, half)])
         box = {"boxstyle": "round,pad=0.18", "fc": paper(), "ec": node.colour, "alpha": 0.8}
-        style = {"ha": "center", "va": "center", "size": _NAME_SIZE, "in_layout": False, **PLAIN}
-        ax.text(places[node.group, 0], places[node.group, 1], name, bbox=box, **style)
+        style = {"ha": "center", "va": "center", "size": size, "in_layout": False, **PLAIN}
+        x, y = ax.transData.inverted().transform((x / per_pixel, y / per_pixel))
+        ax.text(x, y, name, bbox=box, **style)
 
 
 def _swatch(colour: str) -> Line2D:

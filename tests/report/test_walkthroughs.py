@@ -1,0 +1,75 @@
+"""The walk-throughs and the page on reports, run as they are written, and what they claim."""
+
+import shutil
+from pathlib import Path
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import pyplot
+from scipy.sparse import csr_matrix
+
+from starfold.tables.registry import entries, local_copy
+
+DOCS = Path(__file__).parents[2] / "docs"
+PAGE = DOCS / "walkthroughs.md"
+
+
+@pytest.fixture
+def fetch(require, workdir):
+    def copy(name):
+        entry = entries()[name]
+        path = local_copy(entry, entry.files[0])
+        require(path, f"needs the table {name}; set STARFOLD_DATA to a folder that holds it")
+        assert entry.files[0].url in PAGE.read_text("utf-8")
+        shutil.copy(path, workdir)
+
+    yield copy
+    pyplot.close("all")
+
+
+def test_m67(fetch, follow):
+    fetch("m67")
+    names = follow(PAGE, "Finding the star cluster M67")
+    assert names["result"].groups.loc[names["cluster"], "status"] == "distinct"
+    members = pd.read_csv("members.csv")
+    assert len(members) > 1000
+    assert members[["pmra", "parallax"]].median().tolist() == pytest.approx([-11, 1.15], abs=0.05)
+    assert Path("m67.pdf").exists()
+
+
+def test_the_cells(follow):
+    rng, kind = np.random.default_rng(0), np.arange(450) % 3
+    components = rng.normal(size=(450, 10)) + 10 * np.eye(10)[kind]
+    cells = anndata.AnnData(csr_matrix(rng.poisson(0.3 + 5 * np.eye(30)[kind]).astype("f4")))
+    cells.obsm["X_pca"] = components
+    cut = np.where((kind == 0) & (components[:, 5] > 0), 3, kind)
+    cells.obs["louvain"] = pd.Categorical(cut.astype(str))
+    cells.obs["bulk_labels"] = pd.Categorical.from_codes(kind, ["T", "B", "Dendritic"])
+    cells.obs["phase"] = pd.Categorical(rng.choice(["G1", "S"], 450))
+    cells.write_h5ad("pbmc.h5ad")
+    names = follow(PAGE, "Auditing clusters of blood cells")
+    assert (names["result"].groups["status"] == "distinct").tolist() == [False, True, True, False]
+    assert (
+        pd.crosstab(kind, names["cells"].obs["starfold_level_0"].to_numpy()) > 0
+    ).sum().sum() == 3
+
+
+def test_the_penguins(fetch, follow):
+    fetch("penguins")
+    names = follow(PAGE, "The penguins")
+    birds = pd.read_csv("penguins.csv")[names["result"].labels == names["group"]]
+    assert set(birds["species"]) == {"Gentoo"}
+    assert names["result"].groups.loc[names["group"], "status"] == "distinct"
+    assert "100% Gentoo" in Path("penguins-run/report.html").read_text("utf-8")
+    assert Path("penguins-run/figures/map.pdf").exists()
+
+
+def test_the_figure_for_a_paper(result, follow):
+    result.save("RUN")
+    page = Path("figures.md")
+    python = (DOCS / "reports.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    page.write_text(f"```python{python}```", "utf-8")
+    pyplot.close(follow(page)["figure"])
+    assert Path("figure_1.pdf").stat().st_size > 10_000
