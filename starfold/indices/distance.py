@@ -15,7 +15,8 @@ MAX_SAMPLES = 25_000  # all pairs are held in memory
 ROUNDING = 1e-12  # relative; sums this close differ only in how they were rounded
 BLOCK = 1 << 18  # distances handled at a time
 RANKED_AT_ONCE = 1 << 23  # ranks are found faster in long sorted runs, which cost memory
-SEARCHED_AT_ONCE = 1 << 11
+SEARCHED_AT_ONCE = 1 << 13
+MERGED_PER_SEARCH = 16  # a merge gets through so many values in the time of one search
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,13 @@ class DistanceIndices:
         order = np.arange(len(labels)) if precedence is None else precedence
         order = order[np.argsort(labels[order], kind="stable")]
         scan = _Scan(self._distances, labels[order], order)
-        within_sum, widest, concordance = 0.0, 0.0, 0
-        for within in scan.within_distances():
-            within_sum += _sum(within)
-            widest = max(widest, float(within[-1]))
-            concordance += sum(map(self._concordance, _pieces(within, SEARCHED_AT_ONCE)))
+        # Over all pairs the concordances cancel, so the rarer kind of pair tells that of the other.
+        concordance = (1 if scan.yields_within else -1) * sum(
+            self._concordance(piece)
+            for batch in scan.rarer_distances()
+            for piece in _pieces(batch, SEARCHED_AT_ONCE)
+        )
+        within_sum = _sum(scan.own_sum) / 2
 
         pairs, inside = len(self._sorted), pairs_within(scan.sizes)
         untied = pairs * (pairs - 1) // 2 - self._tied
@@ -61,71 +64,108 @@ class DistanceIndices:
             tau = concordance / math.sqrt(untied * inside * (pairs - inside))
         return {
             "silhouette": 0.0 if is_degenerate(labels) else scan.silhouette(),
-            "dunn": ratio(scan.narrowest, widest) if inside < pairs else 0.0,
+            "dunn": ratio(scan.narrowest, scan.widest) if inside < pairs else 0.0,
             "c_index": c_index,
             "gamma": gamma,
             "tau": tau,
             "davies_bouldin": scan.davies_bouldin(),
         }
 
-    def _concordance(self, within: Floats) -> int:
+    def _concordance(self, some: Floats) -> int:
         """Pairs longer than each of these, less pairs shorter.
 
-        Summed over all within-cluster pairs, their comparisons with each other cancel.
+        Summed over all pairs of one kind, their comparisons with each other cancel.
         """
-        slack = within * self._distances.tolerance
-        low, high = within - slack, within + slack
+        slack = some * self._distances.tolerance
+        low, high = some - slack, some + slack
         # These are sorted and close together, so only a short stretch needs searching.
         start = int(self._sorted.searchsorted(low[0]))
         stretch = self._sorted[start : self._sorted.searchsorted(high[-1], "right")]
-        ranks = stretch.searchsorted(low).sum() + stretch.searchsorted(high, "right").sum()
-        return len(within) * (len(self._sorted) - 2 * start) - int(ranks)
+        return len(some) * (len(self._sorted) - 2 * start) - _rank_sum(stretch, low, high)
+
+
+def _rank_sum(ordered: Floats, low: Floats, high: Floats) -> int:
+    """How many of `ordered` lie below each `low`, and how many up to each `high`, in all."""
+    if len(ordered) > MERGED_PER_SEARCH * len(low):
+        return int(ordered.searchsorted(low).sum() + ordered.searchsorted(high, "right").sum())
+    # Distances sort as their bits do. Doubling drops the sign of -0, and frees a bit for a mark.
+    keys = np.concatenate([low, high, ordered]).view(f"u{ordered.itemsize}")
+    keys <<= 1
+    bounds = 2 * len(low)
+    keys[len(low) : bounds] += 2
+    keys[bounds:] += 1
+    keys.sort()
+    return int(np.flatnonzero(keys & 1 == 0).sum()) - math.comb(bounds, 2)
 
 
 class _Scan:
-    """One pass over the matrix, with rows and columns arranged cluster by cluster."""
+    """One pass over the matrix, cluster by cluster. Samples are numbered as `order` lists them."""
 
     def __init__(self, distances: Distances, labels: Ints, order: Ints) -> None:
         self._distances, self._labels, self._order = distances, labels, order
         self.sizes = np.bincount(labels)
         self._starts = np.cumsum(self.sizes) - self.sizes
-        self._own_sum, self._rival_mean = np.empty((2, len(labels)))
+        self.yields_within = 2 * pairs_within(self.sizes) <= math.comb(len(labels), 2)
+        self.own_sum = np.empty(len(labels))
+        self._rival_mean = np.full(len(labels), np.inf)
         self.narrowest = math.inf  # the least distance between clusters
+        self.widest = 0.0  # the greatest within one
 
-    def within_distances(self) -> Iterator[Floats]:
-        """Make the pass, which yields the distances within clusters in sorted batches."""
+    def rarer_distances(self) -> Iterator[Floats]:
+        """Make the pass. It yields sorted batches of the distances within clusters or between."""
         batch: list[Floats] = []
         waiting = 0
-        for rows in row_blocks(len(self._order)):
-            batch.append(self._visit(rows))
-            waiting += len(batch[-1])
-            if waiting >= RANKED_AT_ONCE or (waiting and rows[-1] == len(self._order) - 1):
-                yield np.sort(np.concatenate(batch))
-                batch, waiting = [], 0
+        for start, size in zip(self._starts.tolist(), self.sizes.tolist(), strict=True):
+            for found in self._visit(start, start + size):
+                batch.append(found)
+                waiting += len(found)
+                if waiting >= RANKED_AT_ONCE:
+                    yield self._merged(batch)
+                    batch, waiting = [], 0
+        if waiting:
+            yield self._merged(batch)
 
-    def _visit(self, rows: Ints) -> Floats:
-        block = self._distances.rows(self._order[rows]).take(self._order, axis=1)
-        own = np.arange(len(rows)), self._labels[rows]
-        sums = np.add.reduceat(block, self._starts, axis=1, dtype=np.float64)
-        self._own_sum[rows] = sums[own]
-        sums[own] = np.inf
-        self._rival_mean[rows] = (sums / self.sizes).min(axis=1)
-        least = np.minimum.reduceat(block, self._starts, axis=1)
-        least[own] = np.inf
-        self.narrowest = min(self.narrowest, float(least.min()))
-        starts = self._starts[self._labels[rows]]
-        return np.concatenate([row[a:b] for row, a, b in zip(block, starts, rows, strict=True)])
+    def _visit(self, start: int, stop: int) -> Iterator[Floats]:
+        """Read one cluster's rows. By symmetry, a column of them is one sample's distances."""
+        members, earlier = self._order[start:stop], self._order[:start]
+        sums = np.zeros(len(self._order))
+        step = max(1, BLOCK // len(sums))
+        for done in range(0, len(members), step):
+            rows = members[done : done + step]
+            block = self._distances.rows(rows)
+            sums += block.sum(axis=0, dtype=np.float64)
+            if self.yields_within:
+                least = block.min(axis=0)[earlier].min(initial=np.inf)
+                self.narrowest = min(self.narrowest, float(least))
+                yield block.take(members[:done], axis=1).ravel()
+                yield block.take(rows, axis=1)[np.tri(len(rows), k=-1, dtype=bool)]
+            else:
+                self.widest = max(self.widest, float(block.max(axis=0)[members].max()))
+                yield block.take(earlier, axis=1).ravel()
+        sums = sums[self._order]
+        self.own_sum[start:stop] = sums[start:stop]
+        sums[start:stop] = np.inf
+        np.minimum(self._rival_mean, sums / len(members), out=self._rival_mean)
+
+    def _merged(self, batch: list[Floats]) -> Floats:
+        values = np.concatenate(batch)
+        values.sort()
+        if self.yields_within:
+            self.widest = max(self.widest, float(values[-1]))
+        else:
+            self.narrowest = min(self.narrowest, float(values[0]))
+        return values
 
     def silhouette(self) -> float:
         mates = self.sizes[self._labels] - 1
-        own, rival = self._own_sum / np.maximum(mates, 1), self._rival_mean
+        own, rival = self.own_sum / np.maximum(mates, 1), self._rival_mean
         larger = np.maximum(own, rival)
         scored = (mates > 0) & (larger > 0)
         return float(((rival - own)[scored] / larger[scored]).sum() / len(own))
 
     def davies_bouldin(self) -> float:
-        least = np.minimum.reduceat(self._own_sum, self._starts)
-        central = np.flatnonzero(self._own_sum <= least[self._labels] * (1 + ROUNDING))
+        least = np.minimum.reduceat(self.own_sum, self._starts)
+        central = np.flatnonzero(self.own_sum <= least[self._labels] * (1 + ROUNDING))
         medoids = self._order[central[central.searchsorted(self._starts)]]
         scatter = least / self.sizes
         gaps = (self._distances.rows(medoid)[0, medoids] for medoid in medoids[:, None])

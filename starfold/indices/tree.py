@@ -9,6 +9,8 @@ from starfold.base.arrays import Floats, Ints
 from starfold.indices.distance import ROUNDING, Distances
 from starfold.indices.samples import Samples
 
+HELD_LEAVES = 6_000  # the paths of so many (290 MB) are measured once, not on every pass
+
 
 @dataclass(frozen=True, kw_only=True)
 class Tree(Samples):
@@ -38,7 +40,12 @@ class Tree(Samples):
             )
             return paths
 
-        return Distances(len(leaves), lambda rows: np.array([row(i) for i in rows]), ROUNDING)
+        def rows(chosen: Ints) -> Floats:
+            return np.fromiter(map(row, chosen), np.dtype((float, (len(leaves),))), len(chosen))
+
+        if len(leaves) > HELD_LEAVES:
+            return Distances(len(leaves), rows, ROUNDING)
+        return Distances(len(leaves), rows(np.arange(len(leaves))).__getitem__, ROUNDING)
 
     def _depths(self) -> Floats:
         """Each node's depth, and beneath it what rounding lost from that depth.
