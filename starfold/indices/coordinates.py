@@ -18,7 +18,7 @@ def coordinate_indices(points: Floats, labels: Ints) -> dict[str, float]:
     sizes = np.bincount(labels)
     n, k = len(labels), len(sizes)
     members = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])
-    clusters = [np.array(points[rows].T, np.float64, order="C") for rows in members]
+    clusters = [_as_columns(points, rows) for rows in members]
     centroids = np.column_stack([_mean(cluster, 1.0) for cluster in clusters])
     overall = _mean(centroids, sizes)
     radii = [distances_to(centroids[:, i], cluster) for i, cluster in enumerate(clusters)]
@@ -54,9 +54,19 @@ def coordinate_indices(points: Floats, labels: Ints) -> dict[str, float]:
     return indices
 
 
+def _as_columns(points: Floats, rows: Ints) -> Floats:
+    """Some points as a (dimensions, n) array. They keep their type; all sums are in float64."""
+    columns = np.empty((points.shape[1], len(rows)), points.dtype)
+    step = max(1, CACHED_VALUES // len(columns))
+    for start in range(0, len(rows), step):
+        columns[:, start : start + step] = points.take(rows[start : start + step], axis=0).T
+    return columns
+
+
 def distances_to(point: Floats, columns: Floats) -> Floats:
     """Distances from one point to many, which are the columns of a (dimensions, n) array."""
-    offsets = columns - point[:, None]
+    offsets = columns.astype(np.float64)
+    offsets -= point[:, None]
     offsets *= offsets
     distances: Floats = np.sqrt(offsets.sum(axis=0))
     return distances
@@ -65,20 +75,23 @@ def distances_to(point: Floats, columns: Floats) -> Floats:
 def _mean(columns: Floats, weights: Ints | float) -> Floats:
     """The mean point. Clipping undoes rounding, so that identical points lie exactly on it."""
     total = np.broadcast_to(weights, columns.shape[1]).sum()
-    mean: Floats = (columns * weights).sum(axis=1) / total
+    mean: Floats = np.multiply(columns, weights, dtype=np.float64).sum(axis=1) / total
     return mean.clip(columns.min(axis=1), columns.max(axis=1))
 
 
 def _least_distances(cluster: Floats, rivals: Floats) -> Floats:
     """Each member's distance to its nearest rival centroid."""
-    origin = cluster[:, :1]  # a large offset would make every rival a close call
+    origin = cluster[:, :1].astype(np.float64)  # a large offset makes every rival a close call
     shifted = (rivals - origin).T
     step = max(1, min(CACHED_VALUES // len(shifted), MOST_VALUES // rivals.size))
     least = []
     for piece in np.split(cluster, range(step, cluster.shape[1], step), axis=1):
         members, near = np.nonzero(may_be_nearest((piece - origin).T, shifted, 1))
-        # Unlike sum, cumsum adds in the same order however many pairs there are.
-        squared = np.square(piece[:, members] - rivals[:, near]).cumsum(axis=0)[-1]
+        # NumPy adds up a lone column in another order, so the last pair is measured twice.
+        members, near = (np.append(each, each[-1]) for each in (members, near))
+        offsets = rivals.take(near, axis=1)
+        offsets -= piece.take(members, axis=1)
+        squared = np.square(offsets, out=offsets).sum(axis=0)
         least.append(np.minimum.reduceat(squared, np.flatnonzero(np.diff(members, prepend=-1))))
     return np.asarray(np.sqrt(np.concatenate(least)))
 

@@ -17,6 +17,7 @@ def may_be_nearest(queries: Floats, points: Floats, k: int) -> Array:
         # Half the squared distance, less the query's own share: first at its most, then least.
         bound = queries @ points.T
         np.subtract((1 + margin) / 2 * theirs, bound, out=bound)
-        limit = np.partition(bound, k - 1, axis=1)[:, k - 1] + margin * (own + precision.tiny)
+        kth = bound.min(axis=1) if k == 1 else np.partition(bound, k - 1, axis=1)[:, k - 1]
+        limit = kth + margin * (own + precision.tiny)
         bound -= margin * theirs
         return np.asarray(~(bound > limit[:, None]))  # an overflow rules nothing out

@@ -5,15 +5,17 @@ import math
 import numpy as np
 
 from starfold.base.arrays import Floats, Ints
+from starfold.base.compiling import kernel
 from starfold.base.seeds import generator
 from starfold.indices.clusters import is_degenerate, renumbered
-from starfold.indices.coordinates import coordinate_indices, distances_to
+from starfold.indices.coordinates import coordinate_indices
 from starfold.indices.distance import DistanceIndices, Distances
 from starfold.indices.external import external_indices
 from starfold.indices.names import NAMES, IndexKind
 from starfold.record.findings import Metrics
 
 DISTANCE_ROWS = 2_000
+TILE = 128  # points whose columns stay in the cache while the others pass by
 LOGARITHM_DECIMALS = 9  # the last bits of a logarithm differ between machines
 
 
@@ -49,8 +51,24 @@ def run_indices(points: Floats, labels: Ints, seed: int, truth: Ints | None = No
 
 
 def _euclidean(points: Floats) -> Distances:
-    columns = np.ascontiguousarray(points.T)
-    matrix = np.zeros((len(points), len(points)), points.dtype)
-    for i, point in enumerate(points):
-        matrix[i, :i] = matrix[:i, i] = distances_to(point, columns[:, :i])
+    matrix = np.empty((len(points), len(points)), points.dtype)
+    squares = np.empty(TILE, points.dtype)
+    for start in range(0, len(points), TILE):
+        tile = np.ascontiguousarray(points[start : start + TILE].T)
+        _measure(points, tile, start, squares, matrix)
     return Distances(len(points), matrix.__getitem__)
+
+
+@kernel
+def _measure(points: Floats, tile: Floats, start: int, squares: Floats, matrix: Floats) -> None:
+    """Fill in the distances between a tile's points, which begin at `start`, and all from there."""
+    columns, count = tile.shape
+    for i in range(start, len(points)):
+        squares[:] = 0
+        for column in range(columns):
+            value = points[i, column]
+            for j in range(count):
+                offset = tile[column, j] - value
+                squares[j] += offset * offset
+        for j in range(count):
+            matrix[i, start + j] = matrix[start + j, i] = np.sqrt(squares[j])

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import metrics
 
 from starfold import evaluate
-from starfold.indices import coordinates, distance, matrix
+from starfold.indices import coordinates, distance, matrix, summary, tree
 from starfold.indices.external import adjusted_rand, adjusted_rand_from_pairs
 from starfold.indices.names import NAMES
 
@@ -67,6 +67,9 @@ def pieces(request, monkeypatch):
         monkeypatch.setattr(distance, "BLOCK", 97)
         monkeypatch.setattr(distance, "RANKED_AT_ONCE", 50)
         monkeypatch.setattr(distance, "SEARCHED_AT_ONCE", 9)
+        monkeypatch.setattr(distance, "MERGED_PER_SEARCH", 4)
+        monkeypatch.setattr(tree, "HELD_LEAVES", 0)
+        monkeypatch.setattr(summary, "TILE", 7)
         monkeypatch.setattr(coordinates, "CACHED_VALUES", 10)
         monkeypatch.setattr(matrix, "TILE", 7)
 
@@ -122,6 +125,31 @@ def test_distance_indices(seed, ties, pieces):
     kept = lopsided.copy()
     assert evaluate(labels, distances=lopsided) == expected
     assert (lopsided == kept).all()
+
+
+@pytest.mark.parametrize("share", [0.0, 0.5, 0.7, 0.9])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_one_cluster_may_hold_most_pairs(share, dtype, pieces, monkeypatch):
+    monkeypatch.setattr(matrix, "FLOAT64_SAMPLES", 10 if dtype is np.float32 else 1_000)
+    points, labels, _ = clumps(1, whole_numbers=True)
+    labels[: int(share * len(labels))] = labels[0]
+    square = squareform(pdist(points // 3, "cityblock"))
+    expected = pytest.approx(naive_distance_indices(square, labels), rel=1e-11)
+    assert evaluate(labels, distances=square) == expected
+    assert evaluate(labels, distances=np.where(square, square, -0.0)) == expected
+
+
+@pytest.mark.parametrize("seed", SEEDS[:3])
+def test_a_run_records_the_indices_of_its_grouped_rows(seed, pieces):
+    points, labels, _ = clumps(seed)
+    points = points.astype(np.float32)
+    labels[::5] = -1
+    found = summary.run_indices(points, labels, seed)
+    points, labels = points[labels >= 0].astype(float), labels[labels >= 0]
+    for name, value in naive_distance_indices(squareform(pdist(points)), labels).items():
+        assert found[f"indices.distance.{name}"] == pytest.approx(value, abs=1e-5)
+    for name, value in evaluate(labels, coords=points).items():
+        assert found[f"indices.coords.{name}"] == value
 
 
 def test_a_large_matrix_loses_nothing_that_is_printed(monkeypatch):
