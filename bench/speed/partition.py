@@ -1,5 +1,6 @@
 """The partition indices beside scikit-learn and SciPy, and their cost at scale."""
 
+import os
 import subprocess
 import sys
 import time
@@ -37,34 +38,47 @@ def command(*arguments):
     app(["eval", "partition", *arguments, "-o", "scores.tsv"], standalone_mode=False)
 
 
+def whole_command(*arguments):
+    script = "from starfold.cli.main import main; main()"
+    words = ["eval", "partition", *arguments, "-o", "scores.tsv"]
+    subprocess.run([sys.executable, "-c", script, *words], check=True)
+
+
 def write_pairs(path, labels):
     Path(path).write_text("".join(f"{label}\ts{i}\n" for i, label in enumerate(labels)))
+
+
+def by_the_libraries(square, pairs, labels):
+    """The CPU time of the three indices that they have, and their values."""
+    from scipy.spatial.distance import pdist
+    from scipy.stats import kendalltau, pearsonr
+    from sklearn.metrics import silhouette_score
+
+    apart = (pdist(labels[:, None]) > 0).astype(float)
+    return timed(
+        lambda: [
+            silhouette_score(square, labels, metric="precomputed"),
+            pearsonr(pairs, apart).statistic,
+            kendalltau(pairs, apart).statistic,
+        ]
+    )
 
 
 class Distances:
     """All six at 5,000 samples, against the three that the libraries have."""
 
-    params = (2, 10, 100)
+    params = (2, 17, 100)
     param_names = ("clusters",)
 
     def setup(self, clusters):
         from scipy.spatial.distance import pdist, squareform
 
         points, self.labels = clumps(SAMPLES, clusters)
-        self.pairs, self.apart = pdist(points), pdist(self.labels[:, None]) > 0
+        self.pairs = pdist(points)
         self.square = squareform(self.pairs)
 
     def track_speedup(self, clusters):
-        from scipy.stats import kendalltau, pearsonr
-        from sklearn.metrics import silhouette_score
-
-        theirs, expected = timed(
-            lambda: [
-                silhouette_score(self.square, self.labels, metric="precomputed"),
-                pearsonr(self.pairs, self.apart).statistic,
-                kendalltau(self.pairs, self.apart).statistic,
-            ]
-        )
+        theirs, expected = by_the_libraries(self.square, self.pairs, self.labels)
         ours, found = timed(lambda: evaluate(self.labels, distances=self.square))
         compared = [found["silhouette"], found["gamma"], found["tau"]]
         np.testing.assert_allclose(compared, expected, rtol=0, atol=1e-6)
@@ -82,6 +96,35 @@ class Distances:
         return further / (sorting + first)
 
     track_further_group.unit = "share of the first group's time"
+
+
+class Batch:
+    """The whole command on 17 cuts of a tree. The libraries get their distances ready in memory."""
+
+    def track_speedup(self):
+        from scipy.cluster.hierarchy import fcluster, linkage
+        from scipy.spatial.distance import pdist, squareform
+
+        pairs = pdist(clumps(SAMPLES, 17)[0]).round(6)
+        square, links = squareform(pairs), linkage(pairs, "ward")
+        cuts = [fcluster(links, clusters, "maxclust") for clusters in range(2, 19)]
+        rows = np.column_stack([np.arange(SAMPLES), square])
+        np.savetxt("batch.phy", rows, "s%d" + " %.6f" * SAMPLES)
+        with Path("batch.tsv").open("w") as file:
+            for group, labels in enumerate(cuts):
+                file.writelines(f"g{group}\t{label}\ts{i}\n" for i, label in enumerate(labels))
+
+        before = os.times()
+        whole_command("batch.tsv", "--input-format", "long", "--matrix", "batch.phy")
+        after = os.times()
+        ours = after.children_user + after.children_system
+        ours -= before.children_user + before.children_system
+        theirs, expected = zip(*(by_the_libraries(square, pairs, c) for c in cuts), strict=True)
+        found = np.genfromtxt("scores.tsv", names=True)[["silhouette", "gamma", "tau"]]
+        np.testing.assert_allclose(found.tolist(), expected, rtol=0, atol=2e-6)
+        return sum(theirs) / ours
+
+    track_speedup.unit = "times faster"
 
 
 class External:
@@ -110,9 +153,7 @@ class SmallFile:
         write_pairs("small.tsv", clumps(200, 5)[1])
 
     def time_command(self):
-        script = "from starfold.cli.main import main; main()"
-        arguments = ["eval", "partition", "small.tsv", "--other", "small.tsv", "-o", "scores.tsv"]
-        subprocess.run([sys.executable, "-c", script, *arguments], check=True)
+        whole_command("small.tsv", "--other", "small.tsv")
 
 
 class Scale:
