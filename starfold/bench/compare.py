@@ -11,8 +11,9 @@ from starfold.base.errors import InputError
 from starfold.bench.differences import MISSING, band_name, changed_values, label_distance, step
 from starfold.bench.formats import cell, grid, told_apart, versions_line
 from starfold.record.findings import Metrics
+from starfold.record.levels import Border
 from starfold.record.schema import Record, Run
-from starfold.report.text import counted
+from starfold.report.text import counted, p_value
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ def group_fates(a: Ints, b: Ints) -> list[Fate]:
 def side_by_side(a: Run, b: Run, *, same_rows: bool = False) -> str:
     labels_a, labels_b, matched_by = matched_labels(a, b, same_rows=same_rows)
     agreement = 1 - label_distance(labels_a, labels_b)
-    fates = map(_fate_row, group_fates(labels_a, labels_b))
+    fates = group_fates(labels_a, labels_b)
+    header = ["fate", "in A", "in B", "rows in A", "in B", "in both", "to noise", "status"]
     versions = changed_values(a.record.provenance.versions, b.record.provenance.versions)
     return "\n".join(
         [
@@ -88,7 +90,9 @@ def side_by_side(a: Run, b: Run, *, same_rows: bool = False) -> str:
             "",
             f"Groups: {counted(len(labels_a), 'row')} matched by {matched_by}; "
             f"ARI {agreement:.3f}, with noise as one more group",
-            *grid([["fate", "in A", "in B", "rows in A", "in B", "in both", "to noise"], *fates]),
+            *grid([header, *(_fate_row(fate, a.record, b.record) for fate in fates)]),
+            *_section("Levels, from coarse to fine", _level_rows(a.record, b.record)),
+            *_section("Borders of the default level", _border_rows(a.record, b.record, fates)),
             "",
             "Metrics",
             *grid(_metric_rows(a.record.metrics, b.record.metrics)),
@@ -136,10 +140,50 @@ def _kind(groups_a: int, groups_b: int, rows_a: int, rows_b: int, shared: int) -
     return "regrouped"
 
 
-def _fate_row(fate: Fate) -> list[str]:
+def _fate_row(fate: Fate, a: Record, b: Record) -> list[str]:
     groups = ["+".join(map(str, side)) or "-" for side in (fate.before, fate.after)]
     rows = fate.rows_before, fate.rows_after, fate.rows_shared, fate.rows_to_noise
-    return [fate.kind, *groups, *map(str, rows)]
+    statuses = (
+        "+".join(dict.fromkeys(g.status for g in record.groups if g.label in side)) or "-"
+        for record, side in ((a, fate.before), (b, fate.after))
+    )
+    return [fate.kind, *groups, *map(str, rows), " -> ".join(dict.fromkeys(statuses))]
+
+
+def _section(title: str, rows: list[list[str]]) -> list[str]:
+    return ["", title, *grid(rows)] if rows[1:] else []
+
+
+def _level_rows(a: Record, b: Record) -> list[list[str]]:
+    def described(record: Record, level: int) -> str:
+        statuses = [branch.status for branch in record.tree if branch.level == level]
+        if not statuses:
+            return "-"
+        words = f"{counted(len(statuses), 'group')}, {statuses.count('distinct')} distinct"
+        return words + (" (default)" if level == record.level else "")
+
+    levels = sorted({branch.level for branch in a.tree + b.tree})
+    return [["level", "A", "B"], *([str(n), described(a, n), described(b, n)] for n in levels)]
+
+
+def _border_rows(a: Record, b: Record, fates: list[Fate]) -> list[list[str]]:
+    """Two borders share a line when the groups on both sides correspond one to one."""
+    twin = {f.before[0]: f.after[0] for f in fates if len(f.before) == len(f.after) == 1}
+    of_b = {frozenset((each.a, each.b)): each for each in b.borders if each.level == b.level}
+    pairs: list[tuple[Border | None, Border | None]] = [
+        (each, of_b.pop(frozenset((twin.get(each.a, NOISE), twin.get(each.b, NOISE))), None))
+        for each in a.borders
+        if each.level == a.level
+    ]
+    pairs += [(None, each) for each in of_b.values()]
+
+    def described(border: Border | None) -> list[str]:
+        if border is None:
+            return ["-", "", ""]
+        return [f"{border.a}|{border.b}", border.status, p_value(border.p)]
+
+    rows = [described(first) + described(second) for first, second in pairs]
+    return [["in A", "status", "p", "in B", "status", "p"], *rows]
 
 
 def _overview(a: Record, b: Record) -> list[list[str]]:

@@ -17,7 +17,7 @@ from starfold.record.schema import Record, Run
 MISSING = "absent"
 
 # The rest of a record may pass through the system's mathematics library, whose last bits vary.
-_DETAILS = ("search", "calibration", "groups", "cross_table", "covariates")
+_DETAILS = ("search", "calibration", "groups", "tree", "borders", "cross_table", "covariates")
 _ROUNDING = 1e-9
 
 
@@ -41,8 +41,9 @@ def differences(before: Run, after: Run, tolerances: Tolerances) -> list[Differe
         *_changed_flags(old.flags, new.flags, tolerances),
         *_changed_metrics(old.metrics, new.metrics, tolerances),
     ]
-    # Trials and groups pair up only between runs that are meant to be equal.
-    return [*found, *_changed_details(old, new)] if tolerances == Tolerances() else found
+    if tolerances != Tolerances():  # the rest pairs up only between runs that should be equal
+        return found
+    return [*found, *_changed_levels(before, after), *_changed_details(old, new)]
 
 
 def changed_values(before: object, after: object) -> list[Difference]:
@@ -85,14 +86,40 @@ def label_distance(before: Ints, after: Ints) -> float:
     return 1 - adjusted_rand(before - ABSENT, after - ABSENT)
 
 
-def _changed_labels(before: Ints, after: Ints, tolerances: Tolerances) -> Iterator[Difference]:
+def _changed_levels(before: Run, after: Run) -> Iterator[Difference]:
+    """The other levels' labels, and each status that moved on a level whose groups did not."""
+    old, new = before.record, after.record
+    if "levels" not in before.arrays or not old.tree:  # format 1 had neither levels nor borders
+        return
+    counts = ([int(level.max()) + 1 for level in run.arrays["levels"]] for run in (before, after))
+    a, b = (", ".join(map(str, each)) for each in counts)
+    if a != b:
+        yield Difference("groups at each level", a, b)
+    yield from changed_values({"default level": old.level}, {"default level": new.level})
+    pairs = zip(before.arrays["levels"], after.arrays["levels"], strict=False)
+    for level, (was, now) in enumerate(pairs):
+        if np.array_equal(was, now):
+            yield from changed_values(_statuses(old, level), _statuses(new, level))
+        elif not level == old.level == new.level:
+            yield from _changed_labels(was, now, Tolerances(), f"labels of level {level}")
+
+
+def _statuses(record: Record, level: int) -> dict[str, str]:
+    borders = {f"border {b.a}|{b.b}": b.status for b in record.borders if b.level == level}
+    groups = {f"group {g.group}": g.status for g in record.tree if g.level == level}
+    return {f"{name} of level {level}": status for name, status in {**borders, **groups}.items()}
+
+
+def _changed_labels(
+    before: Ints, after: Ints, tolerances: Tolerances, name: str = "labels"
+) -> Iterator[Difference]:
     if before.shape != after.shape:
-        yield Difference("labels", f"{len(before)} rows", f"{len(after)} rows")
+        yield Difference(name, f"{len(before)} rows", f"{len(after)} rows")
     elif rows := np.count_nonzero(before != after):
         distance, margin = label_distance(before, after), tolerances.labels
         change = f"{rows} of {len(before)} rows, 1 - ARI = {distance:.3g}"
         change += f" (tolerance {margin:g})" if margin else ""
-        yield Difference("labels", "", "", change, tolerated=margin > 0 and distance <= margin)
+        yield Difference(name, "", "", change, tolerated=margin > 0 and distance <= margin)
 
 
 def _changed_flags(
@@ -108,6 +135,8 @@ def _changed_details(before: Record, after: Record) -> Iterator[Difference]:
     for section in _DETAILS:
         sides = ({section: getattr(record, section)} for record in (before, after))
         moved = [each for each in changed_values(*sides) if not _is_rounding(each)]
+        if section in ("tree", "borders"):  # statuses have their own lines
+            moved = [each for each in moved if before.tree and not each.name.endswith(".status")]
         if moved:
             first = moved[0]
             more = f" (and {len(moved) - 1} more in {section})" if moved[1:] else ""

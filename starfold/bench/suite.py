@@ -94,10 +94,9 @@ class Suite:
     def select(self, names: Sequence[str]) -> list[Case | Benchmark]:
         """What these names of cases, suites and benchmarks stand for; everything if none."""
         known: dict[str, Case | Benchmark] = {**self.cases, **self.benchmarks}
+        kinds = "case, suite or benchmark" if self.benchmarks else "case or suite"
         for name in names:
-            require_known(
-                name, [*known, *self.suites], f"{self.path} has no case or suite or benchmark"
-            )
+            require_known(name, [*known, *self.suites], f"{self.path} has no {kinds}")
         chosen = [case for name in names or known for case in self.suites.get(name, [name])]
         return [known[name] for name in dict.fromkeys(chosen)]
 
@@ -163,7 +162,7 @@ def _parse(path: Path) -> tomlkit.TOMLDocument:
     except FileNotFoundError as error:
         raise InputError(
             f"there is no {path}; change to the folder that holds bench/, or write one "
-            "with starfold init"
+            'with starfold init, or with a line [cases.NAME] and below it table = "FILE"'
         ) from error
     except (OSError, UnicodeError, TOMLKitError) as error:
         raise InputError(f"{path} cannot be read as UTF-8 TOML: {error}") from error

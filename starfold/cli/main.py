@@ -14,6 +14,7 @@ from starfold.cli.check import check
 from starfold.cli.compare import compare
 from starfold.cli.datasets import datasets
 from starfold.cli.figures import figures
+from starfold.cli.init import init
 from starfold.cli.interrupt import exit_promptly_on_interrupt
 from starfold.cli.report import report
 from starfold.cli.run import run
@@ -29,6 +30,7 @@ app.command()(run)
 app.command()(audit)
 app.command()(figures)
 app.command()(datasets)
+app.command()(init)
 app.command()(bench)
 app.command()(check)
 app.command()(tolerances)

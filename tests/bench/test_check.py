@@ -12,7 +12,7 @@ from starfold.bench.suite import read_suite
 from starfold.record.store import read_run
 from starfold.samples import score
 
-SUITE = Path("bench/suite.toml")
+SUITE, TABLE = Path("bench/suite.toml"), Path("data/stars.csv")
 
 
 def alter_record(folder, change):
@@ -63,6 +63,10 @@ def test_a_moved_file_is_still_the_same_table(baseline, starfold):
         (lambda r: r.update(verdict="groups_supported"), "verdict"),
         (lambda r: r["flags"].remove("null_not_run"), "flag null_not_run"),
         (lambda r: r["groups"][1].update(recurrence=0.123), "groups[1].recurrence"),
+        (lambda r: r["borders"][0].update(status="continuous"), "border 0|"),
+        (lambda r: r["borders"][0].update(p=0.123), "borders[0].p"),
+        (lambda r: r["tree"][0].update(status="slice"), "group 0 of level 0"),
+        (lambda r: r.update(level=7), "default level"),
         (lambda r: r["search"]["trials"][2].update(score=0.123), "search.trials[2].score"),
     ],
 )
@@ -79,6 +83,8 @@ def test_the_last_bit_of_a_metric_counts_and_versions_are_named(baseline, starfo
     alter_record(baseline, lambda r: r["provenance"]["versions"].update(numpy="1.0"))
     result = starfold("check")
     assert result.exit_code == 3
+    _, before, after, *_ = result.stdout.splitlines()[2].split()
+    assert float(before) > float(after)
     assert f"Versions differ: numpy 1.0 -> {np.__version__}" in result.stdout
 
 
@@ -122,11 +128,66 @@ def test_a_changed_case_is_not_comparable(baseline, starfold, old, new, reason):
     assert reason in result.stdout
 
 
-def test_a_changed_table_is_not_comparable(baseline, starfold, stars):
-    stars(Path("data/stars.csv"), seed=1)
+@pytest.mark.parametrize(
+    ("change", "how"),
+    [
+        (lambda rows: [rows[0] + "1", *rows[1:]], "values were edited in 'z'"),
+        (lambda rows: [*rows, "new,1,2,3"], "it has gained 1 row, from 150 to 151"),
+        (lambda rows: rows[2:], "it has lost 2 rows"),
+        (lambda rows: rows[::-1], "the same rows in another order"),
+        (lambda rows: ["x" + rows[0], *rows[1:]], "values were edited in '(ids)'"),
+    ],
+)
+def test_a_changed_table_says_how_it_changed(baseline, starfold, change, how):
+    header, *rows = TABLE.read_text().splitlines()
+    TABLE.write_text("\n".join([header, *change(rows)]))
     result = starfold("check")
     assert result.exit_code == 4
-    assert "its table is not" in result.stdout
+    assert how in result.stdout
+
+
+def test_the_same_file_read_differently_is_a_change(baseline, starfold):
+    alter_record(baseline, lambda r: r["table"].update(checksum="0"))
+    result = starfold("check")
+    assert result.exit_code == 3
+    assert "the same file is read differently" in result.stdout
+
+
+def test_a_default_written_out_or_a_list_reordered_is_the_same_case(baseline, starfold):
+    header, *rows = TABLE.read_text().splitlines()
+    TABLE.write_text("\n".join([header + ",a,b", *(f"{r},{len(r)},{r[5]}" for r in rows)]))
+    edit_suite('"name"', '"name", exclude = ["a", "b"]')
+    starfold("bench", "--accept")
+    edit_suite('["a", "b"]', '["b", "a"], missing = [], header = true')
+    edit_suite("n_refits = 4", 'n_refits = 4\nalpha = 0.05\nscaling = "standard"')
+    assert starfold("check").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("misspelt", "nearest"),
+    [
+        ("metrics.search.scor = 1", "search.score"),
+        ('bands = ["search.gapp"]', "search.gap"),
+        ('flags = ["no_group"]', "no_groups"),
+    ],
+)
+def test_a_misspelt_tolerance_is_refused(baseline, starfold, misspelt, nearest):
+    tolerate(misspelt)
+    with pytest.raises(InputError, match=f"tolerances name no .* nearest are '{nearest}'"):
+        starfold("check")
+
+
+def test_a_missing_table_stops_no_other_case(baseline, starfold):
+    shutil.copytree(baseline.parent, "bench/results/lost")
+    lost = f'[cases.lost]\ntable = "gone.csv"\nbaseline = "{baseline.name}"\n'
+    SUITE.write_text(lost + SUITE.read_text())
+    with pytest.raises(InputError, match=r"case 'lost': gone\.csv"):
+        starfold("check", "--junit", "a.xml", "--markdown", "a.md")
+    assert [each.tag for case in ElementTree.parse("a.xml").iter("testcase") for each in case] == [
+        "error",
+        "system-out",
+    ]
+    assert "1 error, 1 passed" in Path("a.md").read_text()
 
 
 def test_a_change_outranks_a_missing_baseline_in_every_format(baseline, starfold):
@@ -206,4 +267,4 @@ def test_an_error_leaves_no_earlier_pass_behind(baseline, starfold):
     (baseline / "case.json").write_text("{")
     with pytest.raises(InputError, match=r"case 'stars'.*case.json is missing or damaged"):
         starfold("check", "--junit", "check.xml")
-    assert Path("check.xml").read_text() == ""
+    assert "case.json is missing" in ElementTree.parse("check.xml").find(".//error").text

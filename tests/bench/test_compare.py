@@ -1,3 +1,6 @@
+import json
+import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +78,18 @@ def test_a_full_run_meets_a_slim_one_by_position(baseline, run, starfold):
     assert "150 rows matched by position; ARI 1.000" in shown
     assert "search.score" in shown
     assert "kept" in shown
+
+
+def test_levels_and_borders_stand_side_by_side(baseline, starfold):
+    other = shutil.copytree(baseline, "other")
+    record = json.loads((baseline / "record.json").read_text())
+    border = next(each for each in record["borders"] if each["level"] == record["level"])
+    was, border["status"] = border["status"], "continuous"
+    (baseline / "record.json").write_text(json.dumps(record))
+    shown = starfold("compare", other, baseline).stdout
+    name = rf"{border['a']}\|{border['b']}"
+    assert re.search(rf"{name} +{was} +\S+ +{name} +continuous", shown)
+    assert re.search(r"distinct \(default\) +\d groups?, \d distinct \(default\)", shown)
 
 
 def test_reordered_rows_meet_by_id_and_never_by_position(baseline, run, starfold):

@@ -31,7 +31,7 @@ def test_a_record_holds_no_id_or_local_path(baseline, starfold):
     run = read_run(folder)
     assert run.record.provenance.command == "starfold bench stars"
     assert (run.record.seed, run.record.config.n_trials) == (1, 3)
-    assert [name for name in run.arrays if not name.startswith("figure.")] == ["labels"]
+    assert {name for name in run.arrays if not name.startswith("figure.")} == {"labels", "levels"}
 
 
 def test_a_missing_table_names_its_case_and_records_nothing(baseline, starfold):
