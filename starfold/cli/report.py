@@ -1,9 +1,12 @@
 """`starfold report`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from starfold.base.errors import InputError
 
 
 def report(
@@ -16,30 +19,24 @@ def report(
     ] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("reports"),
 ) -> None:
-    """Build a static site from recorded runs, with the method and a page for each metric."""
-    from starfold.bench.suite import STUDIES, read_suite
+    """Build a static site from recorded runs: rankings, histories, the method and each metric."""
+    from starfold.bench.history import Gatherer
+    from starfold.bench.suite import read_suite
     from starfold.record.store import read_run, slim
-    from starfold.record.study import read_study
-    from starfold.report.site import Entry, render_site
+    from starfold.report.site import render_site
+    from starfold.report.site_content import Content, Entry
     from starfold.report.site_folder import write_site
 
+    damaged = []
     if folders:
         # A site is made to be published, so it shows no ids and no local paths.
-        entries = [Entry(folder.resolve().name, slim(read_run(folder))) for folder in folders]
-        studies = {}
+        content = Content([Entry(each.resolve().name, slim(read_run(each))) for each in folders])
     else:
-        suite = read_suite()
-        entries = []
-        for case in suite.cases.values():
-            recorded = suite.runs(case)
-            if current := suite.baseline(case) or max(recorded, default=None):
-                entries.append(Entry(case.name, read_run(current)))
-            entries += [
-                Entry(f"{case.name} {folder.name}", read_run(folder), current=False)
-                for folder in recorded
-                if folder != current
-            ]
-        paths = sorted((suite.results / STUDIES).glob("*.json"))
-        studies = {path.stem: read_study(path) for path in paths}
-    write_site(render_site(entries, studies), out)
+        gatherer = Gatherer(read_suite())
+        content, damaged = gatherer.content(), gatherer.damaged
+    write_site(render_site(content), out)
     print(out / "index.html")
+    for problem in content.problems[: -1 if damaged else None]:
+        print(f"starfold: {problem}", file=sys.stderr)
+    if damaged:
+        raise InputError(f"{damaged[-1]}; the site was built without it")

@@ -25,7 +25,7 @@ def write_site(pages: Mapping[str, str], folder: Path) -> None:
         for name, page in pages.items():
             _write(folder / name, page)
         stale = ours - pages.keys()
-        for path in [*folder.glob("*.html"), *folder.glob("*/*.html")]:
+        for path in [*folder.glob("*.html"), *folder.glob("*/*.html"), *folder.glob("*/*.csv")]:
             if path.relative_to(folder).as_posix() in stale:
                 path.unlink()
         _write(manifest, "\n".join(sorted(pages)))

@@ -1,0 +1,62 @@
+"""What a site is made from. All of it comes from records."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from starfold.base.errors import InputError
+from starfold.record.benchmark import BenchmarkRecord, Place
+from starfold.record.schema import Run
+from starfold.record.study import Study
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A run that gets a page."""
+
+    name: str
+    run: Run
+    notice: str | None = None  # what its reader must know first, such as that it is superseded
+
+    def __post_init__(self) -> None:
+        if not any(name.startswith("figure.") for name in self.run.arrays):
+            raise InputError(f"the arrays of the run {self.name} hold no figures; make it again")
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One recorded run of a case or benchmark."""
+
+    run: str  # its folder's name
+    started: str
+    commit: str | None
+    standing: Literal["baseline", "latest", ""]  # the latest stands in for a missing baseline
+    changes: list[str]  # since the run before it
+    numbers: dict[str, float | None]  # by title
+    entry: Entry | None = None
+
+
+@dataclass(frozen=True)
+class History:
+    name: str
+    moments: list[Moment]  # oldest first
+    problems: list[str]
+
+    @property
+    def current(self) -> Moment | None:
+        return next((moment for moment in self.moments if moment.standing), None)
+
+
+@dataclass(frozen=True)
+class PublishedBenchmark:
+    history: History
+    record: BenchmarkRecord  # of its current run
+    evidence: dict[Place, Entry]
+
+
+@dataclass(frozen=True)
+class Content:
+    entries: list[Entry]  # the current run of each case, or the run folders that were named
+    cases: list[History] = field(default_factory=list)
+    benchmarks: list[PublishedBenchmark] = field(default_factory=list)
+    studies: dict[str, Study] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
