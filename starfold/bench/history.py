@@ -167,13 +167,13 @@ def _case_changes(before: _Stated, after: _Stated) -> Iterator[str]:
         yield f"Versions: {_told(versions)}."
     if old.verdict != new.verdict:
         yield f"The verdict went from {old.verdict} to {new.verdict}.".replace("_", " ")
-    if old.table.is_same(new.table):
-        labels = first.run.arrays["labels"], second.run.arrays["labels"]
+    labels = first.run.arrays["labels"], second.run.arrays["labels"]
+    if old.table.is_same(new.table) and len(labels[0]) == len(labels[1]):
         if (labels[0] != labels[1]).any():
             yield f"The labels moved: ARI {1 - label_distance(*labels):.3f} with the run before."
         else:
             moved = len(changed_values(old.metrics, new.metrics))
-            yield f"The same labels, and {counted(moved, 'metric') if moved else 'no metric'} moved."
+            yield f"The same labels; {counted(moved, 'metric')} moved."
 
 
 def _benchmark_changes(old: BenchmarkRecord, new: BenchmarkRecord) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The static site: benchmarks, runs, studies, the method and a page for each metric, from records alone."""
+"""The static site: benchmarks, runs, studies, the method and each metric, from records alone."""
 
 import io
 import re

@@ -14,7 +14,8 @@ from starfold.base.config import Config
 from starfold.catalogue.flags import raised_flags
 from starfold.catalogue.metrics import METRICS
 from starfold.cli.report import report
-from starfold.record import findings, profiles, schema
+from starfold.record import benchmark, findings, profiles, schema
+from starfold.record.benchmark import write_benchmark
 from starfold.record.figure_data import drawn_rows, feature_arrays, figure_arrays
 from starfold.record.levels import Border, Branch
 from starfold.record.store import write_run
@@ -182,6 +183,58 @@ def _test(family, p, rng):
     )
 
 
+def invent_benchmark(run, text):
+    """Four methods on eight tables with groups, one without, and one without known classes."""
+    rng, started = np.random.default_rng(run), f"2027-01-0{run}T00:00:00+00:00"
+    digests = benchmark.Digests(rows=100, in_order="", in_any_order="", columns={})
+    tables = {
+        f"t{n}": benchmark.BenchmarkTable(
+            title=text, suite="wider" * (n < 6), columns=2, classes=k, credit=text, digests=digests
+        )
+        for n, k in enumerate([3] * 8 + [1, None])
+    }
+    methods = {
+        name: benchmark.BenchmarkMethod(
+            title=text if name == "odd" else name,
+            about=text,
+            told_k=name == "kmeans",
+            stated={"scaling": "standard", "params": {"eps": run if name == "odd" else text}},
+            started=started,
+            commit="0" * 40 + "-dirty",
+            versions={"numpy": "2"},
+            startup_cpu_seconds=1.0,
+        )
+        for name in ("starfold", "kmeans", "odd", "broken")
+    }
+    cells = [
+        benchmark.Cell(
+            table=table,
+            method=method,
+            seed=0,
+            status="failed" if method == "broken" else "ok",
+            message=text * (method == "broken"),
+            recovery=rng.random() * (method != "broken") if each.classes == 3 else None,
+            groups=None if method == "broken" else 3,
+            verdict="not_supported" if method == "starfold" else None,
+            cpu_seconds=rng.random(),
+        )
+        for method in methods
+        for table, each in tables.items()
+    ]
+    return benchmark.BenchmarkRecord(
+        name="race",
+        title="The race",
+        about=text,
+        started=started,
+        commit=None,
+        machine="x",
+        seeds=[0],
+        methods=methods,
+        tables=tables,
+        cells=cells,
+    )
+
+
 @pytest.fixture(scope="session")
 def invented():
     return invent_run
@@ -211,7 +264,7 @@ def browser(require):
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     """The site of a user's repository: a case with a baseline and a later run, one without groups,
-    one with hostile names, one that was never run, and two studies."""
+    one with hostile names, one whose baseline is lost, a benchmark and two studies."""
     root = tmp_path_factory.mktemp("repository").resolve()
     results = root / "bench/results"
     write_run(invent_run(metrics={"search.gap": 0.612}), results / "stars/1")
@@ -219,9 +272,14 @@ def site(tmp_path_factory):
     names = ["<script>alert(1)</script>" + "W" * 200, *map(str, range(60))]
     write_run(invent_run(300, names, searched=False, p=0.2), results / "cells/1")
     write_run(invent_run(0, p=0.5), results / "cloud/1")
-    cases = {"stars": 'baseline = "1"', "cloud": "", "cells": "", "unrun": ""}
+    cases = {"stars": 'baseline = "1"', "cloud": "", "cells": "", "unrun": 'baseline = "0"'}
     suite = "".join(f'[cases.{name}]\ntable = "t.csv"\n{more}\n' for name, more in cases.items())
+    suite += '[benchmarks.race]\ntables = ["wider"]\nmethods = ["starfold"]\nbaseline = "2"\n'
     (root / "bench/suite.toml").write_text(suite)
+    for run in (1, 2):
+        (results / f"race/{run}").mkdir(parents=True)
+        write_benchmark(invent_benchmark(run, names[0]), {}, results / f"race/{run}")
+    write_run(invent_run(), results / "race/2/evidence/t0/starfold/0")
     table = StudyTable("Found", ["rows", "ours", "theirs"], [[30, 0.1, None], [60, 0.9, 0.5]])
     for name in ("recovery", "injection"):
         study = Study(name.title(), "How.", "study.py", [table], {}, {"starfold": "0.1"})

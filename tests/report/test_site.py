@@ -1,4 +1,5 @@
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -9,7 +10,7 @@ from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS
 from starfold.cli.main import app
 from starfold.record.store import write_run
-from starfold.report.site import Entry, render_site
+from starfold.report.site_content import Entry
 from starfold.report.site_folder import write_site
 
 
@@ -43,7 +44,7 @@ def test_a_metric_with_bands_is_explained_in_full():
 
 
 def test_every_link_within_the_site_leads_somewhere(site):
-    pages = {path: path.read_text("utf-8") for path in site.rglob("*.html")}
+    pages = {path: path.read_text("utf-8") for path in site.rglob("*.*")}
     for path, page in pages.items():
         for link in re.findall(r'href="(?!https://|data:)([^"]*)"', page):
             name, _, anchor = link.partition("#")
@@ -51,13 +52,52 @@ def test_every_link_within_the_site_leads_somewhere(site):
             assert not anchor or f'id="{anchor}"' in target, (path, link)
 
 
-def test_the_front_page_quotes_the_baseline_and_the_studies(site):
+def words(path):
+    body = path.read_text("utf-8").partition("<main>")[2]
+    return " ".join(re.sub(r"<[^>]*>", " ", body).split())
+
+
+def test_the_front_page_leads_with_its_purpose_a_picture_the_install_line_and_the_ranking(site):
     front = (site / "index.html").read_text("utf-8")
-    assert "0.612" in front
-    assert "0.987" not in front
+    places = [front.index(part) for part in ("<h1>", "pip install", "<svg", "Mean rank", '"runs"')]
+    assert places == sorted(places)
+    assert "The baseline of unrun, 0, is missing" in front
+
+
+def test_a_benchmarks_page_shows_losses_failures_and_false_claims(site):
+    page = words(site / "benchmarks/race.html")
+    assert re.search(r"starfold 0\.\d\d 0\.\d\d to 0\.\d\d \d\.\d 0 of 1 ", page)
+    assert re.search(r"kmeans told k 0\.\d\d 0\.\d\d to 0\.\d\d \d\.\d n/a ", page)
+    assert "broken 10 cells failed 0.00 0.00 to 0.00 4.0" in page
+    assert "broken 8 0 0 0.047 better" in page  # 6 pairs x 2 / 2**8
+    assert "Where starfold is beaten most" in page
+    assert "odd: params.eps 1 → 2" in page
+    assert "with uncommitted changes" in page
+    assert len((site / "benchmarks/race.csv").read_text().splitlines()) == 1 + 4 * 10
+
+
+def test_a_history_marks_the_baseline_and_says_what_changed(site):
+    history = words(site / "cases/stars.html")
+    assert "baseline UTC · run 1" in history
+    assert "The verdict went from groups supported to not" in history
+    assert "not the current run of stars" in words(site / "runs/stars-2.html")
+    assert "current run" not in words(site / "runs/stars.html")
+    assert "has not been accepted" in words(site / "runs/cloud.html")
+
+
+def test_a_damaged_record_costs_a_suites_site_only_its_own_pages(site, tmp_path, monkeypatch):
+    shutil.copytree(site.parent / "bench/results/race", tmp_path / "bench/results/race")
+    shutil.copy(site.parent / "bench/suite.toml", tmp_path / "bench")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bench/results/race/1/benchmark.json").write_text("{")
+    with pytest.raises(InputError, match=r"1/benchmark\.json is missing or damaged"):
+        build()
+    assert "The race" in words(tmp_path / "reports/index.html")
+
+
+def test_the_metric_pages_quote_the_baseline(site):
     assert "0.987" in (site / "runs/stars-2.html").read_text("utf-8")
     assert "0.612" in (site / "metrics/search.gap.html").read_text("utf-8")
-    assert 'id="study-recovery"' in front
     assert "<svg" in (site / "studies.html").read_text("utf-8")
 
 
@@ -88,7 +128,7 @@ def test_a_damaged_record_is_named_and_nothing_is_written(invented, tmp_path):
 def test_a_run_without_its_figures_is_named(invented):
     run = replace(invented(), arrays={})
     with pytest.raises(InputError, match="stars"):
-        render_site([Entry("stars", run)], {})
+        Entry("stars", run)
 
 
 def test_only_the_sites_own_pages_are_replaced_or_removed(tmp_path):

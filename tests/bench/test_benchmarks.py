@@ -1,0 +1,313 @@
+"""Benchmarks as their users meet them: through the commands, in a repository of their own."""
+
+import csv
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import psutil
+import pytest
+import yaml
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+from sklearn.preprocessing import scale
+
+from starfold import load_dataset
+from starfold.base.errors import InputError
+from starfold.bench.calling import MethodError, numbered
+from starfold.bench.suite import read_suite
+from starfold.record.benchmark import read_benchmark, read_cell_labels
+from starfold.record.store import read_run
+
+SUITE = Path("bench/suite.toml")
+HALVES = "def cluster(X, seed):\n    return X[:, 0] > 0\n"
+SCRIPT = """\
+import csv, sys
+header, *rows = csv.reader(open(sys.argv[1]))
+open(sys.argv[2], "w").writelines("right\\n" if float(r[0]) > 0 else "left\\n" for r in rows)
+"""
+# Each seed misbehaves in its own way, and notes the processes that it involves.
+UNRULY = """\
+import os, re, signal, subprocess, sys
+
+def cluster(X, seed):
+    sleeper = [sys.executable, "-S", "-c", "import time; time.sleep(600)"]
+    children = [subprocess.Popen(sleeper, start_new_session=seed == 2)] if seed in (2, 4) else []
+    with open("pids", "a") as file:
+        print(os.getpid(), *(child.pid for child in children), file=file)
+    if seed == 1:
+        raise ValueError(f"no luck in {os.getcwd()}/data")
+    if seed == 2:
+        re.fullmatch("(a+)+", "a" * 99 + "!")  # never ends, and never frees the interpreter
+    if seed == 4:
+        os.kill(os.getpid(), signal.SIGKILL)
+    if seed == 6:
+        sys.exit(3)
+    return X[1:, 0] > 0 if seed == 5 else X[:, 0] > 0
+"""
+STALLING = """\
+import os, re
+
+def cluster(X, seed):
+    with open("calls", "a") as file:
+        print(seed, os.getpid(), file=file)
+    if seed == 2 and os.path.exists("stall"):
+        re.fullmatch("(a+)+", "a" * 99 + "!")
+    return X[:, 0] > 0
+"""
+
+
+@pytest.fixture(autouse=True)
+def repository(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def declare(code=HALVES, methods=("mine",), tables=("two_blobs",), seeds=(0,), more=""):
+    Path("mine.py").write_text(code)
+    SUITE.parent.mkdir(exist_ok=True)
+    SUITE.write_text(
+        f"[benchmarks.b]\ntables = {list(tables)}\nmethods = {list(methods)}\n"
+        f'seeds = {list(seeds)}\n[methods.mine]\nfunction = "mine:cluster"\n{more}\n'
+    )
+
+
+def edit(path, old, new):
+    assert old in Path(path).read_text()
+    Path(path).write_text(Path(path).read_text().replace(old, new))
+
+
+def recorded(name="b"):
+    suite = read_suite()
+    folder = suite.current(suite.benchmarks[name])
+    return read_benchmark(folder), folder
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def are_gone(pids):
+    def lives(pid):
+        try:
+            return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return not any(map(lives, pids))
+
+
+def test_from_an_empty_repository_to_a_gate_and_a_site(starfold):
+    assert starfold("init").exit_code == 0
+    Path("my_methods.py").write_text(HALVES)
+    Path("halves.py").write_text(SCRIPT)
+    edit(SUITE, '["starfold", "kmeans"]', '["mine", "gmm", "outside"]')
+    edit(SUITE, '["digits", "two_blobs", "gaussian"]', '["two_blobs", "gaussian"]')
+    SUITE.write_text(
+        SUITE.read_text()
+        + '[methods.mine]\nfunction = "my_methods:cluster"\n'
+        + '[methods.gmm]\nestimator = "sklearn.mixture:GaussianMixture"\ntold_k = "n_components"\n'
+        + '[methods.outside]\ncommand = ["{python}", "halves.py", "{table}", "{labels}"]\n'
+    )
+    assert "6 cells; baseline" in starfold("bench", "nightly", "--accept").stdout
+    assert starfold("check", "nightly").exit_code == 0
+
+    edit("my_methods.py", "> 0", "> 0.5")
+    failed = starfold("check", "nightly", "--method", "mine", "--junit", "check.xml")
+    assert failed.exit_code == 3
+    assert "'two_blobs/mine/0', 'gaussian/mine/0'" in failed.stdout
+    assert "Versions differ: mine: my_methods.py" in failed.stdout
+    assert "two_blobs/mine/0 recovery" in ElementTree.parse("check.xml").find(".//failure").text
+
+    Path("my_methods.py").write_text("raise SystemExit('a report must not import me')")
+    assert starfold("report").exit_code == 0
+    assert "my_methods" not in sys.modules
+    assert "told k" in Path("reports/index.html").read_text("utf-8")
+    rows = list(csv.DictReader(Path("reports/benchmarks/nightly.csv").read_text().splitlines()))
+    cells = {(row["table"], row["method"]): row for row in rows}
+    assert len(rows) == 6
+    assert {row["status"] for row in rows} == {"ok"}
+    assert cells["two_blobs", "mine"]["ari"] == cells["two_blobs", "outside"]["ari"]
+    assert float(cells["two_blobs", "gmm"]["recovery"]) > 0.9
+    assert (cells["gaussian", "mine"]["recovery"], cells["gaussian", "mine"]["groups"]) == ("", "2")
+    assert all(float(row["peak_mb"]) > 1 for row in rows)
+
+
+def test_init_overwrites_nothing_and_writes_valid_files(starfold):
+    SUITE.parent.mkdir()
+    SUITE.write_text("mine")
+    assert f"kept  {SUITE}" in starfold("init").stdout
+    assert SUITE.read_text() == "mine"
+    workflows = [yaml.safe_load(path.read_text()) for path in Path(".github/workflows").iterdir()]
+    assert sorted(job for workflow in workflows for job in workflow["jobs"]) == ["check", "publish"]
+    assert f"numpy=={np.__version__}" in Path("bench/requirements.txt").read_text().split()
+
+
+def test_an_estimators_cell_is_what_its_user_would_compute(starfold):
+    kmeans = '[methods.k]\nestimator = "sklearn.cluster:KMeans"\ntold_k = "n_clusters"'
+    declare(methods=["k"], tables=["digits"], seeds=[3], more=kmeans)
+    starfold("bench")
+    digits = load_dataset("digits")
+    rows = scale(digits.features[:, digits.features.std(axis=0) > 0])
+    labels = KMeans(10, random_state=3).fit_predict(rows)
+    record, folder = recorded()
+    (cell,) = record.cells
+    assert adjusted_rand_score(read_cell_labels(folder, record)[cell.place], labels) == 1
+    assert cell.recovery == cell.ari == pytest.approx(adjusted_rand_score(digits.classes, labels))
+    assert cell.ami == pytest.approx(adjusted_mutual_info_score(digits.classes, labels))
+
+
+def test_a_method_that_misbehaves_loses_only_its_own_cell(starfold):
+    sleeper = 'command = ["sh", "-c", "echo $$ >> pids; sleep 600 # {labels}"]\ntime_limit = 0.1'
+    more = f'time_limit = 3\n[methods.slow]\n{sleeper}\n[methods.lost]\nfunction = "nowhere:f"'
+    declare(UNRULY, seeds=range(8), more=more)
+    SUITE.write_text(
+        SUITE.read_text() + '[benchmarks.c]\ntables = ["two_blobs"]\nmethods = ["slow", "lost"]'
+    )
+    assert starfold("bench", "--jobs", 2).exit_code == 0
+    cells = recorded()[0].cells + recorded("c")[0].cells
+    messages = [
+        "",
+        "ValueError: no luck in data (mine.py, line 9)",
+        "time limit of 3 s",
+        "",
+        "killed by signal 9",
+        "shape (999,)",
+        "SystemExit: 3",
+        "",
+        "time limit of 0.1 s",
+        "No module named 'nowhere'",
+    ]
+    for cell, message in zip(cells, messages, strict=True):
+        assert message in cell.message
+        assert (cell.status, cell.recovery > 0.9) == (
+            ("failed", False) if message else ("ok", True)
+        )
+    until(lambda: are_gone(Path("pids").read_text().split()))
+
+
+@pytest.mark.parametrize(("edited", "run_again"), [(False, ["2", "3"]), (True, [*"0123"])])
+def test_a_killed_run_leaves_no_process_and_resumes(starfold, edited, run_again):
+    declare(STALLING, seeds=range(4))
+    Path("stall").touch()
+    calls, journal = Path("calls"), Path("bench/results/b/.unfinished/cells.sqlite-wal")
+    command = [sys.executable, "-c", "from starfold.cli.main import main; main()"]
+    with subprocess.Popen([*command, "bench", "--jobs", "1"], stderr=subprocess.DEVNULL) as run:
+        until(lambda: calls.exists() and len(calls.read_text().splitlines()) == 3)
+        until(lambda: journal.exists() and journal.read_bytes().count(b"attempt") >= 2)
+        os.kill(run.pid, signal.SIGKILL)
+    until(lambda: are_gone(calls.read_text().split()[1::2]))
+    calls.unlink()
+    Path("stall").unlink()
+    if edited:
+        edit("mine.py", "> 0", "> 0.1")
+    starfold("bench", "--jobs", 1)
+    seeds, pids = calls.read_text().split()[::2], calls.read_text().split()[1::2]
+    assert seeds == run_again
+    assert len(set(pids)) == 1  # the worker stayed warm
+    assert [path.name for path in Path("bench/results/b").iterdir()] == [recorded()[1].name]
+
+
+def test_one_method_is_recorded_again_and_the_others_are_kept(starfold):
+    Path("other.py").write_text(HALVES)
+    declare(methods=["mine", "other"], more='[methods.other]\nfunction = "other:cluster"')
+    starfold("bench", "--accept")
+    before, _ = recorded()
+    edit("mine.py", "> 0", "> 0.5")
+    Path("other.py").unlink()
+    assert "2 cells, 1 kept;" in starfold("bench", "--method", "mine", "--accept").stdout
+    after, folder = recorded()
+    assert after.cells[0].recovery < before.cells[0].recovery
+    assert (after.cells[1], after.methods["other"]) == (before.cells[1], before.methods["other"])
+    assert len(read_cell_labels(folder, after)) == 2
+    with pytest.raises(InputError, match="no method 'mein'; the nearest are 'mine'"):
+        starfold("bench", "--method", "mein")
+
+
+def test_the_gate_says_what_it_cannot_compare_and_checks_the_rest(starfold, stars):
+    stars(Path("data/stars.csv"))
+    declare(tables=["two_blobs", "stars"], more='[cases.stars]\ntable = "data/stars.csv"')
+    starfold("bench", "b", "--accept")
+    stars(Path("data/stars.csv"), seed=1)
+    edit(SUITE, "seeds = [0]", "seeds = [0, 1]")
+    result = starfold("check", "b")
+    assert result.exit_code == 4
+    assert "1 cell equal to" in result.stdout
+    assert "the table stars has changed (values were edited in 'x', 'y', 'z')" in result.stdout
+    assert "lacks seed 1" in result.stdout
+    edit(SUITE, 'cluster"', 'cluster"\nscaling = "none"')
+    assert "scaling was standard and is none" in starfold("check", "b").stdout
+
+
+def test_a_method_may_stray_within_its_tolerances_but_not_fail(starfold):
+    declare(more="tolerances = { recovery = 0.05 }")
+    starfold("bench", "--accept")
+    for code, exit_code in [("> 0.05", 0), ("> 0.5000", 3), ("> undefined", 3)]:
+        Path("mine.py").write_text(HALVES.replace("> 0", code))
+        result = starfold("check")
+        assert (result.exit_code, "tolerated" in result.stdout) == (exit_code, not exit_code)
+    assert "NameError" in result.stdout
+
+
+def test_starfolds_cell_is_its_run_and_any_method_can_have_the_evidence(starfold, stars):
+    config = "config = { n_trials = 3, n_refits = 4, calibrate = false }"
+    case = f'[cases.stars]\ntable = "data/stars.csv"\n{config}'
+    stars(Path("data/stars.csv"))
+    more = f"evidence = true\n[methods.quick]\n{config}\n{case}"
+    declare(methods=["quick", "mine"], tables=["stars"], more=more)
+    starfold("bench")
+    (record, folder), (own,) = recorded(), Path("bench/results/stars").iterdir()
+    quick, mine = record.cells
+    run, labels = read_run(own), read_cell_labels(folder, record)
+    assert adjusted_rand_score(run.arrays["labels"], labels[quick.place]) == 1
+    assert (quick.verdict, quick.recovery) == (run.record.verdict, None)
+    evidence = read_run(folder / "evidence/stars/mine/0").record
+    assert (mine.verdict, evidence.method) == (evidence.verdict, "estimator")
+    assert evidence.groups[0].recurrence > 0.9
+
+
+def test_cells_go_to_a_dask_cluster(starfold):
+    distributed = pytest.importorskip("distributed")
+    declare(STALLING, seeds=range(3))
+    loopback = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=1, processes=False, **loopback) as cluster:
+        starfold("bench", "--scheduler", cluster.scheduler_address)
+        assert cluster.workers[0].state.executed_count == 3
+        until(lambda: are_gone(Path("calls").read_text().split()[1::2]))
+    assert [cell.status for cell in recorded()[0].cells] == ["ok"] * 3
+
+
+@pytest.mark.parametrize(
+    ("entry", "complaint"),
+    [
+        ('function = "f.py"', "module:name"),
+        ('function = "m:f"\ncommand = ["x"]', "exactly one"),
+        ('command = ["x", "{table}"]', "needs .*labels"),
+        ('command = "x {labels}"', "Expected `array"),
+        ('function = "m:f"\ntoldk = "k"', "nearest are 'told_k'"),
+        ('function = "m:f"\ntolerances = { recovry = 1 }', "nearest are 'recovery'"),
+        ("config = { n_trails = 1 }", "nearest are 'n_trials'"),
+        ('config = {}\n[benchmarks.c]\ntables = ["widr"]\nmethods = ["x"]', "nearest are 'wider'"),
+        ('config = {}\n[benchmarks.c]\ntables = ["wider"]\nmethods = ["y"]', "no method 'y'"),
+    ],
+)
+def test_a_faulty_entry_is_named(entry, complaint):
+    declare(more=f"[methods.x]\n{entry}")
+    with pytest.raises(InputError, match=f"(method 'x'|benchmark 'c'): .*{complaint}"):
+        read_suite()
+
+
+def test_labels_of_any_spelling_are_numbered_alike():
+    for found in ([5, 2, -3, 5], [1.0, 0.0, -1.0, 1.0], np.array([7, 0, -1, 7], object)):
+        assert numbered(found, 4).tolist() == [0, 1, -1, 0]
+    assert numbered(["b", "a", "b"], 3).tolist() == [0, 1, 0]
+    for found in (None, [[0], [1]], [0.5, 1], [np.nan, 1], [None, 1]):
+        with pytest.raises(MethodError):
+            numbered(found, 2)
