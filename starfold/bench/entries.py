@@ -92,6 +92,7 @@ class Benchmark(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
         list[Annotated[int, msgspec.Meta(ge=0, lt=2**32)]], msgspec.Meta(min_length=1)
     ] = msgspec.field(default_factory=lambda: [0])
     time_limit: _Limit = 600.0  # seconds for a cell, unless its method states another
+    on_request: bool = False  # so that a long one is not run unless it is named
     title: str = ""
     about: str = ""
     baseline: str | None = None

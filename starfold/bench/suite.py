@@ -92,12 +92,13 @@ class Suite:
         return baseline if baseline in runs else max(runs, default=None)
 
     def select(self, names: Sequence[str]) -> list[Case | Benchmark]:
-        """What these names of cases, suites and benchmarks stand for; everything if none."""
+        """What these names of cases, suites and benchmarks stand for; the usual ones if none."""
         known: dict[str, Case | Benchmark] = {**self.cases, **self.benchmarks}
         kinds = "case, suite or benchmark" if self.benchmarks else "case or suite"
         for name in names:
             require_known(name, [*known, *self.suites], f"{self.path} has no {kinds}")
-        chosen = [case for name in names or known for case in self.suites.get(name, [name])]
+        usual = [*self.cases, *(k for k, each in self.benchmarks.items() if not each.on_request)]
+        chosen = [case for name in names or usual for case in self.suites.get(name, [name])]
         return [known[name] for name in dict.fromkeys(chosen)]
 
     def tables_of(self, benchmark: Benchmark) -> list[tuple[Case, str]]:

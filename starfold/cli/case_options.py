@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from starfold.base.errors import InputError
+from starfold.base.errors import InputError, listed
 from starfold.cli.progress import showing_progress
 
 if TYPE_CHECKING:
@@ -33,11 +33,13 @@ def chosen(
     from starfold.bench.suite import require_known
 
     selected = suite.select(names or [])
+    if not selected:
+        raise InputError(f"every benchmark is on request; name one of {listed(suite.benchmarks)}")
     if methods is None:
         return selected
     benchmarks = [each for each in selected if isinstance(each, Benchmark)]
     if not benchmarks or (names and benchmarks != selected):
-        raise InputError("--method and --keep are for benchmarks; name no case or suite with them")
+        raise InputError("--method and --keep are for benchmarks; name one, and no case or suite")
     for method in methods:
         held = [name for each in benchmarks for name in each.methods]
         require_known(method, held, "the benchmark has no method")

@@ -304,6 +304,12 @@ def test_a_faulty_entry_is_named(entry, complaint):
         read_suite()
 
 
+def test_a_benchmark_on_request_runs_only_when_named():
+    declare(more='[benchmarks.c]\ntables = ["wider"]\nmethods = ["mine"]\non_request = true')
+    assert [each.name for each in read_suite().select([])] == ["b"]
+    assert [each.name for each in read_suite().select(["c"])] == ["c"]
+
+
 def test_labels_of_any_spelling_are_numbered_alike():
     for found in ([5, 2, -3, 5], [1.0, 0.0, -1.0, 1.0], np.array([7, 0, -1, 7], object)):
         assert numbered(found, 4).tolist() == [0, 1, -1, 0]
