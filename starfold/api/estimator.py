@@ -31,7 +31,7 @@ class Starfold(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         What does the fits.
     scaling, metric : str, optional
         How columns are scaled and rows compared. None lets the table decide.
-    min_rows, sample_rows : int
+    max_dimensions, min_rows, sample_rows : int
         The fewest rows that are accepted, and the most that the search uses.
     n_trials, gap_family, n_null_rescore, choice, target_group_size
         The search: its budget, its copies, its rule, and a size of group to look for.
@@ -55,6 +55,7 @@ class Starfold(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     engine: Literal["fast", "umap-learn"] = Config.engine
     scaling: Scaling | None = Config.scaling
     metric: Distance | None = Config.metric
+    max_dimensions: int = Config.max_dimensions
     min_rows: int = Config.min_rows
     n_trials: int = Config.n_trials
     gap_family: CopyFamily | None = Config.gap_family

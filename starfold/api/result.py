@@ -163,21 +163,20 @@ class Result:
 
     def predict(self, X_new: Any, level: int | None = None) -> Ints:
         """Each new row's group: -1 if it is noise or far from the table, -2 if it is too blank."""
-        from starfold.samples.blanks import like_nearest
-        from starfold.samples.predict import predict
+        from starfold.samples.predict import predict_measured
         from starfold.samples.scaling import Scaler
         from starfold.tables.load import feature_values
         from starfold.tables.reduction import Reduction
 
-        points, arrays = self._full("model.points"), self.run.arrays
+        self._full("model.points")
+        arrays = self.run.arrays
         scaler = Scaler.from_arrays(arrays, self.record.config.metric or "euclidean")
         values = feature_values(X_new, self.record.table, Reduction.stored_in(arrays))
         blank = ~np.isfinite(values)
         usable = blank.sum(axis=1) <= arrays.get("model.most_blanks", 0)
         queries = scaler.transform(np.where(blank, np.nan, values)[usable])
-        like_nearest(queries, points)
         labels = np.full(len(values), ABSENT, np.int32)
-        labels[usable] = predict(points, self._fitted_labels(level), queries)
+        labels[usable] = predict_measured(arrays, self._fitted_labels(level), queries)
         return labels
 
     def annotate(self, adata: Any, key: str = "starfold") -> None:

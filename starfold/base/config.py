@@ -18,6 +18,7 @@ BYTES_PER_PAIR = 16
 
 _LEAST = {
     "min_rows": 5,
+    "max_dimensions": 2,
     "n_trials": 1,
     "n_null_rescore": 0,
     "n_refits": 2,
@@ -44,6 +45,7 @@ class Config:
     # None lets the table decide: embeddings and principal components are not rescaled.
     scaling: Scaling | None = None
     metric: Distance | None = None
+    max_dimensions: int = 64
     min_rows: int = 50
 
     n_trials: int = 48

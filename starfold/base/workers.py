@@ -5,9 +5,10 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, Literal, Self, TypeVar
 from uuid import uuid4
@@ -30,6 +31,7 @@ _Pool = Callable[[Sequence[Callable[[Any], Any]]], Iterator[Any]]
 
 _CONNECT_SECONDS = 10
 _in_this_process: dict[str, object] = {}
+_spare_threads = ContextVar("spare_threads", default=1)  # a task's own thread has none to spare
 
 
 class Dispatcher:
@@ -57,9 +59,12 @@ class Dispatcher:
         self._hired = ExitStack()
 
     def __enter__(self) -> Self:
+        count = joblib.cpu_count() if on_cluster() else self._backend.effective_n_jobs(self.n_jobs)
+        self._spared = _spare_threads.set(count)
         return self
 
     def __exit__(self, *_: object) -> None:
+        _spare_threads.reset(self._spared)
         self._hired.close()
 
     def expect(self, stage: str, n_tasks: int, cost_per_task: float | None = None) -> None:
@@ -108,6 +113,18 @@ class Dispatcher:
             plan = self._planned.items()
             done = sum(min(self._done[name], count) * cost for name, (count, cost) in plan)
             self._progress(stage, done, sum(count * cost for _, (count, cost) in plan))
+
+
+def side_by_side(function: Callable[[Task], Value], pieces: Iterable[Task]) -> Iterator[Value]:
+    """`map`, in local threads when it is called from a dispatcher's block and not from a task."""
+    if (count := _spare_threads.get()) == 1:
+        yield from map(function, pieces)
+        return
+    pool = ThreadPoolExecutor(count, "starfold")
+    try:
+        yield from pool.map(function, pieces)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def on_cluster() -> bool:

@@ -152,6 +152,30 @@ METRICS = (
         figures=(),
     ),
     Metric(
+        key="table.components",
+        title="Components used",
+        question="In how many principal components was a wide table measured?",
+        kind="count",
+        explanation="A table with more columns than `max_dimensions` is measured in that many "
+        "leading components of its scaled rows. A narrower table has no such metric.",
+        figures=(),
+    ),
+    Metric(
+        key="table.variance_kept",
+        title="Variance kept",
+        question="What share of a wide table's scaled variance do its components hold?",
+        range="0 to 1",
+        kind="share",
+        explanation="The rest lies in directions along which the table varies least, and plays no "
+        "part in the groups or their borders.",
+        misleads=(
+            "A low share is no fault: in a wide table most of the variance is often noise.",
+            "A group that differs only in the directions left out is missed. Raise "
+            "`max_dimensions` to look for one.",
+        ),
+        figures=(),
+    ),
+    Metric(
         key="table.rows_nonfinite",
         title="Rows with a missing value",
         question="How many rows were left out for a blank, masked or infinite feature?",

@@ -7,8 +7,8 @@ import numpy as np
 
 from starfold.base.arrays import Floats, Ints
 from starfold.base.compiling import kernel
+from starfold.engine.components import principal_components
 from starfold.engine.neighbours import Neighbours, nearest_neighbours
-from starfold.engine.start import principal_components
 
 
 @dataclass(frozen=True)

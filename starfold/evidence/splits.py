@@ -6,8 +6,8 @@ import numpy as np
 
 from starfold.base.arrays import NOISE, Ints, Outcome
 from starfold.base.workers import Dispatcher
+from starfold.engine.components import principal_components
 from starfold.engine.engines import FastEngine, UmapSettings
-from starfold.engine.start import principal_components
 from starfold.evidence.borders import LINKS, separating_chance
 from starfold.evidence.clumps import LEAST_ROWS, find_clumps
 from starfold.evidence.joins import Neighbourhood, Split, members, territories

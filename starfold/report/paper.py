@@ -64,6 +64,12 @@ def _method(record: Record) -> list[str]:
     config = record.config
     distance = "cosine" if config.metric == "cosine" else "Euclidean"
     scaled = f"Columns were {_SCALING[config.scaling or 'none']}, with {distance} distance."
+    if components := record.metrics.get("table.components"):
+        kept = record.metrics["table.variance_kept"] or 0
+        scaled += (
+            f" Distances were measured in the {components:.0f} leading principal components, "
+            f"which hold {kept:.0%} of the variance."
+        )
     scaled = " ".join([scaled, *_treated(record)])
     if record.search:
         return [scaled, _search(record, record.search)]

@@ -36,6 +36,7 @@ from starfold.samples.scaling import Scaler
 from starfold.tables.table import FILTERED, NONFINITE, Table
 
 HEAT_MAP_ROWS = 600
+TYPICAL_ROWS = 2_000
 COPY_ROWS = 20_000
 MOST_CLASSES = 1_000
 
@@ -54,7 +55,8 @@ def assemble(
     dispatcher: Dispatcher,
 ) -> Run:
     evidence = replace(evidence, map=without_voids(evidence.map))
-    scaler, points = sample.scaler, sample.centres[restore]
+    scaler, centres = sample.scaler, sample.centres[restore]
+    points = sample.reduced(centres)
     arrays: dict[str, Array] = _row_arrays(table, evidence) | {
         **scaler.arrays(),
         "model.most_blanks": np.array(table.most_blanks),
@@ -64,6 +66,12 @@ def assemble(
     }
     labels = arrays["labels"]
     metrics = _table_metrics(table) | evidence_metrics(evidence, repeats(table), config)
+    if space := sample.components:
+        some = centres[:: 1 + len(centres) // TYPICAL_ROWS]
+        left_out, whole = space.left_out(some), some.var(axis=0, dtype=float).sum()
+        arrays |= space.arrays() | {"model.components.left_out": np.array(np.median(left_out))}
+        metrics["table.components"] = len(space.axes)
+        metrics["table.variance_kept"] = round(max(1 - float(left_out.mean() / (whole or 1)), 0), 4)
 
     truth = cross_table = None
     if table.truth is not None:
@@ -99,7 +107,7 @@ def assemble(
         config=config,
         table=table.summary,
         treatments=treatments(table, scaler),
-        causes=find_causes(table.values, points, evidence.labels, table.row_of, meaningful),
+        causes=find_causes(table.values, centres, evidence.labels, table.row_of, meaningful),
         method="search" if evidence.search else "estimator" if evidence.consensus else "labels",
         clusterer=clusterer,
         search=evidence.search,

@@ -59,6 +59,7 @@ def run_table(
     n_jobs = budget.affordable_jobs(table, config, n_jobs)
     budget.affordable_cost(table, config, n_jobs)
     sample, restore = as_sample(table, config, seed, sampler)
+    sample = replace(sample, copies_columns=method is not None and table.audited is None)
     # The fast engine's kernels release the GIL, and the libraries do not.
     threads = config.engine == "fast" or method is not None
     with Dispatcher(n_jobs, journal, advance, "threads" if threads else "processes") as dispatcher:
@@ -67,6 +68,7 @@ def run_table(
         if table.audited is not None:
             dispatcher.expect(refits.STAGE, 0)
         with threadpool_limits(1):  # the tasks already fill the cores
+            _ = sample.points  # here, and not in the first task, all cores can help
             evidence = gather_evidence(sample, dispatcher, method or UmapHdbscan(), restore)
     seconds["total"] = time.perf_counter() - started
     repeatable = sampler is None and (method is None or table.audited is not None)

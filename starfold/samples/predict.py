@@ -1,10 +1,14 @@
 """Labels for new rows, from their neighbours among the fitted rows."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from starfold.base.arrays import NOISE, Floats, Ints
+from starfold.base.arrays import NOISE, Array, Floats, Ints
+from starfold.engine.components import Components
 from starfold.engine.neighbours import Neighbours, query_neighbours
 from starfold.indices.nearest import may_be_nearest
+from starfold.samples.blanks import like_nearest
 
 VOTERS = 15
 REACH = 2.0  # of a fitted row, in units of the distance to the farthest of its own neighbours
@@ -13,8 +17,25 @@ _WIDE = 256  # from this many columns, a matrix product beats the tree
 _PAIRS_AT_ONCE = 1 << 24
 
 
-def predict(points: Floats, labels: Ints, queries: Floats) -> Ints:
-    """Nearer rows weigh more, and noise votes too. No query's label depends on another query."""
+def predict_measured(arrays: Mapping[str, Array], labels: Ints, queries: Floats) -> Ints:
+    """From a run's arrays, for scaled rows in all their columns. Their blanks are filled in."""
+    points, space = arrays["model.points"], Components.stored_in(arrays)
+    if np.isnan(queries).any():
+        like_nearest(queries, space.restore(points) if space else points)
+    if space is None:
+        return predict(points, labels, queries)
+    usual = float(arrays["model.components.left_out"])
+    return predict(points, labels, space.project(queries), space.left_out(queries), usual)
+
+
+def predict(
+    points: Floats, labels: Ints, queries: Floats, left_out: Floats | None = None, usual: float = 0
+) -> Ints:
+    """Nearer rows weigh more, and noise votes too. No query's label depends on another query.
+
+    A row can also be far in what the components leave out: `left_out` is that squared distance
+    for each query, and `usual` for a fitted row.
+    """
     predicted = np.full(len(queries), NOISE, np.int32)
     measurable = (np.abs(queries) <= max(_BEYOND_ANY_TABLE, np.abs(points).max())).all(axis=1)
     if not measurable.any():
@@ -22,9 +43,12 @@ def predict(points: Floats, labels: Ints, queries: Floats) -> Ints:
     voters = min(VOTERS, len(points))
     near = _neighbours(points, queries[measurable], voters)
     nearest, which = np.unique(near.index[:, 0], return_inverse=True)
-    reach = REACH * _neighbours(points, points[nearest], voters).distance[which, -1]
+    radius = _neighbours(points, points[nearest], voters).distance[which, -1]
+    squared = np.square(near.distance[:, 0], dtype=float) + usual
+    squared += 0 if left_out is None else left_out[measurable]
+    within = squared <= REACH * REACH * (np.square(radius, dtype=float) + 2 * usual)
     winners = _vote(labels[near.index], near.distance.astype(np.float64))
-    predicted[measurable] = np.where(near.distance[:, 0] <= reach, winners, NOISE)
+    predicted[measurable] = np.where(within, winners, NOISE)
     return predicted
 
 

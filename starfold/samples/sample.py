@@ -12,6 +12,7 @@ from starfold.base import seeds
 from starfold.base.arrays import Floats, Ints
 from starfold.base.config import Config, CopyFamily
 from starfold.base.errors import InputError
+from starfold.engine.components import Components
 from starfold.engine.geometry import Geometry
 from starfold.samples.blanks import Blanks
 from starfold.samples.copies import CopyModel
@@ -25,6 +26,7 @@ Sampler = Callable[[Floats, np.random.Generator], Floats]
 N_SUBSETS = 3
 SUBSET_SHARE = 0.8
 MOST_NEIGHBOURS = 80
+LONG_ROWS = 20_000  # beyond this, neighbourhoods shrink as a table grows
 
 
 class Copy(NamedTuple):
@@ -65,6 +67,9 @@ class Sample:
     fitted: Scaler | None = None  # by default, it is fitted to the cells
     twin_of: Ints | None = None  # where identical rows count: the one that speaks for each row
     in_own_units: Callable[[], Floats] | None = None  # for cells that lie on the axes
+    space: Components | None = None  # of the wide table that these rows come from
+    copies_columns: bool = False  # even of a wide table, for a method that reads `values`
+    is_copy: bool = False
     memo: _Memo = field(default_factory=_Memo, init=False)
 
     def __len__(self) -> int:
@@ -90,13 +95,26 @@ class Sample:
     @property
     def points(self) -> Floats:
         """The rows in the space where distances are measured: complete, continuous, float32."""
-        return self.memo.get("points", lambda: self.scaler.measured(self.placed))
+        return self.memo.get("points", lambda: self.reduced(self.scaler.measured(self.placed)))
+
+    @property
+    def components(self) -> Components | None:
+        """Those in which a wide table is measured."""
+        count = self.config.max_dimensions
+        if self.space or self.cells.shape[1] <= count:
+            return self.space
+        return self.memo.get(
+            "components", lambda: Components.fit(self.scaler.measured(self.placed), count)
+        )
+
+    def reduced(self, measured: Floats) -> Floats:
+        return self.components.project(measured) if self.components else measured
 
     @property
     def centres(self) -> Floats:
-        """As `points` with no tie spread, which is where `predict` puts a row."""
+        """Column by column and with no tie spread. Once `reduced`, `predict` puts a row here."""
         if self.in_own_units or self.scaler.bends is None or not len(self.scaler.bends.cells):
-            return self.points
+            return self.scaler.measured(self.placed)
         centres = self.scaler.place(self.cells)
         np.copyto(centres, self.placed, where=np.isnan(centres))
         return self.scaler.measured(centres)
@@ -127,7 +145,12 @@ class Sample:
             return self.head
         model = self.memo.get(copy.family, lambda: self._copy_model(copy.family))
         placed = model.draw_distinct(self.generator("copy", *copy))
-        return self._holding(placed, partial(self.head._values_at, placed))
+        if self._copies_components(copy.family):
+            points = placed.astype(np.float32)
+            drawn = Sample(points, np.arange(len(points)), self.config, self.seed, is_copy=True)
+            plain = Scaler(np.zeros(points.shape[1]), np.ones(points.shape[1]), "euclidean")
+            return replace(drawn, fitted=plain, in_own_units=points.copy)
+        return replace(self._holding(placed, partial(self.head._values_at, placed)), is_copy=True)
 
     def redrawn(self, index: int) -> "Sample":
         """The rows as they could also have been; the sample itself if it is as good as exact."""
@@ -155,8 +178,17 @@ class Sample:
     def fit_seed(self, *names: str | int) -> int:
         return seeds.derive(self.seed, "fit", *names)
 
-    def geometry(self, n_neighbors: int = MOST_NEIGHBOURS) -> Geometry:
-        depth = max(n_neighbors, NEIGHBOURS)
+    @property
+    def most_neighbours(self) -> int:
+        """The most that a fit of all the rows may ask for."""
+        if len(self) <= self.config.sample_rows:
+            return MOST_NEIGHBOURS
+        return int(np.clip(MOST_NEIGHBOURS * LONG_ROWS // len(self), NEIGHBOURS, MOST_NEIGHBOURS))
+
+    def geometry(self, n_neighbors: int | None = None) -> Geometry:
+        """A table has one graph for all its uses. A copy's is no deeper than is asked."""
+        least = NEIGHBOURS if n_neighbors and self.is_copy else self.most_neighbours
+        depth = max(n_neighbors or 0, least)
         return self.memo.get(
             ("geometry", depth), lambda: Geometry.of(self.points, depth, SUBSET_SHARE, self.seed)
         )
@@ -219,10 +251,18 @@ class Sample:
             self.seed,
             fitted=self.scaler,
             in_own_units=in_own_units,
+            space=self.components,
+            copies_columns=self.copies_columns,
         )
 
+    def _copies_components(self, family: CopyFamily) -> bool:
+        """Components are uncorrelated already, so it is the columns that are made independent."""
+        by_column = self.copies_columns or family == "independent_marginals"
+        return self.components is not None and not by_column
+
     def _copy_model(self, family: CopyFamily) -> CopyModel:
-        values = self.head.placed.astype(np.float64)
+        head = self.head
+        values = (head.points if self._copies_components(family) else head.placed).astype(float)
         if family == "independent_marginals":
             return CopyModel.fit(values, family)
         factor = self.memo.get("factor", lambda: gaussian_factor(values))

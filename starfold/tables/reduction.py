@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from starfold.base import portable, seeds
+from starfold.base import portable
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.errors import InputError, listed
 from starfold.tables.genes import LEVEL_BITS, Genes, Units
@@ -16,7 +16,7 @@ MOST_GENES = 2000
 MOST_COMPONENTS = 30
 _SPARE_AXES = 10  # so that the last components settle too
 _ITERATIONS = 7
-_TURNS = 50
+_TURNS = 100
 _BINS = 20
 _BITS = 53 - LEVEL_BITS - 23  # a sum over 2**23 cells stays exact
 _PARTS = ("layer", "units", "genes", "means", "axes")
@@ -95,23 +95,19 @@ def _leading_axes(matrix: Any, means: Floats) -> Floats:
     """Subspace iteration, which centres the sparse matrix only in its products."""
     count = min(MOST_COMPONENTS, min(matrix.shape) - 1) if min(matrix.shape) > 2 else 2
     width = min(count + _SPARE_AXES, len(means))
-    axes: Floats = seeds.generator(0, "axes").random((width, len(means))) - 0.5
 
-    def scores() -> Floats:
+    def scores(axes: Floats) -> Floats:
         whole = portable.on_grid(axes.T, _BITS)[0]
         return portable.on_grid(matrix @ whole - _weighted_sums(whole, means), _BITS)[0]
 
-    for _ in range(_ITERATIONS):
-        cells = scores()
-        axes = (matrix.T @ cells - means[:, None] * cells.sum(axis=0)).T.copy()
-        portable.orthonormalise(axes)
+    def times_covariance(axes: Floats) -> Floats:
+        cells = scores(axes)
+        return np.ascontiguousarray((matrix.T @ cells - means[:, None] * cells.sum(axis=0)).T)
+
+    axes = portable.leading_axes(times_covariance, width, len(means), _ITERATIONS)
     # The axes now span the right space. Turning them within it needs only a small matrix.
-    cells = scores()
-    turn: Floats = np.eye(width)
-    covariance = portable.product(cells.T, cells)
-    for _ in range(_TURNS):
-        turn = portable.product(turn, covariance)
-        portable.orthonormalise(turn)
+    within = portable.multiplier(portable.gram(scores(axes)))
+    turn = portable.leading_axes(within, width, width, _TURNS)
     return portable.product(turn[:count], axes)
 
 

@@ -5,12 +5,12 @@ from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
 
 from starfold.base import portable
+from starfold.engine.components import principal_components
 from starfold.engine.engines import FastEngine, ReferenceEngine, UmapSettings
 from starfold.engine.geometry import Geometry
 from starfold.engine.graph import SLOTS, attractions
 from starfold.engine.layout import curve
 from starfold.engine.neighbours import nearest_neighbours
-from starfold.engine.start import principal_components
 from starfold.samples.scaling import Scaler
 
 

@@ -1,0 +1,122 @@
+"""Principal components: the space of a wide table, and the start of a layout."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from starfold.base import portable
+from starfold.base.arrays import Array, Floats
+from starfold.base.compiling import kernel
+from starfold.base.workers import side_by_side
+from starfold.engine.lanes import WIDTH, load, spread, store
+
+START_DIMENSIONS = 10
+_TYPICAL_ROWS = 2000
+_FARTHEST = 4  # times the median row's distance from the centre
+_BLOCK = 2048
+_MOST_COVARIED = 2000  # columns; with more, it is quicker to multiply by the rows each time
+
+
+class Components(NamedTuple):
+    """The space in which a wide table is measured."""
+
+    centre: Floats
+    axes: Floats  # components x columns
+
+    @classmethod
+    def fit(cls, points: Floats, count: int) -> "Components":
+        """On all rows: those of a sample would spread wider than the rest, like a second group."""
+        typical = points[:_TYPICAL_ROWS]
+        median = np.median(typical[:255], axis=0)
+        reach = _FARTHEST * np.sqrt(np.median(_squared_lengths(typical, median)))
+        reach = reach or np.inf
+        centre = median + _offsets(typical, median, reach).mean(axis=0).astype(np.float32)
+        rows, columns = points.shape
+        blocks = [points[at : at + _BLOCK] for at in range(0, rows, _BLOCK)]
+        if columns <= min(rows, _MOST_COVARIED):
+            covariance = np.zeros((columns, columns))
+            for part in side_by_side(lambda b: portable.gram(_offsets(b, centre, reach)), blocks):
+                covariance += part
+            multiply = portable.multiplier(covariance)
+        else:
+            multiply = portable.multiplier(_offsets(points, centre, reach), and_back=True)
+        return cls(
+            centre, portable.leading_axes(multiply, min(count, rows), columns).astype(np.float32)
+        )
+
+    @classmethod
+    def stored_in(cls, arrays: Mapping[str, Array]) -> "Components | None":
+        if "model.components.axes" not in arrays:
+            return None
+        return cls._make(arrays[f"model.components.{name}"] for name in cls._fields)
+
+    def arrays(self) -> dict[str, Array]:
+        return {f"model.components.{name}": array for name, array in self._asdict().items()}
+
+    def project(self, points: Floats) -> Floats:
+        """Rows x components. No row's place depends on another row."""
+        count = len(self.axes)
+        lanes = np.ascontiguousarray(np.pad(self.axes, ((0, -count % WIDTH), (0, 0))).T)
+        projected = _project(np.ascontiguousarray(points, np.float32), self.centre, lanes)
+        return np.ascontiguousarray(projected[:, :count])
+
+    def restore(self, projected: Floats) -> Floats:
+        """Back in the columns, without what the components leave out."""
+        return (
+            Components(np.zeros_like(self.axes[:, 0]), self.axes.T).project(projected) + self.centre
+        )
+
+    def left_out(self, points: Floats) -> Floats:
+        """Each row's squared distance from the space of the components."""
+        missed = points - self.restore(self.project(points))
+        return _squared_lengths(missed, np.zeros_like(self.centre))
+
+
+def principal_components(points: Floats) -> Floats:
+    """Where a layout starts: dimensions x rows, the first with unit spread.
+
+    The rows come in random order, and a few of them settle the axes well enough.
+    """
+    centre = points[:_TYPICAL_ROWS].mean(axis=0, dtype=np.float64)
+    offsets, columns = points[:_TYPICAL_ROWS] - centre, len(centre)
+    wide = columns > _MOST_COVARIED // 8
+    multiply = portable.multiplier(offsets if wide else portable.gram(offsets), and_back=wide)
+    axes = portable.leading_axes(multiply, min(columns, START_DIMENSIONS), columns)
+    found = Components(centre.astype(np.float32), axes.astype(np.float32)).project(points).T
+    return np.ascontiguousarray(found / np.float32(found[0].std(dtype=np.float64) or 1))
+
+
+def _offsets(points: Floats, centre: Floats, reach: float) -> Floats:
+    """From the centre, with far rows drawn in, so that a wild one cannot drown the others."""
+    shrink = 1 / np.maximum(np.sqrt(_squared_lengths(points, centre)) / reach, 1)
+    return np.asarray((points - centre) * shrink.astype(np.float32)[:, None])
+
+
+@kernel
+def _squared_lengths(points: Floats, centre: Floats) -> Floats:
+    lengths = np.zeros(len(points))
+    for row in range(len(points)):
+        total = 0.0
+        for column in range(len(centre)):
+            offset = np.float64(points[row, column] - centre[column])
+            total += offset * offset
+        lengths[row] = total
+    return lengths
+
+
+@kernel
+def _project(points: Floats, centre: Floats, lanes: Floats) -> Floats:
+    rows, (columns, width) = len(points), lanes.shape
+    projected = np.empty((rows, width), np.float32)
+    for row in range(0, rows, 2):  # two rows share each load, and their sums do not wait
+        other = min(row + 1, rows - 1)
+        for first in range(0, width, WIDTH):
+            own = others = spread(0.0)
+            for column in range(columns):
+                axes = load(lanes, column * width + first)
+                own += axes * (points[row, column] - centre[column])
+                others += axes * (points[other, column] - centre[column])
+            store(projected, row * width + first, own)
+            store(projected, other * width + first, others)
+    return projected
