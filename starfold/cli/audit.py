@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from starfold.base.errors import InputError, listed
+from starfold.cli.evaluate import warn
 from starfold.cli.run import execute, run
 
 if TYPE_CHECKING:
@@ -33,19 +34,19 @@ def audit(
         execute("audit", given | {"labels": labels})
         return
     more = {"labels": labels, "input-format": input_format}
-    execute("audit", given | {"more": more}, lambda t: _labelled(t, labels, input_format or "pair"))
+    execute("audit", given | {"more": more}, lambda t: _labelled(t, labels, input_format))
 
 
-def _labelled(table: "Table", path: str, file_format: str) -> "Table":
+def _labelled(table: "Table", path: str, file_format: str | None) -> "Table":
     """A row that the file does not name is noise."""
     import numpy as np
 
-    from starfold.indices.formats.partitions import read_partitions
+    from starfold.indices.formats.partitions import PartitionFile
 
-    partition, *others = read_partitions(path, file_format)
+    ids = table.ids.tolist()
+    partition, *others = PartitionFile(path, file_format).partitions(ids, warn)
     if others:
         raise InputError(f"{path} holds {len(others) + 1} partitions; give a file with one")
-    ids = table.ids.tolist()
     if strangers := sorted(map(str, set(partition.names) - set(ids))):
         raise InputError(
             f"{path} names {len(strangers):,} samples that are not among the table's ids "

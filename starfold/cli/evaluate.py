@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,8 +11,10 @@ import typer
 from typer import Argument, Option
 
 from starfold.base.errors import InputError
+from starfold.base.files import replace_files
 
 if TYPE_CHECKING:
+    from starfold.indices.formats.partitions import PartitionFile
     from starfold.indices.scoring import Target
 
 app = typer.Typer(help="Score clusterings that any tool made.", no_args_is_help=True)
@@ -33,9 +36,9 @@ def partition(
     tree: Annotated[str | None, _file("A Newick tree: 6 distance indices.")] = None,
     coords: Annotated[str | None, _file("Names and coordinates: 6 coordinate indices.")] = None,
     input_format: Annotated[
-        Literal["cluster", "pair", "long"],
-        Option(help="The partition's format; long scores a batch of them."),
-    ] = "pair",
+        Literal["cluster", "pair", "long"] | None,
+        Option(help="The partition's format: by default pair; long scores a batch of them."),
+    ] = None,
     other_format: Annotated[
         Literal["cluster", "pair"] | None,
         Option(help="The reference's format: by default the partition's, or cluster in a batch."),
@@ -57,7 +60,7 @@ def partition(
 ) -> None:
     """Score a partition against a reference, distances, a tree or coordinates. Prints TSV."""
     from starfold.indices.distance import refuse_too_many
-    from starfold.indices.formats.partitions import read_partitions
+    from starfold.indices.formats.partitions import PartitionFile
     from starfold.indices.formats.scores import degeneracy_note, scores_tsv
     from starfold.indices.scoring import score_partitions
 
@@ -71,16 +74,17 @@ def partition(
     [(flag, path)] = given.items()
     if partition == path == "stdin":
         raise InputError("stdin is named twice; put one of the inputs in a file")
-    if outfile == report:
+    if report is not None and _is_same(outfile, report):
         raise InputError(f"--outfile and --report are both {outfile}; give each its own file")
     for output in filter(None, (outfile, report)):
         _check_output(output, inputs=[partition, path])
 
-    partitions = read_partitions(partition, input_format)
+    scored = PartitionFile(partition, input_format)
     if matrix is not None:  # before the slow read
-        refuse_too_many(max((each.labels >= 0).sum() for each in partitions), partition)
+        refuse_too_many(scored.largest, partition)
     inherited = "cluster" if input_format == "long" else input_format
-    target = _read_target(flag, path, other_format or inherited)
+    target = _read_target(flag, path, other_format or inherited, scored)
+    partitions = scored.partitions(target.names, warn)
     evaluation = score_partitions(partitions, target, noise, no_singletons)
 
     outputs = {}
@@ -90,40 +94,50 @@ def partition(
         outputs[report] = render_evaluation(evaluation, partition, path, noise, no_singletons)
     _write(outputs | {outfile: scores_tsv(evaluation)})
     if note := degeneracy_note(evaluation):
-        _warn(note)
+        warn(note)
 
 
-def _read_target(flag: str, path: str, other_format: str) -> "Target":
+def _read_target(
+    flag: str, path: str, other_format: str | None, scored: "PartitionFile"
+) -> "Target":
     from starfold.indices.formats import coordinates, newick, partitions, phylip
 
     if flag == "--other":
-        return partitions.read_partitions(path, other_format)[0]
-    if flag == "--matrix":
-        return phylip.read_phylip(path, _warn)
-    return newick.read_newick(path) if flag == "--tree" else coordinates.read_coordinates(path)
+        return partitions.PartitionFile(path, other_format).partitions(scored.samples, warn)[0]
+    if flag == "--coords":
+        return coordinates.read_coordinates(path, scored.samples)
+    return newick.read_newick(path) if flag == "--tree" else phylip.read_phylip(path, warn)
+
+
+def _is_same(first: str, second: str) -> bool:
+    """Under any spelling or link."""
+    if "stdout" in (first, second):
+        return first == second
+    with suppress(OSError):
+        return Path(first).samefile(second)
+    return os.path.normcase(os.path.realpath(first)) == os.path.normcase(os.path.realpath(second))
 
 
 def _check_output(output: str, inputs: list[str]) -> None:
-    """Before any work, so that one output is never written when the other cannot be."""
+    """Before any work, which may be long."""
     if output == "stdout":
         return
     path = Path(output)
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"cannot write to {output}; name a file in a folder that you can write to")
-    if any(name != "stdin" and Path(name).resolve() == path.resolve() for name in inputs):
+    if any(name != "stdin" and _is_same(name, output) for name in inputs):
         raise InputError(f"{output} is also an input; write to another file")
 
 
 def _write(outputs: Mapping[str, str]) -> None:
-    for output, text in outputs.items():
-        if output == "stdout":
-            typer.echo(text.encode(), nl=False)
-            continue
-        try:
-            Path(output).write_bytes(text.encode())
-        except OSError as error:
-            raise InputError(f"cannot write to {output} ({error.strerror})") from None
+    try:
+        replace_files({Path(n): text.encode() for n, text in outputs.items() if n != "stdout"})
+    except OSError as error:
+        names = " and ".join(name for name in outputs if name != "stdout")
+        raise InputError(f"cannot write to {names} ({error.strerror})") from None
+    if "stdout" in outputs:
+        typer.echo(outputs["stdout"].encode(), nl=False)
 
 
-def _warn(message: str) -> None:
+def warn(message: str) -> None:
     print(f"starfold: {message}", file=sys.stderr)

@@ -37,7 +37,8 @@ def evaluate(
         labels: Each sample's cluster, as a sequence or as a mapping from name to cluster. The
             label -1 needs `noise`; -2, a row that a run left out, is never scored.
         truth: A reference partition, for the twelve external indices. Two mappings are matched
-            by name, and anything else by position.
+            by name, and anything else by position. A sample whose class is NaN or None is not
+            scored.
         distances: A square matrix, or a condensed one as from `pdist`, for the six distance
             indices.
         tree: Newick text or its file, for the same six. Leaves are matched with the keys of a
@@ -92,7 +93,9 @@ def _partition(labels: Labels, source: str, special: Mapping[Hashable, int]) -> 
     else:
         unique, which = np.unique(values, return_inverse=True)
         distinct = unique.tolist()
-    if any(map(_is_missing, distinct)):
+    if source == "truth":
+        special = {value: ABSENT for value in distinct if _is_missing(value)}  # an unknown class
+    elif any(map(_is_missing, distinct)):
         raise InputError(f"{source} has missing values; label them -1 and pass noise='exclude'")
     meaning: dict[Any, int] = {NOISE: NOISE, **SPECIAL_LABELS, **special}
     codes = np.array([meaning.get(value, code) for code, value in enumerate(distinct)])

@@ -11,17 +11,17 @@ SHARES = ("own_support", "unresolved", "strength")
 MAP = ("map_x", "map_y")
 _DECIMALS = 4
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?!(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\Z)")
-_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+_NEEDS_QUOTES = re.compile(r'["\r\n]')
 
 
 def labels_csv(arrays: Mapping[str, Array]) -> str:
     labels, levels = arrays["labels"], arrays["levels"]
     groups = np.array(["", *map(str, range(ABSENT + 1, int(levels.max()) + 1))], dtype=object)
     rows = zip(
-        map(_cell, arrays["ids"].tolist()),
+        map(text_cell, arrays["ids"].tolist()),
         groups[labels - ABSENT].tolist(),
         *(_decimals(arrays[name]) for name in SHARES),
-        (reason and _cell(reason) for reason in arrays["left_out"].tolist()),
+        (reason and text_cell(reason) for reason in arrays["left_out"].tolist()),
         *(_decimals(axis) for axis in arrays["map"]),
         *(groups[level - ABSENT].tolist() for level in levels),
         strict=True,
@@ -31,11 +31,12 @@ def labels_csv(arrays: Mapping[str, Array]) -> str:
     return "\n".join([header, *map(",".join, rows), ""])
 
 
-def _cell(text: str) -> str:
+def text_cell(text: str, separator: str = ",") -> str:
     """`csv.writer` would leave a lone carriage return unquoted, and so start a new cell."""
     if _FORMULA.match(text):
         text = f"'{text}"  # a spreadsheet now shows it, and does not run it
-    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+    quoted = separator in text or _NEEDS_QUOTES.search(text)
+    return '"{}"'.format(text.replace('"', '""')) if quoted else text
 
 
 def _decimals(numbers: Floats) -> list[str]:

@@ -111,6 +111,8 @@ def test_a_runs_labels(command):
     arrays = dict.fromkeys(("own_support", "unresolved", "strength"), np.ones(6)) | {
         "ids": np.array(ids),
         "labels": np.array([0, 0, 1, 1, -1, -2]),
+        "levels": np.array([[0, 0, 1, 1, -1, -2]]),
+        "map": np.zeros((2, 6)),
         "left_out": np.array([""] * 5 + ["blank"]),
     }
     points = "=a\t0\nb,b\t1\nc\t5\nd\t8\nnoise\t3\n"
@@ -189,7 +191,7 @@ def test_the_report_never_ranks_a_degenerate_group(command):
     command("p --input-format long --coords x --report page -o out", p=batch, x=POINTS)
     page = Path("page").read_text()
     assert re.findall(r">best: ([^<]*)<", page) == ["&lt;b&gt;&amp;"] * 6
-    assert "<b>&" not in page
+    assert "<b>&" not in page.replace("<b>&lt;", "")
     assert Path("out").read_text().count("\n") == 5
 
 

@@ -48,9 +48,8 @@ def test_names_are_matched(tmp_path):
         ([0, 1], {"coords": [0, 1], "no_singletons": True}, "needs truth"),
         ([0, 1], {"truth": [0, 1, 1]}, "2 samples, but truth has 3"),
         ([], {"truth": []}, "shape"),
-        ([0, 1], {"truth": ["a", None]}, "missing"),
-        ([0, 1], {"truth": np.array([1, np.nan])}, "missing"),
-        ([0, 1], {"truth": pd.Series(["a", pd.NA], dtype="string")}, "missing"),
+        ([0, None], {"truth": [0, 1]}, "missing"),
+        ([0, 1], {"truth": [None, None]}, "no samples are left"),
         (pd.Series([0, 1]), {"truth": pd.Series([0, 1], index=[1, 0])}, "different orders"),
         ([0, 1], {"coords": [0, np.inf]}, "sample '1' is not finite"),
         ([0, 1], {"coords": ["a", "b"]}, "numbers"),
@@ -108,3 +107,17 @@ def test_the_catalogue_knows_which_way_is_better(metric, capsys):
     exec(metric.example.code, {})
     right, *_, unrelated = (float(row.split()[-1]) for row in capsys.readouterr().out.splitlines())
     assert (right > unrelated) == (metric.better == "higher")
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        ["a", "a", None, "b", "c", float("nan")],
+        np.array([1, 1, np.nan, 2, 3, np.nan]),
+        pd.Series(["a", "a", None, "b", "c", None], dtype="string"),
+        pd.Series(["a", "a", None, "b", "c", None], dtype="category"),
+    ],
+)
+def test_a_sample_of_unknown_class_is_not_scored(truth):
+    expected = evaluate([0, 0, 1, 1], truth=[1, 1, 2, 3])
+    assert evaluate([0, 0, 0, 1, 1, 1], truth=truth) == pytest.approx(expected)

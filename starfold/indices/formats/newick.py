@@ -13,6 +13,8 @@ from starfold.indices.tree import Tree
 
 Token = tuple[str, str, int]  # kind, text, line; punctuation is its own kind
 
+LONGEST = 1e100  # the squares of all distances must still add up
+
 _TOKEN = re.compile(
     r"""\s*(?:
         (?P<quoted>'(?:[^']|'')*+'|"(?:[^"]|"")*+")
@@ -74,6 +76,8 @@ def parse_newick(newick: str, source: str) -> Tree:
         raise bad_line(source, line, "more follows the tree's ';'; give exactly one tree")
 
     lengths.pop(0, None)  # no path runs above the root
+    if sum(lengths.values()) > LONGEST:
+        raise InputError(f"{source}: its branches add up to over {LONGEST:g}; use a larger unit")
     default = 0.0 if lengths else 1.0  # a tree without lengths counts edges
     return Tree(
         source=source,

@@ -2,95 +2,139 @@
 
 import csv
 import re
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from starfold.base.arrays import ABSENT, NOISE
 from starfold.base.errors import InputError
-from starfold.indices.formats.text import Lines, bad_line, content, read_lines
+from starfold.indices.formats.fields import is_comment, is_empty, split
+from starfold.indices.formats.pairs import Entry, Line, LongLayout, PairLayout
+from starfold.indices.formats.text import bad_line, read_lines
 from starfold.indices.samples import Partition
 
-Entries = Iterator[tuple[int, str | None, str, str]]  # line, group, cluster label, sample
-
 SPECIAL_LABELS = dict.fromkeys(("-1", "-1.0", "\N{MINUS SIGN}1"), NOISE)
-LONG_HEADER = "Group\tClusterID\tSampleID"
-PAIR_HEADER = re.compile(r"\s*cluster(id)?\s+sample(id)?(\s|$)", re.IGNORECASE)
 RUN_HEADER = re.compile(r'\W*id"? *(?P<separator>[,;\t] ?)\W*group\W+own_support', re.IGNORECASE)
 RUN_GROUP = re.compile(r"(-?\d+(\.0)?)?", re.ASCII)
 SPREADSHEET_GUARD = re.compile(r"^'(?=[-+=@\t\r])")  # put before an id that looks like a formula
+_NUMBER_OR_COLOUR = re.compile(r"#(\d+|[\da-fA-F]{6}|[\da-fA-F]{8})")
 
 
-def read_partitions(path: str, file_format: str) -> list[Partition]:
-    """One partition, or in the long format one for each group."""
-    lines = read_lines(path)
-    first = list(islice(lines, 1))
-    from_run = RUN_HEADER.match(first[0][1]) if first and file_format != "long" else None
-    if from_run:
-        entries = _run_entries(path, lines, from_run["separator"])
-    else:
-        entries = _READERS[file_format](path, content(chain(first, lines)))
+class PartitionFile:
+    """A file's entries. A line that reads in two ways is settled by the names of the target.
 
-    groups: dict[str | None, tuple[list[int], list[str], list[str]]]
-    groups = defaultdict(lambda: ([], [], []))
-    for number, group, label, sample in entries:
-        numbers, labels, samples = groups[group]
-        numbers.append(number)
-        labels.append(label)
-        samples.append(sample)
-    if not groups:
-        raise InputError(f"{path}: there are no samples in it")
+    Without a `file_format` it is a pair file, unless it reads just as well as something else.
+    """
 
-    special = SPECIAL_LABELS | ({"": ABSENT} if from_run else {})
-    partitions = []
-    for group, (numbers, labels, samples) in groups.items():
+    def __init__(self, path: str, file_format: str | None) -> None:
+        self._path, self._stated = path, file_format is not None
+        self._pairs: PairLayout | None = None
+        self._commented: list[list[Entry]] = []
+        lines = list(read_lines(path))
+        self._from_run = RUN_HEADER.match(lines[0][1]) if lines and file_format != "long" else None
+        if self._from_run:
+            self._entries = list(_run_entries(path, lines[1:], self._from_run["separator"]))
+            return
+
+        lines = [each for each in lines if not is_empty(each[1]) and not is_comment(each[1])]
+        marked = [each for each in lines if each[1][0] == "#"]
+        plain = [each for each in lines if each[1][0] != "#"]
+        body: Sequence[Line] = plain
+        read: Callable[[int, str], list[Entry]] = _cluster_entries
+        if file_format != "cluster":
+            layout = (LongLayout if file_format == "long" else PairLayout)(path, plain or marked)
+            self._pairs = layout if isinstance(layout, PairLayout) else None
+            body, read = layout.body if plain else [], layout.entries
+        self._entries = [entry for line in body for entry in read(*line)]
+        if self._pairs and not self._stated:
+            self._pairs.refuse_other_readings(self._entries)
+        for line in marked:
+            with suppress(InputError):
+                self._commented.append(read(*line))
+
+    @property
+    def samples(self) -> set[str]:
+        """Those that it surely names."""
+        marked = (entry for entries in self._commented for entry in entries)
+        sure = [entry for entry in marked if _NUMBER_OR_COLOUR.fullmatch(entry[1] or entry[2])]
+        return {entry[3] for entry in (*self._entries, *sure)}
+
+    @property
+    def largest(self) -> int:
+        """The most samples that one of its partitions puts in clusters."""
+        unscored = {"", *SPECIAL_LABELS}
+        scored = (entry[1] for entry in self._entries if entry[2] not in unscored)
+        return max(Counter(scored).values(), default=0)
+
+    def partitions(self, known: Collection[object], warn: Callable[[str], None]) -> list[Partition]:
+        """One, or in the long format one for each group. `known` are the target's samples."""
+        entries = self._settled(set(known), warn)
+        groups = defaultdict(list)
+        for entry in entries:
+            groups[entry[1]].append(entry)
+        if not groups:
+            raise InputError(f"{self._path}: there are no samples in it")
+        try:
+            return [self._partition(group, members) for group, members in groups.items()]
+        except InputError as error:
+            raise InputError(f"{error}{self._pairs.hint(entries) if self._pairs else ''}") from None
+
+    def _settled(self, known: set[object], warn: Callable[[str], None]) -> list[Entry]:
+        entries = self._entries
+        if self._pairs and not known.issuperset(entry[3] for entry in entries):
+            # Tabs and spaces on one line: perhaps both separate, as they do for necom.
+            words = (line.split() for _, line in self._pairs.body)
+            entries = [
+                (entry[0], None, two[0], two[1])
+                if entry[3] not in known and two[1:] and two[1] in known and two[0] in entry[2]
+                else entry
+                for entry, two in zip(entries, words, strict=False)
+            ]
+        if self._pairs and not self._stated and len(entries) > 1:
+            names = {name for entry in entries[:1000] for name in entry[2:]}
+            if len(names) == 2 * len(entries[:1000]) and names <= known:
+                raise InputError(
+                    f"{self._path}: its labels are samples too, so each line may be a cluster of "
+                    "two; say which with --input-format cluster or pair"
+                )
+        if not self._commented:
+            return entries
+        taken = {(entry[1], entry[3]) for entry in entries}
+        rows = [
+            entry
+            for line in self._commented
+            if all(each[3] in known and (each[1], each[3]) not in taken for each in line)
+            for entry in line
+        ]
+        if rows:
+            warn(
+                f"{self._path}, line {rows[0][0]}: read as data, as is each line like it, since it "
+                "names a sample; put a space after the # of a comment"
+            )
+        return sorted(entries + rows, key=lambda entry: entry[0])
+
+    def _partition(self, group: str | None, entries: list[Entry]) -> Partition:
+        labels = [entry[2] for entry in entries]
+        special = SPECIAL_LABELS | ({"": ABSENT} if self._from_run else {})
         codes = {label: code for code, label in enumerate(dict.fromkeys(labels))} | special
-        partitions.append(
-            Partition(
-                source=path,
-                names=samples,
-                lines=numbers,
-                labels=np.fromiter(map(codes.__getitem__, labels), np.int64),
-                clusters=list(codes),
-                group=group,
-                default_noise="exclude" if from_run else None,
-            )
+        return Partition(
+            source=self._path,
+            names=[entry[3] for entry in entries],
+            lines=[entry[0] for entry in entries],
+            labels=np.fromiter(map(codes.__getitem__, labels), np.int64),
+            clusters=list(codes),
+            group=group,
+            default_noise="exclude" if self._from_run else None,
         )
-    return partitions
 
 
-def _pair_entries(path: str, lines: Lines) -> Entries:
-    for count, (number, line) in enumerate(lines):
-        fields = line.split(None, 2)
-        if len(fields) < 2:
-            cause = "too few fields; a pair line is a cluster label, a tab or space, and a sample"
-            raise bad_line(path, number, cause)
-        if count or not PAIR_HEADER.match(line):
-            yield number, None, fields[0], fields[1]
+def _cluster_entries(number: int, line: str) -> list[Entry]:
+    return [(number, None, str(number), sample) for sample in split(line, None)]
 
 
-def _cluster_entries(path: str, lines: Lines) -> Entries:
-    for number, line in lines:
-        label = str(number)
-        for sample in line.split():
-            yield number, None, label, sample
-
-
-def _long_entries(path: str, lines: Lines) -> Entries:
-    for number, line in lines:
-        fields = line.split("\t", 3)
-        if len(fields) < 3:
-            cause = (
-                "too few fields; a long line is a group, a cluster label and a sample, with tabs"
-            )
-            raise bad_line(path, number, cause)
-        if line != LONG_HEADER:
-            yield number, fields[0], fields[1], fields[2]
-
-
-def _run_entries(path: str, lines: Lines, separator: str) -> Entries:
+def _run_entries(path: str, lines: Sequence[Line], separator: str) -> Iterator[Entry]:
     text = (line + "\n" for _, line in lines)
     rows = csv.reader(text, delimiter=separator[0], skipinitialspace=" " in separator)
     try:
@@ -102,6 +146,3 @@ def _run_entries(path: str, lines: Lines, separator: str) -> Entries:
             yield rows.line_num + 1, None, group, SPREADSHEET_GUARD.sub("", fields[0])
     except csv.Error as error:
         raise bad_line(path, rows.line_num + 1, str(error)) from None
-
-
-_READERS = {"pair": _pair_entries, "cluster": _cluster_entries, "long": _long_entries}

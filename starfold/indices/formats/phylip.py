@@ -1,40 +1,47 @@
 """PHYLIP distance matrices: square, or a lower triangle with or without its diagonal."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
 
 import numpy as np
 
 from starfold.base.errors import InputError
 from starfold.indices.distance import refuse_too_many
-from starfold.indices.formats.text import bad_line, parse_numbers, read_lines
+from starfold.indices.formats.text import Lines, bad_line, is_number, parse_numbers, read_lines
 from starfold.indices.matrix import Matrix, storage
+
+# A name is in quotes, or words before a tab, or one word.
+_ROW = re.compile(r'\s*(?:"([^"]+)"(?!\S)|(\S+(?: +[^\s\d.+-]\S*)+)(?= *\t)|(\S+))\s*')
 
 
 def read_phylip(path: str, warn: Callable[[str], None]) -> Matrix:
+    lines: Lines = (entry for entry in read_lines(path) if entry[1].strip())
+    first = list(islice(lines, 1))
     stated = None
+    if first and first[0][1].strip().isdecimal():
+        stated = int(first[0][1].strip().lstrip("0")[:18] or 0)
+        refuse_too_many(stated, f"{path}, line {first[0][0]}")
     names: list[str] = []
     numbers: list[int] = []
     widths: list[int] = []
     stack = bytearray()  # one block, which unlike a list of rows goes back to the system
-    for number, line in read_lines(path):
-        if number == 1 and line.strip().isdecimal():
-            stated = int(line)
-            refuse_too_many(stated, f"{path}, line 1")
-        elif fields := line.split(None, 1):
-            row = parse_numbers(path, [number], fields[1:], None)[0] if fields[1:] else np.empty(0)
-            names.append(fields[0])
-            numbers.append(number)
-            widths.append(len(row))
+    for number, name, text in _rows(chain(first[stated is not None :], lines), stated or 0):
+        row = parse_numbers(path, [number], [text], None)[0] if text else np.empty(0)
+        names.append(name)
+        numbers.append(number)
+        widths.append(len(row))
+        with np.errstate(over="ignore"):  # infinity is refused where it is used
             stack += row.astype(storage(len(row))).tobytes()
-            refuse_too_many(max(len(names), len(row)), f"{path}, line {number}")
+        refuse_too_many(max(len(names), len(row)), f"{path}, line {number}")
 
     count = len(names)
     if stated not in (None, count):
-        raise bad_line(path, 1, f"the count is {stated:,}, but {count:,} rows follow")
+        raise bad_line(path, first[0][0], f"the count is {stated:,}, but {count:,} rows follow")
     if not count:
         raise InputError(f"{path}: there are no rows in it")
     if stated is not None and names[0].isdecimal():
-        warn(f"{path}: line 1 was read as the row count, although the first name is a number too")
+        warn(f"{path}: its first line was read as the row count, though the first name is a number")
 
     square = widths[0] >= count
     layout = "square matrix" if square else "lower triangle"
@@ -55,7 +62,35 @@ def read_phylip(path: str, warn: Callable[[str], None]) -> Matrix:
         top = len(stack) - widths[i] * dtype.itemsize
         values[i, : needed[i]] = np.frombuffer(stack[top:], dtype)[: needed[i]]
         del stack[top:]
+    if not widths[0] and count > 2:
+        untitled = set(widths[1:]) == {count - 1}
+        if untitled or (values.any() and count > 3 and not values.diagonal(-1).any()):
+            cause = "the lines below are a whole matrix, so this is no row of it; remove the line"
+            raise bad_line(path, numbers[0], cause)
     matrix = Matrix(source=path, names=names, lines=numbers, values=values)
     if not (square and matrix.check_symmetry()):
         matrix.mirror()
     return matrix
+
+
+def _rows(lines: Lines, stated: int) -> Iterator[tuple[int, str, str]]:
+    """Each row's line, name and numbers. With a `stated` count, a short row may wrap."""
+    start, name, done, first_width, width = 0, "", -1, 0, 0
+    pieces: list[str] = []
+    for number, line in lines:
+        found = _ROW.match(line)
+        assert found
+        word = found[1] or found[2] or found[3]
+        if pieces and stated and is_number(found[3] or ""):
+            width = width or len(pieces[0].split())
+            first_width = first_width if done else width
+            if width < (stated if first_width > 1 else done + first_width):
+                pieces.append(line)
+                width += len(line.split())
+                continue
+        if pieces:
+            first_width = first_width if done else len(" ".join(pieces).split())
+            yield start, name, " ".join(pieces).strip()
+        start, name, pieces, done, width = number, word, [line[found.end() :]], done + 1, 0
+    if pieces:
+        yield start, name, " ".join(pieces).strip()

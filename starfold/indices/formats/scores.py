@@ -4,13 +4,14 @@ import math
 
 from starfold.indices.samples import quote
 from starfold.indices.scoring import Evaluation
+from starfold.record.labels import text_cell
 
 
 def scores_tsv(evaluation: Evaluation) -> str:
     rows = [list(evaluation.scores[0].values)]
     rows += [list(map(cell, score.values.values())) for score in evaluation.scores]
     if evaluation.is_batch:
-        groups = ["Group", *(str(score.group) for score in evaluation.scores)]
+        groups = ["Group", *(text_cell(str(score.group), "\t") for score in evaluation.scores)]
         rows = [[group, *row] for group, row in zip(groups, rows, strict=True)]
     return "".join("\t".join(row) + "\n" for row in rows)
 

@@ -34,11 +34,6 @@ def read_lines(path: str) -> Lines:
         ) from None
 
 
-def content(lines: Lines) -> Lines:
-    """Skip blank lines and comments."""
-    return ((number, line) for number, line in lines if line.strip() and line[0] != "#")
-
-
 def bad_line(path: str, number: int, cause: str) -> InputError:
     return InputError(f"{path}, line {number}: {cause}")
 

@@ -1,0 +1,53 @@
+"""The fields of a line, as people, R, pandas and spreadsheets write them."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
+
+TITLE_LINES = 5  # the most that may stand above a header
+
+_QUOTED = r'"((?:[^"]|"")*+)"'
+
+
+def split(line: str, separator: str | None) -> list[str]:
+    """None splits on whitespace. Quotes count only in pairs, around a whole field."""
+    if '"' not in line:
+        return line.split(separator)
+    found = _field(separator).findall((separator or "") + line)
+    return [bare or quoted.replace('""', '"') for quoted, bare in found]
+
+
+def trimmed(line: str, separator: str | None) -> list[str]:
+    return [field.strip() for field in split(line, separator)]
+
+
+def separator_of(lines: Sequence[str]) -> str | None:
+    """The first of tab, semicolon and comma that all the lines hold."""
+    return next((each for each in "\t;," if all(each in line for line in lines)), None)
+
+
+def header_at(lines: Sequence[str], is_header: Callable[[list[str]], bool]) -> int | None:
+    """The place of a header that has only titles above it: lines of a single field."""
+    for at, line in enumerate(lines[: TITLE_LINES + 1]):
+        separator = separator_of([line])
+        if is_header(trimmed(line, separator)):
+            above = (trimmed(title, separator) for title in lines[:at])
+            return at if all(sum(map(bool, fields)) < 2 for fields in above) else None
+    return None
+
+
+def is_empty(line: str) -> bool:
+    """A spreadsheet saves an empty row as its separators."""
+    return not line.strip().strip(",;")
+
+
+def is_comment(line: str) -> bool:
+    """A # that touches a word may instead start a name, such as #1 or #ff0000."""
+    return line[0] == "#" and not line[1:2].strip().strip("#")
+
+
+@cache
+def _field(separator: str | None) -> re.Pattern[str]:
+    if separator is None:
+        return re.compile(rf"{_QUOTED}(?!\S)|(\S+)")
+    return re.compile(rf"{separator}(?: *{_QUOTED} *(?![^{separator}])|([^{separator}]*))")

@@ -1,0 +1,162 @@
+"""Files as people and their tools save them give the clean file's scores, or name the cause."""
+
+import csv
+import io
+import os
+import stat
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+FRAME = pd.DataFrame({"cluster": [1, 1, 2, 2, 2], "sample": ["s1", "s2", "s3", "s4", "s5"]})
+PAIRS = FRAME.to_csv(sep="\t", header=False, index=False)
+REFERENCE = "x s1\nx s2\nx s3\ny s4\ny s5\n"
+POINTS = pd.DataFrame([[0, 1], [1, 0.5], [5, 5], [8, 6], [7, 9]], index=FRAME["sample"].tolist())
+COORDS = POINTS.to_csv(sep="\t", header=False)
+AS_R = {"quoting": csv.QUOTE_NONNUMERIC}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        FRAME.to_csv(sep="\t", index=False, **AS_R),
+        FRAME.to_csv(sep=" ", index_label=False, **AS_R),
+        FRAME.to_csv(sep="\t"),
+        FRAME.to_csv(index=False),
+        FRAME.to_csv(sep=";", index=False, header=False) + ";\n;\n",
+        FRAME[["sample", "cluster"]].to_csv(index=False, header=["Barcode", "seurat_clusters"]),
+        FRAME.set_index("sample").rename_axis(None).to_csv(),
+        "My clusters of May\t\n\n" + FRAME.to_csv(sep="\t", index=False, header=["label", "id"]),
+        PAIRS.replace("\t", ", "),
+        PAIRS.replace("1\t", "T cell\t").replace("2\t", "B cell\t"),
+        PAIRS.replace("1\t", '"T cell" ').replace("2\t", "B "),
+        PAIRS.replace("1\t", "#ff0000\t").replace("2\t", "#00ff00\t"),
+        PAIRS.replace("1\t", "#T "),
+        "#made by\n#cluster\tsample\n#1\ts3\n" + PAIRS,
+        PAIRS.replace("\t", " ").replace("\n", "\t0.5\n"),
+        PAIRS.replace("1\t", "a;b,c ").replace("2\t", "a;d,e "),
+    ],
+)
+def test_pair_files(command, content):
+    clean = command("p --other r", p=PAIRS, r=REFERENCE).stdout
+    assert command("q --other r", q=content).stdout == clean
+    assert command("q --coords x", x=COORDS).stdout == command("p --coords x").stdout
+    if not content.startswith(("#T", "1 s1")):  # only a target's names can settle these
+        assert command("q --other q").stdout == command("p --other p").stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("s1 s2 s3\ns4 s5 s6\n", "--input-format"),
+        ("1 2 3\n4 5 6\n", "--input-format"),
+        ("s1 s2\ns3 s4\n", "--input-format cluster"),
+        ("s1 s2\ns3\n", "--input-format"),
+        ("s1 1\ns2 1\ns3 2\n", "if the samples come first"),
+        ("k\t1\ts1\nk\t1\ts2\n", "--input-format long"),
+        ("Group\tClusterID\tSampleID\nk\t1\ts1\nk\t2\ts2\n", "--input-format long"),
+        ("id,leiden,louvain\ns1,1,1\n", "several columns"),
+        ("Gruppe Probe\n" + PAIRS, "line 1: this may be a header"),
+    ],
+)
+def test_another_layout_is_not_scored_as_pairs(command, content, message):
+    outcome = command("p --coords x", p=content, x=COORDS)
+    assert (outcome.code, outcome.stdout) == (1, "")
+    assert message in outcome.stderr
+
+
+def test_a_stated_format_is_believed(command):
+    assert command("p --other p --input-format pair", p="a b c\nd e f\n").code == 0
+    assert command("p --coords x", p="1 s1 0.5\n2 s2 0.7\n", x=COORDS).code == 0
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        POINTS.to_csv(sep="\t"),
+        POINTS.to_csv(),
+        POINTS.to_csv(sep=";", header=["x", "y"], index_label="name") + ";;\n",
+        POINTS.to_csv(sep="\t", header=["x", "y"], index_label=False, **AS_R),
+        "Points of May\n\n" + POINTS.to_csv(sep="\t", header=["x", "y"]),
+        "".join(f"\t{line}\n" for line in COORDS.splitlines()),
+        "#s9\tout\n" + COORDS,
+    ],
+)
+def test_coordinate_files(command, content):
+    clean = command("p --coords x", p=PAIRS, x=COORDS)
+    assert command("p --coords x", x=content) == clean
+
+
+def test_names_may_hold_spaces_and_start_with_a_hash(command):
+    def renamed(text):
+        return text.replace("s1", "#1").replace("s2", "E. coli K12")
+
+    clean = command("p --coords x", p=PAIRS, x=COORDS)
+    assert command("p --coords x", p=renamed(PAIRS), x=renamed(COORDS)) == clean
+
+
+def phylip(names, layout, per_line=99):
+    points = np.random.default_rng(0).normal(size=len(names))
+    lines = [f"   {len(names)}"]
+    for i, name in enumerate(names):
+        row = np.abs(points - points[i])[: {"square": None, "diagonal": i + 1, "lower": i}[layout]]
+        cells = [f" {x:.6f}" + "\n" * (j % per_line == per_line - 1) for j, x in enumerate(row)]
+        lines.append(f"{name:10}{''.join(cells)}".rstrip())
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize("layout", ["square", "diagonal", "lower"])
+@pytest.mark.parametrize("name", ["t{}", "{}", "562.{}"])
+def test_matrices_may_wrap_and_follow_blank_lines(command, layout, name):
+    names = [name.format(at) for at in range(16)]
+    pairs = "".join(f"c{at % 3} {each}\n" for at, each in enumerate(names))
+    clean = command("p --matrix m", p=pairs, m=phylip(names, "square"))
+    assert clean.code == 0
+    for per_line in (3, 7, 99):
+        assert command("p --matrix m", m="\n" + phylip(names, layout, per_line)).rows == clean.rows
+
+
+@pytest.mark.parametrize("layout", ["square", "diagonal"])
+def test_a_title_is_not_a_matrix_s_first_row(command, layout):
+    titled = phylip(FRAME["sample"], layout).replace("   5", "Distances", 1)
+    assert "line 1: the lines below" in command("p --matrix m", p=PAIRS, m=titled).stderr
+
+
+def test_group_names_stay_text_in_a_spreadsheet(command):
+    names = ["=1+1", "@x", "-k", '"open', "-0.5", "k=2,eps=1"]
+    batch = "".join(f"{name}\t{line}\n" for name in names for line in PAIRS.splitlines())
+    table = command("p --input-format long --coords x", p=batch, x=COORDS).stdout
+    read = [row[0] for row in csv.reader(io.StringIO(table), delimiter="\t")]
+    assert read == ["Group", "'=1+1", "'@x", "'-k", '"open', "-0.5", "k=2,eps=1"]
+
+
+def test_a_failed_write_changes_neither_output(command, monkeypatch):
+    room = [1]
+
+    def fill_up(_):
+        if not room:
+            raise OSError(28, "No space left on device")
+        room.pop()
+
+    monkeypatch.setattr(os, "fsync", fill_up)
+    outcome = command("p --other p -o out --report page", p=PAIRS, out="kept", page="kept")
+    assert "No space" in outcome.stderr
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {
+        "p": PAIRS,
+        "out": "kept",
+        "page": "kept",
+    }
+
+
+def test_outputs_are_known_under_any_name_and_keep_their_links_and_modes(command):
+    command("p --other p -o out", p=PAIRS)
+    Path("out").chmod(0o600)
+    Path("link").symlink_to("out")
+    Path("twin").hardlink_to("p")
+    for outputs in ("-o new --report ./new", "-o out --report link", "-o twin"):
+        assert command(f"p --other p {outputs}").code == 1
+    assert command("p --coords x -o link", x=COORDS).code == 0
+    assert Path("out").read_text().startswith("davies")
+    assert stat.S_IMODE(Path("out").stat().st_mode) == 0o600
