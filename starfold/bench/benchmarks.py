@@ -15,6 +15,7 @@ from starfold.base.arrays import Ints
 from starfold.base.errors import InputError
 from starfold.base.workers import Progress
 from starfold.bench.cells import code_versions, run_cells
+from starfold.bench.code import is_outdated
 from starfold.bench.digests import table_change
 from starfold.bench.entries import Benchmark
 from starfold.bench.runner import new_folder
@@ -78,6 +79,10 @@ def record_benchmark(
         earlier = read_benchmark(source)
         wanted = {place for place in places if place.method not in (again or ())}
         cells = {c.place: c for c in _applying(earlier, suite, subjects) if c.place in wanted}
+        # One method's cells are never a mixture of two versions of its code.
+        incomplete = {place.method for place in places if place not in cells} & {*earlier.methods}
+        stale = {m for m in incomplete if is_outdated(earlier.methods[m].versions, suite.root)}
+        cells = {place: cell for place, cell in cells.items() if place.method not in stale}
         labels, methods = read_cell_labels(source, earlier), dict(earlier.methods)
     kept = list(cells)
 

@@ -14,7 +14,7 @@ import numpy as np
 from starfold.base.arrays import NOISE, Array, Ints, Outcome
 from starfold.base.errors import InputError
 from starfold.base.workers import Dispatcher, FinishedTasks, Progress
-from starfold.bench.code import library_versions, package_digest, unchanged
+from starfold.bench.code import OWN_SOURCES, library_versions, package_digest, unchanged
 from starfold.bench.entries import Benchmark, MethodEntry
 from starfold.bench.pool import Pool
 from starfold.bench.subjects import Rows, Subject
@@ -94,7 +94,7 @@ def code_versions(method: MethodEntry, finished: Sequence[Finished]) -> dict[str
     modules = {name for attempt in attempts for name in attempt.modules} - {"starfold"}
     versions = {} if method.command else library_versions(modules)
     if method.config is not None:
-        versions["starfold's sources"] = package_digest()
+        versions[OWN_SOURCES] = package_digest()
     return versions | {path: digest for each in attempts for path, digest in each.files.items()}
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from starfold.bench.entries import MethodEntry
 
+OWN_SOURCES = "starfold's sources"
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -37,6 +38,12 @@ def file_digest(path: Path) -> str | None:
 
 def unchanged(files: Mapping[str, str], root: Path) -> bool:
     return all(file_digest(root / path) == digest for path, digest in files.items())
+
+
+def is_outdated(versions: Mapping[str, str], root: Path) -> bool:
+    """Whether any library or file that a method's record names is another one now."""
+    now = library_versions(_versions_by_module()) | {OWN_SOURCES: package_digest()}
+    return any((now.get(name) or file_digest(root / name)) != was for name, was in versions.items())
 
 
 @cache

@@ -19,7 +19,7 @@ from starfold.report.ranking import Results
 from starfold.report.site_content import Content, Entry, History, Moment, PublishedBenchmark
 from starfold.report.text import counted
 
-KEY_NUMBERS = ("groups.count", "groups.noise_share", "refits.recurrence_mean", "truth.recovery")
+KEY_NUMBERS = ("groups.count", "refits.recurrence_mean", "truth.recovery")
 _MOST_CHANGES = 4  # of one kind, in one line
 Read = TypeVar("Read")
 _Stated = tuple[Entry, Statement | None]

@@ -22,6 +22,7 @@ from starfold.bench.worker import Answer, Attempt
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA")  # so that methods' times compare
 _POLL_SECONDS = 0.02
 _LEAST_IMPORT_SECONDS = 120.0
+_KILLED = "its process was killed"
 _WORKER = "from starfold.bench.worker import main; main()"
 # Its input closes however this process ends, even by SIGKILL. A thread inside the worker could
 # not do this while a method holds the interpreter's lock.
@@ -136,7 +137,7 @@ def _death(code: int) -> str:
     if code >= 0:
         return f"its process exited with code {code}"
     cause = ", as happens when memory runs out" if -code == signal.SIGKILL else ""
-    return f"its process was killed by signal {-code} ({signal.strsignal(-code)}){cause}"
+    return f"{_KILLED} by signal {-code} ({signal.strsignal(-code)}){cause}"
 
 
 class Pool:
@@ -163,8 +164,10 @@ class Pool:
             ready, _ = worker.ask(entry, max(limit, _LEAST_IMPORT_SECONDS))
             if ready.message:
                 worker.end()
-                self._unimportable[entry.name] = f"it could not be imported: {ready.message}"
-                return Attempt(message=self._unimportable[entry.name]), {}
+                message = f"it could not be imported: {ready.message}"
+                if not ready.message.startswith(_KILLED):  # which may have come from outside
+                    self._unimportable[entry.name] = message
+                return Attempt(message=message), {}
             startup = ready.startup_cpu_seconds
         attempt, arrays = worker.ask(job, limit)
         attempt.startup_cpu_seconds += startup

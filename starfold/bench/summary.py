@@ -22,7 +22,7 @@ def benchmark_summary(record: BenchmarkRecord) -> str:
                 f"{ranks[name]:.2f}" if ranks else "",
                 *(number(results.mean("recovery", name, tables)) for tables in columns.values()),
                 "{} of {}".format(*claims) if claims else "",
-                number(results.mean("cpu_seconds", name, list(record.tables))),
+                number(results.seconds(name)),
             ]
         )
         best = [results.mean("best_recovery", name, tables) for tables in columns.values()]

@@ -108,6 +108,9 @@ class Results:
         known = any(getattr(cell, field) is not None for cell in self.of(method, tables))
         return fmean(values) if known and None not in values else None
 
+    def seconds(self, method: str) -> float:
+        return self.mean("cpu_seconds", method, list(self.record.tables)) or 0.0
+
     def of(self, method: str, tables: Sequence[str]) -> list[Cell]:
         return [cell for table in tables for cell in self.cells[table, method]]
 
@@ -131,7 +134,7 @@ class Results:
             for suite, tables in {"all": self.scored, **self.suites}.items():
                 figures[f"{method} {suite}"] = self.mean("recovery", method, tables)
                 figures[f"{method} {suite} best"] = self.mean("best_recovery", method, tables)
-            figures[f"{method} seconds"] = self.mean("cpu_seconds", method, self.scored)
+            figures[f"{method} seconds"] = self.seconds(method)
             if claims := self.claims(method):
                 figures[f"{method} claims"] = claims[0]
         return {key: figure for key, figure in figures.items() if figure is not None}

@@ -61,9 +61,6 @@ class BenchmarkPage(Results):
         loose = [name for name in self.scored if not self.record.tables[name].suite]
         return self.suites | ({"": loose} if loose else {})
 
-    def seconds(self, method: str) -> float:
-        return self.mean("cpu_seconds", method, self.scored or list(self.record.tables)) or 0.0
-
     def failures(self, method: str, tables: list[str]) -> int:
         return sum(cell.status == "failed" for cell in self.of(method, tables))
 

@@ -231,6 +231,15 @@ def test_one_method_is_recorded_again_and_the_others_are_kept(starfold):
         starfold("bench", "--method", "mein")
 
 
+def test_keeping_adds_what_is_new_but_never_mixes_two_versions_of_a_method(starfold):
+    declare()
+    starfold("bench", "--accept")
+    edit(SUITE, "seeds = [0]", "seeds = [0, 1]")
+    assert "2 cells, 1 kept;" in starfold("bench", "--keep").stdout
+    edit("mine.py", "> 0", "> 0.5")
+    assert "2 cells;" in starfold("bench", "--keep").stdout
+
+
 def test_the_gate_says_what_it_cannot_compare_and_checks_the_rest(starfold, stars):
     stars(Path("data/stars.csv"))
     declare(tables=["two_blobs", "stars"], more='[cases.stars]\ntable = "data/stars.csv"')
