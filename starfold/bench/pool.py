@@ -26,7 +26,15 @@ _KILLED = "its process was killed"
 _WORKER = "from starfold.bench.worker import main; main()"
 # Its input closes however this process ends, even by SIGKILL. A thread inside the worker could
 # not do this while a method holds the interpreter's lock.
-_GUARD = "import os, sys; sys.stdin.read(); os.killpg(int(sys.argv[1]), 9)"
+_GUARD = """
+import os, sys
+sys.stdin.read()
+try:
+    os.killpg(int(sys.argv[1]), 9)
+finally:
+    import shutil
+    shutil.rmtree(sys.argv[2], ignore_errors=True)
+"""
 
 
 class Worker:
@@ -49,7 +57,7 @@ class Worker:
                 **quiet,
             )
         guard = subprocess.Popen(
-            [sys.executable, "-IS", "-c", _GUARD, str(self._process.pid)],
+            [sys.executable, "-IS", "-c", _GUARD, str(self._process.pid), scratch.name],
             stdin=subprocess.PIPE,
             process_group=0,
             **quiet,

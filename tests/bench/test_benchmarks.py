@@ -199,11 +199,15 @@ def test_a_killed_run_leaves_no_process_and_resumes(starfold, edited, run_again)
     Path("stall").touch()
     calls, journal = Path("calls"), Path("bench/results/b/.unfinished/cells.sqlite-wal")
     command = [sys.executable, "-c", "from starfold.cli.main import main; main()"]
-    with subprocess.Popen([*command, "bench", "--jobs", "1"], stderr=subprocess.DEVNULL) as run:
+    scratch = Path("scratch").resolve()
+    scratch.mkdir()
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    with subprocess.Popen([*command, "bench", "--jobs", "1"], env=environment) as run:
         until(lambda: calls.exists() and len(calls.read_text().splitlines()) == 3)
         until(lambda: journal.exists() and journal.read_bytes().count(b"attempt") >= 2)
         os.kill(run.pid, signal.SIGKILL)
     until(lambda: are_gone(calls.read_text().split()[1::2]))
+    until(lambda: not any(scratch.iterdir()))
     calls.unlink()
     Path("stall").unlink()
     if edited:
