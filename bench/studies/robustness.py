@@ -18,7 +18,11 @@ from starfold.tables.registry import entries
 SEED = 7
 ROWS = 1000
 SUITES = ("published", "wider")
-METHODS = {"starfold": "starfold", "kmeans": "k-means told k", "libraries": "umap-learn and hdbscan"}
+METHODS = {
+    "starfold": "starfold",
+    "kmeans": "k-means told k",
+    "libraries": "umap-learn and hdbscan",
+}
 
 
 def wild_cells(X, rng):

@@ -9,9 +9,9 @@ class Treatment:
     """One thing that was done to one column. `docs/values.md` explains each kind."""
 
     column: str
-    kind: Literal["angle", "log", "steps", "rounded", "pile", "far", "blanks"]
+    kind: Literal["angle", "log", "steps", "rounded", "pile", "far", "blanks", "light"]
     count: int | None = None  # of values for "steps"; of cells for "pile", "far" and "blanks"
-    value: float | None = None  # where an angle was cut, the pile's value, or the farthest cell
+    value: float | None = None  # an angle's cut, the pile's value, the farthest cell, the weight
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,11 @@ _WORDS = {
         "kept, but drawn in",
         "cells far from all others were kept, but drawn in",
     ),
+    "light": (
+        "low weight",
+        "{0.column} {0.value:g}",
+        "mostly ties or blanks, or a code on its own",
+    ),
     "blanks": (
         "blanks",
         "{0.column} {0.count:,}",

@@ -11,7 +11,7 @@ from starfold.base import scalars, seeds
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.compiling import inline, kernel
 from starfold.base.config import Distance, Scaling
-from starfold.samples.values import LARGEST, Axis, find_axes
+from starfold.samples.values import LARGEST, Axis, find_axes, weights_of_codes
 
 LINEAR_SIGMAS = 3.0  # beyond this, an axis grows as a logarithm does
 _SIGMAS_BETWEEN_QUARTILES = 1.349
@@ -30,7 +30,7 @@ class Bends(NamedTuple):
     middle: Floats
     sigma: Floats
     weight: Floats
-    noise: Floats
+    blur: Floats
     few: Array
     pile: Floats
     cells: Floats  # of all columns, one after another
@@ -61,9 +61,12 @@ class Scaler:
         """`values` may hold NaN. `angles` are the columns that are named like a longitude."""
         metric = metric or "euclidean"
         if scaling in ("adaptive", None):
-            axes = find_axes(_studied(values), angles)
+            axes = find_axes(studied := _studied(values), angles)
             origins, units = np.array([(axis.origin, axis.unit) for axis in axes]).T.copy()
-            return cls(origins, units, metric, Bends.of(axes))
+            scaler = cls(origins, units, metric, bends := Bends.of(axes))
+            if len(coded := np.flatnonzero([axis.coded for axis in axes])):
+                bends.weight[coded] *= weights_of_codes(scaler.place(studied), coded)
+            return scaler
         centre, spread = _moments(np.ascontiguousarray(values, np.float64))
         if scaling == "robust":
             low, centre, high = np.nanpercentile(values, (25, 50, 75), axis=0)
@@ -90,7 +93,8 @@ class Scaler:
         """Whether another spread of the ties would move the rows enough to matter."""
         if self.bends is None:
             return False
-        return bool(self.bends.noise.sum() > _SLIGHT_NOISE * np.square(self.bends.weight).sum())
+        variances = np.square(self.bends.weight)
+        return bool((self.bends.blur * variances).sum() > _SLIGHT_NOISE * variances.sum())
 
     def unwrapped(self, values: Floats, column: int | slice = slice(None)) -> Floats:
         """The values in their own units, with angles that run through 0 as -2, -1, 0, 1."""

@@ -24,6 +24,7 @@ class Ties(NamedTuple):
     places: Floats  # levels x 2: the stretch of the line that each is spread over
     piled: Array  # whether it was given more room than its step
     few: bool
+    coded: bool  # its values are flags or codes, among which no valley can show
 
 
 def find_ties(ascending: Floats) -> Ties | None:
@@ -36,13 +37,14 @@ def find_ties(ascending: Floats) -> Ties | None:
     few = len(levels) <= min(_FEW_LEVELS, rows / _LEAST_TIE) and not _is_a_pile_and_strays(counts)
     if not few:
         edges = intervals(levels)
-        return Ties(counts, edges, *_with_room(edges, counts, _INNER_PILE), few)
+        return Ties(counts, edges, *_with_room(edges, counts, _INNER_PILE), few, False)
     gaps = np.diff(levels)
     bounds = np.r_[levels[0] - gaps[0] / 2, levels[:-1] + gaps / 2, levels[-1] + gaps[-1] / 2]
     # Codes have an order at most, so each is as wide as it is common and the line is level.
-    widths = np.ones(len(levels)) if _is_a_scale(gaps, counts) else counts / counts.max()
+    coded = not _is_a_scale(gaps, counts)
+    widths = counts / counts.max() if coded else np.ones(len(levels))
     places = _pairs(np.r_[0, widths.cumsum()] * np.median(gaps))
-    return Ties(counts, _pairs(bounds), *_with_room(places, counts, np.inf), few)
+    return Ties(counts, _pairs(bounds), *_with_room(places, counts, np.inf), few, coded)
 
 
 def intervals(levels: Floats) -> Floats:
@@ -62,9 +64,9 @@ def _is_a_pile_and_strays(counts: Ints) -> bool:
 
 
 def _is_a_scale(gaps: Floats, counts: Ints) -> bool:
-    """Whether the levels are evenly spaced, as ratings and counts are. Two need no spacing."""
+    """Whether the levels are evenly spaced, as ratings and counts are."""
     if len(counts) < _LEAST_SCALE:
-        return len(counts) == 2
+        return False
     rows = np.minimum(counts[:-1], counts[1:])
     even = np.abs(gaps - gaps[rows.argmax()]) <= 0.2 * gaps[rows.argmax()]
     return bool(rows[even].sum() >= _EVEN_SHARE * rows.sum())

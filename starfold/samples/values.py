@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starfold.base import scalars
-from starfold.base.arrays import Floats
+from starfold.base import portable, scalars
+from starfold.base.arrays import Floats, Ints
 from starfold.base.compiling import kernel
 from starfold.samples.ties import Ties, find_ties
 
@@ -14,6 +14,8 @@ LARGEST = 1e100  # in a column's own units; its square must not overflow
 _CLIPPED_SHARE = 0.01  # at each end, when a column's scale is measured
 _LEAST_CLIPPED = 3
 _LEAST_WEIGHT = 0.1
+_FULL_AGREEMENT = 0.3  # a correlation
+_MOST_PARTNERS = 1_000
 _FEWEST_FOR_LOG = 20  # distinct values
 _MOST_CELLS = 1_000  # of one column
 
@@ -30,8 +32,9 @@ class Axis(NamedTuple):
     middle: float
     sigma: float
     weight: float
-    noise: float  # the variance that spreading the ties adds, on the axis
+    blur: float  # the share of its variance that comes from spreading the ties
     few: bool  # it has few values, which were given equal steps
+    coded: bool  # it holds flags or codes
     pile: float  # the commonest value that was given more room than its step, or NaN
 
 
@@ -69,10 +72,25 @@ def _axis(column: Floats, is_angle: bool) -> Axis:
     # What is drawn tells nothing, so a column weighs by the share of it that was recorded.
     blur = min(blur / (sigma * sigma), 1)
     weight = max(math.sqrt((1 - blur) * len(recorded) / len(column)), _LEAST_WEIGHT)
-    noise, few = blur * weight * weight, ties is not None and ties.few
+    few, coded = (False, False) if ties is None else (ties.few, ties.coded)
     return Axis(
-        cut, period, origin, unit, bool(knee), cells, middle, sigma, weight, noise, few, pile
+        cut, period, origin, unit, bool(knee), cells, middle, sigma, weight, blur, few, coded, pile
     )
+
+
+def weights_of_codes(centres: Floats, coded: Ints) -> Floats:
+    """Flags and codes can make no group alone, so they count as far as another column agrees.
+
+    `centres` are the rows on their axes, with no tie spread.
+    """
+    table = np.nan_to_num(centres).astype(np.float64)
+    table -= table.mean(axis=0)
+    table /= np.sqrt(np.square(table).sum(axis=0)).clip(1e-30)
+    partners = np.arange(0, table.shape[1], -(-table.shape[1] // _MOST_PARTNERS))
+    agreement = np.abs(portable.product(table[:, coded].T, table[:, partners]))
+    agreement[coded[:, None] == partners] = 0
+    beyond_chance = agreement.max(axis=1) - 3 / math.sqrt(len(table))
+    return np.asarray(np.clip(beyond_chance / _FULL_AGREEMENT, _LEAST_WEIGHT, 1))
 
 
 def _spread_evenly(ties: Ties) -> tuple[Floats, Floats, float]:
