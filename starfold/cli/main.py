@@ -2,7 +2,10 @@
 
 import atexit
 import gc
+import os
 import sys
+from io import TextIOWrapper
+from typing import NoReturn
 
 import typer
 
@@ -42,8 +45,26 @@ app.add_typer(evaluate.app, name="eval")
 def main() -> None:
     exit_promptly_on_interrupt()
     atexit.register(gc.freeze)  # sweeping numba's objects at exit would take a third of a second
+    if isinstance(sys.stdout, TextIOWrapper):  # users' names may lie outside its code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        try:
+            app()
+        finally:
+            print(end="", flush=True)  # a failure at exit would go unexplained
     except InputError as error:
-        print(f"starfold: {error}", file=sys.stderr)
-        sys.exit(1)
+        _fail(str(error))
+    except MemoryError:
+        _fail("there is not enough memory; use fewer rows, columns or jobs, or a larger machine")
+    except OSError as error:
+        place = "" if error.filename is None else f"{str(error.filename)[:200]}: "
+        _fail(f"{place}{error.strerror or error}; check the names given, and where the output goes")
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"starfold: {message}", file=sys.stderr)
+    try:
+        print(end="", flush=True)
+    except OSError:  # or Python would try again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(1)

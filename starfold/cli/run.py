@@ -102,8 +102,6 @@ def execute(
     except KeyboardInterrupt:
         _note("Stopped. The same command resumes the run.")
         raise
-    except MemoryError as error:
-        raise InputError("the run ran out of memory; use fewer jobs, rows or columns") from error
 
 
 def _run_into(
@@ -121,7 +119,7 @@ def _run_into(
     from starfold.record.store import LABELS, REPORT, fill_folder, read_run, writing_to
     from starfold.report.terminal import summary
     from starfold.run import budget
-    from starfold.run.folder import claim
+    from starfold.run.folder import claim, mend
     from starfold.run.pipeline import run_table
 
     budget.affordable_cost(
@@ -129,8 +127,11 @@ def _run_into(
     )
     with claim(folder, budget.fingerprint(table, config, seed), versions(config)) as journal:
         if journal is None:
-            record = read_run(folder).record
+            run = read_run(folder)
+            mended = mend(folder, Result(run).companions())
             _note(f"{folder} already holds this run, finished.")
+            for name in mended:
+                _note(f"Wrote {name} again, from the record.")
         else:
             if journal:
                 _note(f"Resuming the unfinished run in {folder}.")
@@ -138,10 +139,10 @@ def _run_into(
                 run = run_table(
                     table, config, seed, jobs, command=command, journal=journal, progress=progress
                 )
-            companions, record = Result(run).companions(), run.record
+            companions = Result(run).companions()
             with writing_to(folder):
                 fill_folder(run, folder, companions)
-    print(f"{summary(record)}\n\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
+    print(f"{summary(run.record)}\n\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
 
 
 def _read_config(path: Path | None, flags: dict[str, Any]) -> "Config":
@@ -156,6 +157,8 @@ def _read_config(path: Path | None, flags: dict[str, Any]) -> "Config":
         raise InputError(f"cannot read {path} ({error.strerror}); check --config") from error
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise InputError(f"{path} is not TOML in UTF-8 ({error}); correct it") from error
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply; give each field a plain value") from None
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -175,7 +178,7 @@ def _forecast(table: "Table", config: "Config", jobs: int, folder: Path) -> str:
 
 def _command(command: str, source: str, options: dict[str, Any]) -> str:
     """What repeats the result. The folder, the jobs and the cluster cannot change it."""
-    words = ["starfold", command, source]
+    words = ["starfold", command, f"./{source}" if source.startswith("-") else source]
     for name, value in options.items():
         if isinstance(value, bool):
             words.append(f"--{name}" if value else f"--no-{name}")

@@ -54,8 +54,12 @@ def cut_with_strengths(layout: Array, min_samples: int, cut: Cut) -> tuple[Array
 def _cut_all(
     layout: Array, min_samples: int, cuts: Sequence[Cut]
 ) -> tuple[Array, _Nodes, _Clusters]:
-    ends, weight = spanning_tree(layout, min_samples)
-    n = len(layout)
+    return cut_tree(*spanning_tree(layout, min_samples), cuts)
+
+
+def cut_tree(ends: Array, weight: Array, cuts: Sequence[Cut]) -> tuple[Array, _Nodes, _Clusters]:
+    """From edges in rising order, each between rows or the nodes that earlier edges made."""
+    n = len(weight) + 1
     plan = np.array([(max(size, 2), method == "leaf") for size, method in cuts], np.int64)
     nodes = _Nodes._make([*np.empty((5, 2 * n - 1), np.int32), np.empty(2 * n - 1)])
     clusters = _Clusters._make([*np.empty((2, n), np.int32), *np.empty((5, n))])

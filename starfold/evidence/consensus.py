@@ -6,7 +6,7 @@ from starfold.base import seeds
 from starfold.base.arrays import ABSENT, NOISE, Floats, Ints
 from starfold.base.compiling import inline, kernel
 from starfold.base.config import BYTES_PER_PAIR, Config
-from starfold.engine.hierarchy import Cut
+from starfold.engine.hierarchy import Cut, cut_tree
 from starfold.evidence.findings import Consensus
 from starfold.indices.external import adjusted_rand
 from starfold.record.findings import CoAssociation
@@ -53,7 +53,7 @@ def check_consensus(
     np.subtract(1, distances, out=distances)
     cut = np.full(len(labels), ABSENT, np.int32)
     if config.consensus_cut == "hdbscan":
-        cut[rows] = _hdbscan_cut(distances, min(least_size, len(rows)), fineness[1])
+        cut[rows] = _hdbscan_cut(distances, (min(least_size, len(rows)), fineness[1]))
     else:
         cut[rows] = _average_cut(distances, least_size)
     means = co_association(refit_labels, labels, seed)
@@ -79,14 +79,18 @@ def _average_cut(distances: Floats, least_size: int) -> Ints:
     return np.asarray(np.where(large, large.cumsum() - 1, NOISE)[groups])
 
 
-def _hdbscan_cut(distances: Floats, least_size: int, method: str) -> Ints:
+def _hdbscan_cut(distances: Floats, cut: Cut) -> Ints:
+    """Not scikit-learn's, which sorts tied edges in an order that depends on the CPU."""
+    from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
-    from sklearn.cluster import HDBSCAN
 
-    model = HDBSCAN(
-        least_size, least_size, metric="precomputed", cluster_selection_method=method, copy=False
-    )
-    return np.asarray(model.fit_predict(squareform(distances)))
+    reach = squareform(distances)
+    core = np.array([np.partition(row, cut[0] - 1)[cut[0] - 1] for row in reach])
+    np.maximum(np.maximum(reach, core, out=reach), core[:, None], out=reach)
+    distances[:] = squareform(reach, checks=False)
+    del reach
+    tree = linkage(distances, "single")
+    return np.asarray(cut_tree(tree[:, :2].astype(np.int32), tree[:, 2].copy(), [cut])[0][0])
 
 
 def _agreement(first: Ints, second: Ints) -> float:

@@ -8,10 +8,9 @@ import numpy as np
 from starfold.base.arrays import ABSENT, Array, Floats, Ints
 from starfold.evidence.covariates import categories, covariate
 from starfold.evidence.describe import centred_ranks
-from starfold.record.profiles import OTHER, OtherColumn, Profile, Trait
+from starfold.record.profiles import LEAST_NAMED, OTHER, OtherColumn, Profile, Trait
 
 MOST_PROFILES = 12  # beside those asked for
-_LEAST_ROWS = 10  # a rarer category explains nothing, and may be someone's name
 _LONGEST = 60  # longer text is a remark
 _MOST_CATEGORIES = 127
 _MOST_COUNTED = 40  # in a profile's table
@@ -27,7 +26,7 @@ def encode(name: str, cells: Array) -> OtherColumn:
     filled = cells != ""
     names, codes = categories(cells[filled])
     counts = np.bincount(codes, minlength=len(names))
-    counts[(counts < _LEAST_ROWS) | np.array([len(text) > _LONGEST for text in names], bool)] = 0
+    counts[(counts < LEAST_NAMED) | np.array([len(text) > _LONGEST for text in names], bool)] = 0
     names, places = _pooled(names, counts, _MOST_CATEGORIES)
     values = np.full(len(cells), -1, np.int8)
     values[filled] = places[codes]

@@ -9,6 +9,7 @@ import numpy as np
 from starfold.base.arrays import Array
 
 OTHER = "(other)"  # the rare categories of a column, pooled
+LEAST_NAMED = 10  # rows; a rarer category explains nothing, and may be someone's name
 _NAMES = "columns.names"
 
 

@@ -11,14 +11,17 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import msgspec
 import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.errors import InputError
+from starfold.record.levels import Branch
 from starfold.record.migrations import STEPS, migrated
-from starfold.record.schema import FORMAT, Record, Run
+from starfold.record.profiles import LEAST_NAMED, OTHER
+from starfold.record.schema import FORMAT, CrossTable, Group, Record, Run
 
 RECORD = "record.json"
 ARRAYS = "arrays.npz"
@@ -28,7 +31,8 @@ JOURNAL = "unfinished.sqlite"
 
 # NumPy pickles text of varying length, so such an array is stored as the bytes of a JSON list.
 _TEXT = ".json"
-_REMEDY = "restore the file, or make the run again"
+_REMEDY = "restore the file, or remove the folder and make the run again"
+_Named = TypeVar("_Named", Group, Branch)
 
 
 class _Header(msgspec.Struct):
@@ -41,17 +45,23 @@ def read_record(folder: str | Path) -> Record:
         content = path.read_bytes()
         found = msgspec.json.decode(content, type=_Header).format
         if found == FORMAT:
-            return msgspec.json.decode(content, type=Record)
+            return _with_metrics(msgspec.json.decode(content, type=Record))
         if found in STEPS:
             return msgspec.convert(migrated(msgspec.json.decode(content)), Record)
     except OSError as error:
         raise InputError(
             f"cannot read {path} ({error.strerror}); name the folder of a finished run"
         ) from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged or truncated ({error}); {_REMEDY}") from error
     remedy = "a newer starfold wrote it, so upgrade" if found > FORMAT else _REMEDY
     raise InputError(f"{path} has format {found}, and this starfold reads up to {FORMAT}; {remedy}")
+
+
+def _with_metrics(record: Record) -> Record:
+    if not record.metrics:
+        raise ValueError("it holds no metrics")
+    return record
 
 
 def read_run(folder: str | Path) -> Run:
@@ -59,14 +69,22 @@ def read_run(folder: str | Path) -> Run:
     record = read_record(folder)
     path = Path(folder, ARRAYS)
     try:
-        arrays = _decode_arrays(path)
+        arrays, owner = _decode_arrays(path)
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}); {_REMEDY}") from error
     except (ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is damaged or truncated ({error}); {_REMEDY}") from error
     if "labels" not in arrays:
         raise InputError(f"{path} is damaged (it holds no labels); {_REMEDY}")
+    # Where a slim record's labels were altered, `check` has more to say.
+    if owner not in ("", record.fingerprint) or ("ids" in arrays and not _fits(arrays, record)):
+        raise InputError(f"{path} is not of the run in {RECORD}; {_REMEDY}")
     return Run(record, {"levels": arrays["labels"][None]} | arrays)  # format 1 has one level
+
+
+def _fits(arrays: Mapping[str, Array], record: Record) -> bool:
+    sizes = np.unique(arrays["labels"][arrays["labels"] >= 0], return_counts=True)[1]
+    return bool(sizes.tolist() == [group.size for group in record.groups])
 
 
 def write_run(run: Run, folder: str | Path, companions: Mapping[str, str] | None = None) -> None:
@@ -89,7 +107,7 @@ def fill_folder(run: Run, folder: Path, companions: Mapping[str, str]) -> None:
     """The record comes last and in one step, so a folder that holds it is complete."""
     pending = f".{RECORD}.pending"
     contents = {name: text.encode() for name, text in companions.items()}
-    contents[ARRAYS] = _encode_arrays(run.arrays)
+    contents[ARRAYS] = _encode_arrays(run.arrays, run.record.fingerprint)
     contents[pending] = msgspec.json.format(msgspec.json.encode(run.record), indent=1) + b"\n"
     for name, content in contents.items():
         with (folder / name).open("wb") as file:
@@ -118,7 +136,7 @@ def writing_to(folder: Path) -> Iterator[None]:
 
 
 def slim(run: Run) -> Run:
-    """The form that is fit to publish: stripped of ids, table values and local paths."""
+    """The form that is fit to publish: without ids, rare names, table values or local paths."""
     record = run.record
     command = record.provenance.command
     if command.startswith("starfold "):  # a command line, and not a Python call
@@ -127,7 +145,9 @@ def slim(run: Run) -> Run:
         record,
         table=replace(record.table, name=_without_folders(record.table.name)),
         clusterer=record.clusterer and re.sub(r"'(/|[A-Za-z]:\\)[^']*'", "'...'", record.clusterer),
-        groups=[replace(group, typical_ids=[]) for group in record.groups],
+        groups=[replace(_unnamed_if_small(group), typical_ids=[]) for group in record.groups],
+        tree=list(map(_unnamed_if_small, record.tree)),
+        cross_table=record.cross_table and _rare_pooled(record.cross_table),
         profiles=[profile for profile in record.profiles if profile.against],
         provenance=replace(record.provenance, command=command),
     )
@@ -135,14 +155,30 @@ def slim(run: Run) -> Run:
     return Run(record, {name: run.arrays[name] for name in kept})
 
 
+def _unnamed_if_small(group: _Named) -> _Named:
+    return replace(group, name=None) if group.size < LEAST_NAMED else group
+
+
+def _rare_pooled(table: CrossTable) -> CrossTable:
+    counts, classes = np.array(table.counts), np.array(table.classes, object)
+    named = (counts.sum(axis=0) >= LEAST_NAMED) & (classes != OTHER)
+    if named.all():
+        return table
+    pooled = np.column_stack([counts[:, named], counts[:, ~named].sum(axis=1)])
+    return CrossTable([*classes[named], OTHER], pooled.tolist())
+
+
 def _without_folders(word: str) -> str:
-    return Path(word).name if Path(word).is_absolute() or word.startswith(("~", "..")) else word
+    if not (Path(word).is_absolute() or word.startswith(("~", ".."))):
+        return word
+    return "./" * Path(word).name.startswith("-") + Path(word).name  # or it reads as an option
 
 
-def _encode_arrays(arrays: Mapping[str, Array]) -> bytes:
+def _encode_arrays(arrays: Mapping[str, Array], fingerprint: str) -> bytes:
     buffer = io.BytesIO()
     # `savez_compressed` has no level, and its own is several times slower.
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.comment = fingerprint.encode()
         for name, array in arrays.items():
             if array.dtype.kind in "OT":
                 name += _TEXT
@@ -152,10 +188,14 @@ def _encode_arrays(arrays: Mapping[str, Array]) -> bytes:
     return buffer.getvalue()
 
 
-def _decode_arrays(path: Path) -> dict[str, Array]:
-    with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-        arrays = dict(archive)
+def _decode_arrays(path: Path) -> tuple[dict[str, Array], str]:
+    """Also the fingerprint of their run, if it has one and its format stored it."""
+    with zipfile.ZipFile(path) as archive:
+        # Only a member that is read whole has its checksum tested.
+        members = ((name, io.BytesIO(archive.read(name))) for name in archive.namelist())
+        arrays = {name.removesuffix(".npy"): np.lib.format.read_array(m) for name, m in members}
+        owner = archive.comment.decode()
     for name in [name for name in arrays if name.endswith(_TEXT)]:
         texts = msgspec.json.decode(arrays.pop(name).tobytes(), type=list[str])
         arrays[name.removesuffix(_TEXT)] = np.array(texts, dtype=object)
-    return arrays
+    return arrays, owner

@@ -2,12 +2,12 @@
 
 import re
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from starfold.base.files import shipped
 from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import lookup
@@ -21,7 +21,7 @@ def render(template: str, /, **context: Any) -> str:
 @cache
 def environment() -> Environment:
     jinja = Environment(
-        loader=FileSystemLoader(str(files("starfold") / "_templates")),
+        loader=FileSystemLoader(shipped("templates")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -51,7 +51,7 @@ def environment() -> Environment:
 
 def _source(name: str) -> Markup:
     """A file beside the templates, as it is."""
-    return Markup((files("starfold") / "_templates" / name).read_text("utf-8"))
+    return Markup((shipped("templates") / name).read_text("utf-8"))
 
 
 def _code(line: str) -> Markup:

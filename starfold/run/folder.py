@@ -1,12 +1,13 @@
 """The output folder of `starfold run`: new, unfinished, finished, or taken."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from starfold.base.errors import InputError
-from starfold.record.store import JOURNAL, RECORD, read_record, require_vacant, writing_to
+from starfold.base.files import replace_files
+from starfold.record.store import JOURNAL, LABELS, RECORD, read_record, require_vacant, writing_to
 from starfold.run.journal import Journal
 
 
@@ -36,6 +37,24 @@ def claim(folder: Path, fingerprint: str, versions: dict[str, str]) -> Iterator[
         )
     _remove_journal(folder)
     yield None
+
+
+def mend(folder: Path, companions: Mapping[str, str]) -> list[str]:
+    """Write again, and name, the files of a finished run that are not as its record has them."""
+    wrong = {}
+    with writing_to(folder):
+        for name, text in companions.items():
+            path, content = folder / name, text.encode()
+            found = path.read_bytes() if path.exists() else b""
+            if name == LABELS and not content.startswith(found.rstrip(b"\0")):
+                raise InputError(  # it may hold the user's own work
+                    f"{path} was edited, or is another run's; move it away, and the same command "
+                    "writes it again"
+                )
+            if found != content:
+                wrong[path] = content
+        replace_files(wrong)
+    return [path.name for path in wrong]
 
 
 def _open_journal(folder: Path, owner: str) -> Journal | None:

@@ -43,10 +43,13 @@ class Journal(MutableMapping[str, Outcome]):
         row = self._database.execute("SELECT outcome FROM fits WHERE key = ?", (key,)).fetchone()
         if row is None:
             raise KeyError(key)
-        return {
-            name: np.frombuffer(data, dtype).reshape(shape)
-            for name, (dtype, shape, data) in msgspec.msgpack.decode(row[0], type=_Packed).items()
-        }
+        try:
+            packed = msgspec.msgpack.decode(row[0], type=_Packed).items()
+            return {
+                n: np.frombuffer(data, kind).reshape(shape) for n, (kind, shape, data) in packed
+            }
+        except (ValueError, TypeError) as error:  # a damaged fit is made again
+            raise KeyError(key) from error
 
     def __setitem__(self, key: str, outcome: Outcome) -> None:
         arrays = {name: np.asarray(value) for name, value in outcome.items()}

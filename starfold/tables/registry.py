@@ -6,7 +6,6 @@ import tomllib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -17,6 +16,7 @@ import numpy as np
 from starfold.base import seeds
 from starfold.base.arrays import Floats
 from starfold.base.errors import InputError, nearest
+from starfold.base.files import shipped
 from starfold.tables import populations
 from starfold.tables.objects import from_array, from_matrix
 from starfold.tables.options import DEFAULTS, TableOptions
@@ -80,7 +80,7 @@ class Entry:
 
 @cache
 def entries() -> dict[str, Entry]:
-    text = files("starfold").joinpath("_datasets/registry.toml").read_text(encoding="utf-8")
+    text = (shipped("datasets") / "registry.toml").read_text(encoding="utf-8")
     return {
         name: msgspec.convert({"name": name, **fields}, Entry)
         for name, fields in tomllib.loads(text).items()

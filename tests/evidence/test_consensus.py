@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from itertools import combinations
 
 import numpy as np
@@ -105,3 +108,34 @@ def test_recurrence_and_support_follow_their_definitions(seed):
         own = support[labels[row]] if labels[row] >= 0 else np.nan
         assert graded.own_support[row] == pytest.approx(own, nan_ok=True)
         assert graded.unresolved[row] == pytest.approx(1 - sum(support), abs=1e-12)
+
+
+@pytest.mark.parametrize("method", ["eom", "leaf"])
+def test_the_hdbscan_cut_agrees_with_scikit_learn_where_edges_do_not_tie(method):
+    from scipy.spatial.distance import pdist
+    from sklearn.cluster import HDBSCAN
+    from sklearn.metrics import adjusted_rand_score
+
+    from starfold.evidence.consensus import _hdbscan_cut
+
+    rng = np.random.default_rng(0)
+    points = np.vstack([rng.normal(at, 0.5, (30, 2)) for at in (0, 4, 12)] + [[[40, 0], [0, 50]]])
+    theirs = HDBSCAN(12, cluster_selection_method=method, copy=True).fit_predict(points)
+    ours = _hdbscan_cut(pdist(points), (12, method))
+    assert adjusted_rand_score(ours, theirs) == 1
+    assert ours[-1] == -1
+
+
+def test_the_hdbscan_cut_of_tied_edges_does_not_depend_on_the_cpu():
+    script = """
+import numpy as np
+from starfold.evidence.consensus import _hdbscan_cut
+from scipy.spatial.distance import pdist
+distances = pdist(np.random.default_rng(0).integers(0, 2, (400, 14)), "hamming")
+print(_hdbscan_cut(distances, (3, "leaf")).tolist())"""
+    plain = {"NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4 AVX512_ICL AVX512_SPR"}
+    printed = {
+        subprocess.check_output([sys.executable, "-c", script], env=os.environ | setting)
+        for setting in ({}, plain)
+    }
+    assert len(printed) == 1 and b" 2," in printed.pop()
