@@ -3,13 +3,13 @@
 import json
 import sys
 from importlib.metadata import Distribution, distribution
-from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from starfold.base.files import shipped
 from starfold.bench.suite import SUITE_FILE
 
 REQUIREMENTS = Path("bench/requirements.txt")
@@ -22,7 +22,7 @@ _TEMPLATES = {
 
 
 def starter_files() -> dict[Path, str]:
-    folder = files("starfold") / "_templates" / "init"
+    folder = shipped("templates") / "init"
     python = "{}.{}".format(*sys.version_info)
     texts = {
         path: (folder / name).read_text("utf-8").replace("PYTHON_VERSION", python)

@@ -78,7 +78,7 @@ def read_run(folder: str | Path) -> Run:
         raise InputError(f"{path} is damaged (it holds no labels); {_REMEDY}")
     # Where a slim record's labels were altered, `check` has more to say.
     if owner not in ("", record.fingerprint) or ("ids" in arrays and not _fits(arrays, record)):
-        raise InputError(f"{path} is not of the run in {RECORD}; {_REMEDY}")
+        raise InputError(f"{path} is damaged or truncated, or of another run; {_REMEDY}")
     return Run(record, {"levels": arrays["labels"][None]} | arrays)  # format 1 has one level
 
 

@@ -43,7 +43,7 @@ def test_a_finished_folder_is_mended_or_refused(cli, contents):
     cli(*RUN[:-1], "other", "--seed", 1)
     shutil.copy("other/arrays.npz", "run")
     ending = cli(*RUN)
-    assert_one_line(ending.code, ending.err, "arrays.npz is not of the run")
+    assert_one_line(ending.code, ending.err, "or of another run")
 
 
 def test_a_record_without_its_metrics_is_refused(result, tmp_path):

@@ -159,7 +159,7 @@ def test_a_default_written_out_or_a_list_reordered_is_the_same_case(baseline, st
     edit_suite('"name"', '"name", exclude = ["a", "b"]')
     starfold("bench", "--accept")
     edit_suite('["a", "b"]', '["b", "a"], missing = [], header = true')
-    edit_suite("n_refits = 4", 'n_refits = 4\nalpha = 0.05\nscaling = "standard"')
+    edit_suite("n_refits = 4", 'n_refits = 4\nalpha = 0.05\nscaling = "adaptive"')
     assert starfold("check").exit_code == 0
 
 
