@@ -155,7 +155,8 @@ function nameGroups(groups, toLeft, toTop) {
     globalAlpha: 0.88,
   });
   const taken = [];
-  for (const { short, colour, at } of groups.slice(0, MOST_NAMED * view.zoom ** 2)) {
+  for (const { short, colour: own, at } of groups.slice(0, MOST_NAMED * view.zoom ** 2)) {
+    const colour = state.column ? data.grey : own;
     const half = pen.measureText(short).width / 2 + 4;
     const [left, top] = [toLeft(at[0]), toTop(at[1])];
     if (taken.some(([x, y, w]) => Math.abs(x - left) < w + half && Math.abs(y - top) < 17)) {
@@ -258,7 +259,10 @@ function find(wanted) {
     return pin(row, wanted && "No row on the map has this id. labels.csv lists every row.");
   }
   centreOn(xs[row], ys[row]);
-  pin(row, exact >= 0 ? "" : ` (not that id, but the first of ${rows.length} that contain it)`);
+  const which = rows.length > 1
+    ? `first of ${rows.length} ids that contain`
+    : "one id that contains";
+  pin(row, exact >= 0 ? "" : ` (the ${which} it)`);
 }
 
 function colourBy(value) {

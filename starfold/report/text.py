@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from unicodedata import east_asian_width
 
 from starfold.catalogue.types import Metric
@@ -116,11 +116,14 @@ def labels(names: Sequence[str], width: int = 40) -> list[str]:
     """Each as `label` cuts it, except that different names never read the same."""
     short = {name: label(name, width) for name in names}
     for alike in _alike(short):
-        shared = len(commonprefix(alike))  # noqa: RUF071 (these are no paths)
-        start = label(alike[0][:shared], width)[: width // 4] + "…" if shared > width // 4 else ""
+        before, after = _shared(alike), _shared([name[::-1] for name in alike])
         for name in alike:
-            differing = _fitting(name[max(shared - 3, 0) if start else 0 :], width // 2)
-            short[name] = label(start + differing + "…" * (not name.endswith(differing)), width)
+            # The part that differs, with what leads up to it and the rest of its word.
+            begin, end = max(before - 2, 0), max(len(name) - after, before)
+            end += len([*takewhile(str.isalnum, name[end : end + 4])])
+            start = _fitting(name[:begin], width // 4)
+            gap, tail = "…" * (len(start) < begin), "…" * (end < len(name))
+            short[name] = label(f"{start}{gap}{name[begin:end]}{tail}", width)
     for alike in _alike(short):
         short |= {name: f"{short[name]} ({place})" for place, name in enumerate(alike, 1)}
     return [short[name] for name in names]
@@ -138,6 +141,11 @@ def _fitting(text: str, width: int) -> str:
     while columns(text) > width:
         text = text[:-1]
     return text
+
+
+def _shared(names: list[str]) -> int:
+    """How many first characters they all have in common."""
+    return len([*takewhile(lambda found: len(set(found)) == 1, zip(*names, strict=False))])
 
 
 def _alike(short: dict[str, str]) -> list[list[str]]:

@@ -189,7 +189,7 @@ def _copies(record: Record) -> str:
     test = record.calibration[0]
     if test.p is None:
         return "No division repeats well enough to be tested against copies without groups."
-    p = f"p = {p_value(test.p)}" + ", its lowest" * test.at_floor
+    p = f"p = {p_value(test.p)}" + ", the lowest possible" * test.at_floor
     stands_out = test.p <= record.config.alpha
     against = f"{len(test.copy_statistics)} copies of it without groups ({p})"
     said = f"The table as a whole {'stands' if stands_out else 'does not stand'} out from {against}"

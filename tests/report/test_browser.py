@@ -57,3 +57,23 @@ def test_text_is_readable(page, site, media, scheme, dark):
         paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
         assert (paper != "rgb(255, 255, 255)") == dark
         assert page.evaluate(LEAST_CONTRAST) >= 4.5
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 390), ("print", 718)])
+def test_the_eval_page_never_overprints_or_loses_a_column(page, cli, workdir, media, width):
+    names = [f"kmeans_on_scaled_columns_k={k}_restarts=10_很长的名字" for k in (2, 3, 4)]
+    lines = [
+        f"{name}\tc{row % (k + 2)}\ts{row}\n" for k, name in enumerate(names) for row in range(12)
+    ]
+    (workdir / "scan.tsv").write_text("".join(lines), "utf-8")
+    (workdir / "known.tsv").write_text("".join(f"s{r}\ts{r + 4}\ts{r + 8}\n" for r in range(4)))
+    words = "eval partition scan.tsv --input-format long --other known.tsv --report scan.html"
+    assert cli(*words.split()).code == 0
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(media=media)
+    page.goto((workdir / "scan.html").as_uri())
+    assert not any(page.evaluate(FAULTS).values())
+    spilling = "(cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth + 1).length"
+    assert page.eval_on_selector_all("th, td", spilling) == 0
+    ticks = page.locator("svg").first.locator("text").all_text_contents()
+    assert [f"k={k}" in tick for k, tick in zip((2, 3, 4), ticks, strict=False)] == [True] * 3

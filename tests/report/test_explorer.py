@@ -96,7 +96,7 @@ def test_a_row_is_found_by_its_id(page, run):
     assert ring["x"] + ring["width"] / 2 - canvas["x"] == pytest.approx(at["x"], abs=2)
     assert ring["y"] + ring["height"] / 2 - canvas["y"] == pytest.approx(at["y"], abs=2)
     page.get_by_label("Find a row").fill("OW 47")
-    expect(page.locator("#found")).to_contain_text("first of 11 that contain it")
+    expect(page.locator("#found")).to_contain_text("first of 11 ids that contain it")
     page.get_by_label("Find a row").fill("nobody")
     expect(page.locator("#found")).to_contain_text("labels.csv")
 
