@@ -26,7 +26,7 @@ const levels = data.levels.map((level) => ({
   byNumber: new Map(level.groups.map((each) => [each.group, each])),
 }));
 
-const canvas = byId("canvas");
+const [canvas, tip, ring] = ["canvas", "tip", "ring"].map(byId);
 const pen = canvas.getContext("2d");
 const view = { x: GRID / 2, y: GRID / 2, zoom: 1 };
 const state = { level: data.level, column: null, chosen: [], row: -1, frame: 0 };
@@ -197,7 +197,6 @@ function describe(row) {
 
 // The tip and the ring are elements, so that pointing never redraws the map.
 function point(row) {
-  const [tip, ring] = [byId("tip"), byId("ring")];
   const [toLeft, toTop] = projection();
   const [left, top] = [toLeft(xs[row]), toTop(ys[row])];
   const { clientWidth: width, clientHeight: height } = canvas;

@@ -17,6 +17,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 import matplotlib.figure
+import numpy as np
 from markupsafe import Markup
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -71,6 +72,7 @@ _FALLBACK_FONTS = (
 )
 _UNDATED = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 _PAGE_DPI = 200  # of what a page's chart rasterises
+_MOST_MARKERS = 400
 _LARGEST_ZOOM = 1.2
 _SPARE_INCHES = 0.5
 _XLINK = "{http://www.w3.org/1999/xlink}href"
@@ -150,6 +152,9 @@ def chart(draw: Draw, alt: str, size: Size = SIZE) -> Markup:
         corner = _SPARE_INCHES / width, _SPARE_INCHES / height
         ax = figure.add_axes((*corner, size[0] / width, size[1] / height), facecolor="none")
         draw(ax)
+        for line in ax.lines:  # each marker would be an element of the page
+            if len(np.atleast_1d(line.get_xdata())) > _MOST_MARKERS and line.get_marker() != "None":
+                line.set_rasterized(True)
         # Measuring just after the one drawing reuses its text metrics; a layout engine would
         # draw everything twice. The view is then cut, or widened, to what was drawn.
         boxes: list[Bbox] = []

@@ -32,7 +32,7 @@ def explorer_data(run: Run, budget: int) -> str:
         excess = len(_encoded(data)) / (budget * (1 - _SHARE_FOR_COLUMNS))
         if excess <= 1 or most <= 1:
             break
-        most = int(len(data["ids"]) / excess * 0.95)
+        most = max(int(len(data["ids"]) / excess * 0.95), 1)
     spent = len(_encoded(data))
     assert points.rows is not None
     for section, column in _columns(run, points.rows):

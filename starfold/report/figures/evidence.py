@@ -109,7 +109,9 @@ def recurrence(run: Run, ax: Axes) -> None:
     places, few = np.arange(len(groups)), len(groups) <= 30
     lows, highs = np.array([group.recurrence_band for group in groups], dtype=float).T
     span: Style = {"color": BLUE, "alpha": 0.35, "linewidth": 5 if few else 1.5}
-    ax.vlines(places, lows, highs, label="5th to 95th percentile", **span)
+    ax.vlines(
+        places, lows, highs, rasterized=len(groups) > 400, label="5th to 95th percentile", **span
+    )
     means = np.array([group.recurrence for group in groups], dtype=float)
     ax.plot(places, means, "o", color=BLUE, ms=5 if few else 2, label="mean")
     beside, lines = ax.get_yaxis_transform(), []

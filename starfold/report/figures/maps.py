@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 
 from starfold.base.arrays import NOISE, Floats, Ints
@@ -17,6 +18,7 @@ from starfold.report.points import Points, label_places, points_of
 MOST_IN_LEGEND = 24
 MOST_NAMED = 100
 MOST_NAMED_ON_PAGE = 40
+_MOST_LINES = 150  # further groups share one scatter
 _MOST_AS_VECTORS = 5_000
 
 
@@ -31,8 +33,14 @@ def groups(run: Run, ax: Axes, level: int | None = None, on_page: bool = False) 
     names = text.labels([node.name for node in nodes], 30)
     entries = {}
     _dots(ax, points, labels == NOISE, GREY, on_page, 0.7)
-    for node in sorted(nodes, key=lambda node: -node.size):
+    by_size = sorted(nodes, key=lambda node: -node.size)
+    for node in by_size[:_MOST_LINES]:
         _dots(ax, points, labels == node.group, node.colour, on_page)
+    if rest := by_size[_MOST_LINES:]:
+        which = np.isin(labels, [node.group for node in rest])
+        inks = to_rgba_array([node.colour for node in nodes])[labels[which]]
+        xs, ys = points.places[:, which]
+        ax.scatter(xs, ys, _dot_size(points) ** 2, inks, linewidths=0, rasterized=True, zorder=2)
     most = MOST_NAMED_ON_PAGE if on_page else MOST_NAMED
     _name_groups(ax, nodes, points.places, labels, most)
     if on_page:
@@ -92,18 +100,20 @@ def _dots(
     ax: Axes, points: Points, which: np.ndarray, colour: str, on_page: bool, scale: float = 1
 ) -> None:
     """As a line's markers, which draw many times faster than a scatter's."""
-    count = len(which)
-    size = 2.6 if points.rows is None else float(np.clip(26 / count**0.3, 1.1, 4.5))
     dots = Line2D(
         *points.places[:, which],
         linestyle="",
         marker="o",
-        markersize=scale * size,
+        markersize=scale * _dot_size(points),
         markeredgewidth=0,
         color=colour,
-        rasterized=on_page or count > _MOST_AS_VECTORS,
+        rasterized=on_page or len(which) > _MOST_AS_VECTORS,
     )
     ax.add_artist(dots)
+
+
+def _dot_size(points: Points) -> float:
+    return 2.6 if points.rows is None else float(np.clip(26 / len(points.rows) ** 0.3, 1.1, 4.5))
 
 
 def _name_groups(ax: Axes, nodes: list[Node], places: Floats, labels: Ints, most: int) -> None:
