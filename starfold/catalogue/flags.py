@@ -70,6 +70,7 @@ _FLAGS = (
         "The groups closely follow a column that was not a feature.",
         "If that column is a nuisance, such as batch or signal-to-noise, correct for it and run "
         "again. If it is a cause that you expected, this is independent evidence for the groups.",
+        about="groups",
     ),
     Flag(
         "high_unresolved_mass",

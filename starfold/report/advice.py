@@ -41,10 +41,9 @@ def next_steps(record: Record) -> list[Step]:
     if not is_supported(record):
         use = "Real classes can overlap with no valley, but that needs other evidence."
         more = "More rows, or fewer and more telling `--columns`, may reveal some."
-        return [
-            Step("Do not report these groups as separate populations.", use),
-            *(_finer(record) or [Step("If you expect groups, look again.", more)]),
-        ]
+        refrain = Step("Do not report these groups as separate populations.", use)
+        further = _finer(record) or [Step("If you expect groups, look again.", more)]
+        return [refrain, *further] if record.groups[1:] else further
     doubts = [Step("Rule out the recording as the cause.", _CAUSES[c.kind]) for c in record.causes]
     if followed := _followed(record):
         nuisance = "If that is a nuisance, correct for it and run again."

@@ -55,6 +55,11 @@ def levels_of(record: Record) -> list[list[Node]]:
     return levels
 
 
+def most_listed(record: Record, level: int) -> int:
+    """How many of a level's groups, and of its borders, get a line on a page."""
+    return 300 if level == record.level else 100
+
+
 def borders_of(record: Record, level: int) -> list[Border]:
     """Weakest first."""
     found = [border for border in record.borders if border.level == level]

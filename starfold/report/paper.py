@@ -104,6 +104,8 @@ def _search(record: Record, search: Search) -> str:
         f"implemented in the {config.engine} engine. These settings were chosen from "
         f"{counted(len(search.trials), 'trial')} of Optuna (Akiba et al. 2019), {rule}. "
         "Each row was assigned by a vote of several fits of the whole table."
+        + " Groups were then joined or split where the test of their borders called for it."
+        * bool(record.tree)
     )
 
 
@@ -118,17 +120,22 @@ def _result(record: Record) -> list[str]:
 
 
 def _borders(record: Record) -> list[str]:
-    found = Counter(border.status for border in borders_of(record, record.level))
+    found = Counter[str](border.status for border in borders_of(record, record.level))
     if not found:
         return []
     distinct = sum(group.status == "distinct" for group in record.groups)
+    words = {
+        "separated": "showed a valley",
+        "continuous": "had no valley",
+        "undecided": "remained undecided",
+    }
+    outcomes = [f"{found[status]:,} {said}" for status, said in words.items() if found[status]]
     return [
         "We tested each border between neighbouring groups for a valley in the density of rows, "
         f"at alpha = {record.config.alpha:g}, with p adjusted for every place in the table where a "
         "border could have been drawn.",
-        f"Of {counted(found.total(), 'border')}, {found['separated']:,} showed a valley, "
-        f"{found['continuous']:,} ruled one out and {found['undecided']:,} did neither, which "
-        f"leaves {counted(distinct, 'group')} separated from every neighbour.",
+        f"Of {counted(found.total(), 'border')}, {listed(outcomes)}, which leaves "
+        f"{counted(distinct, 'group') if distinct else 'no group'} separated from every neighbour.",
     ]
 
 
@@ -172,7 +179,7 @@ def _conclusion(record: Record) -> list[str]:
     supports = "supports" if verdict.is_supported(record) else "does not support"
     test = "of the borders" if record.tree else "against the first of these copies"
     tested = record.tree or any(each.p is not None for each in record.calibration)
-    return [f"The test {test} {supports} these groups."] if tested else []
+    return [f"The test {test} {supports} the presence of groups."] if tested else []
 
 
 def _doubts(record: Record) -> list[str]:

@@ -12,12 +12,12 @@ from starfold.report import advice, descriptions, paper, verdict
 from starfold.report.environment import render
 from starfold.report.explorer import explorer_data
 from starfold.report.figures import run_figures
-from starfold.report.levels import borders_of, levels_of
+from starfold.report.levels import borders_of, levels_of, most_listed
 from starfold.report.treatments import treated
 
 MOST_BYTES = 4_900_000
 # These keep the file small whatever the table; record.json has the rest.
-LIMITS = {"groups": 300, "other_groups": 100, "detailed": 30, "columns": 100, "profiles": 12}
+LIMITS = {"detailed": 30, "columns": 100, "profiles": 12}
 _DESCRIBING = ("truth", "covariates")  # these sections come before the evidence
 _ROWS_GO_HERE = "<!--rows-->"  # users' text cannot forge it, since its "<" is escaped
 
@@ -49,6 +49,7 @@ def render_run(
         levels=levels,
         nodes=levels[record.level],
         borders_of=partial(borders_of, record),
+        most_listed=partial(most_listed, record),
         valley=_valley,
         explorable="ids" in run.arrays,
         sample=_sample_note(run),

@@ -119,6 +119,8 @@ def _finding(record: Record) -> str:
     groups = counted(len(record.groups), "group")
     borders = Counter[str](border.status for border in borders_of(record, record.level))
     if len(record.groups) == 1:
+        if record.level + 1 < len(levels_of(record)):
+            return "There is only one group, but the rows thin out inside it."
         return "There is only one group, which is no division of the table."
     if not record.tree:  # of format 1, whose verdict rested on the copies
         return {
@@ -175,6 +177,8 @@ def _statuses(record: Record, borders: Counter[str]) -> str:
         rest.append(f"{slices:,} {kind}, with no such valley on some side")
     if undecided:
         rest.append(f"{undecided:,} {'is' if undecided == 1 else 'are'} undecided")
+    if distinct and len(rest) == 1:
+        return f"{lead} The other {rest[0].removeprefix('1 ')}."
     return f"{lead} Of {'the rest' if distinct else 'the groups'}, {', and '.join(rest)}."
 
 

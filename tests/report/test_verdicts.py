@@ -66,7 +66,7 @@ def test_nothing_contradicts_the_record(invented, words, case):
     forbidden = DENYING if supported else PRESUMING
     assert [each for each in forbidden if each.replace("`", "") in said.replace("`", "")] == []
     assert ('class="badge strong' in page) <= supported
-    assert ("supports these groups" in paragraph) == supported
+    assert ("supports the presence" in paragraph) == supported
 
     for status in ("distinct", "slice", "undecided"):
         rows = re.findall(
@@ -78,7 +78,9 @@ def test_nothing_contradicts_the_record(invented, words, case):
     statuses = [border.status for border in record.borders if border.level == record.level]
     shown = re.findall(rf'id="border-{record.level}-.*?badge (\w+)', page, re.S)
     assert sorted(shown) == sorted(statuses)
-    assert (f"{statuses.count('separated')} showed a valley" in paragraph) == bool(statuses)
+    assert (f"{statuses.count('separated')} showed a valley" in paragraph) == (
+        "separated" in statuses
+    )
     lead = verdict.account(record)[0]
     assert not re.search(r"\b0 ", lead)
     distinct = sum(group.status == "distinct" for group in record.groups)

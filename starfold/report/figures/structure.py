@@ -14,7 +14,7 @@ from starfold.report import text
 from starfold.report.colours import BLUE, GREY, RED, STATUS
 from starfold.report.drawing import PLAIN, Style, key, name_ticks
 from starfold.report.figures.evidence import colour_bar
-from starfold.report.levels import SIGNS, Node, borders_of, level_or_default, levels_of
+from starfold.report.levels import SIGNS, Node, borders_of, level_or_default, levels_of, most_listed
 
 MOST_BORDERS = 20
 MOST_GROUPS = 20
@@ -49,7 +49,10 @@ def tree(run: Run, ax: Axes, on_page: bool = False) -> None:
 
     bodies = boxes(0.97, 0.25)
     if on_page:
-        bodies.set_urls([f"#{node.anchor}" for node in nodes])
+        listed = (node.group < most_listed(run.record, node.level) for node in nodes)
+        bodies.set_urls(
+            [f"#{n.anchor}" if has else None for n, has in zip(nodes, listed, strict=True)]
+        )
     ax.add_collection(boxes(strip, 1), autolim=False)
     ax.add_collection(bodies, autolim=False)
     room = int(width / len(levels) / 5) - 4  # in letters
