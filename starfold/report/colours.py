@@ -3,7 +3,7 @@
 import colorsys
 
 GREY = "#999999"
-# Okabe and Ito's colours for colour-blind readers, then four of Paul Tol's.
+# Okabe and Ito's colours for colour-blind readers, four of Paul Tol's, and five unlike them.
 PALETTE = (
     "#0072b2",
     "#e69f00",
@@ -15,6 +15,11 @@ PALETTE = (
     "#aa4499",
     "#44aa99",
     "#cc6677",
+    "#8c6239",
+    "#7b68ee",
+    "#7fc241",
+    "#ee3377",
+    "#d9c400",
 )
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 # From low to high. It stops short of the darkest and palest, which one paper would swallow.

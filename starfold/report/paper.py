@@ -53,10 +53,14 @@ def _data(record: Record) -> list[str]:
     names = f" ({listed(features, 8)})" if 0 < len(features) <= 8 else ""
     release = f"starfold {record.provenance.versions.get('starfold', '')}".strip()
     cut = label(record.table.where or "", 400)
+    # Components that the run made from genes carry their recipe as their reason.
+    reasons = {column.reason for column in record.table.columns if column.role == "feature"}
+    made = [f"The columns were {label(each, 200)}." for each in reasons if "genes of" in each]
     return [
         f"We analysed {counted(rows, 'row')}{f' with {cut},' if cut else ''} in "
         f"{counted(columns, 'column')}{names}, using {release} (seed {record.seed}), which builds "
-        "on the method of Neitzel et al. (2025)."
+        "on the method of Neitzel et al. (2025).",
+        *sorted(made),
     ]
 
 
