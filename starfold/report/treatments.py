@@ -14,7 +14,7 @@ class Treated(NamedTuple):
 
 
 # For each kind: its title, how it names a column, and what was done, briefly and as a clause.
-_WORDS = {
+_WORDS: dict[str, tuple[str, str, str, str]] = {
     "angle": (
         "angles",
         "{0.column} at {0.value:.4g}",
@@ -55,6 +55,7 @@ _WORDS = {
         "low weight",
         "{0.column} {0.value:g}",
         "mostly ties or blanks, or a code on its own",
+        "values were given less weight, being mostly ties or blanks, or a code on its own",
     ),
     "blanks": (
         "blanks",

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from itertools import product
+from typing import get_args, get_type_hints
 
 import pytest
 
@@ -126,6 +127,13 @@ def test_the_verdicts_own_sentence_names_a_cause(invented, cause, named):
     assert named in verdict.account(record)[0]
     assert named in paper.methods_paragraph(record)
     assert advice.next_steps(record)[0].action.startswith("Rule out")
+
+
+@pytest.mark.parametrize("kind", get_args(get_type_hints(Treatment)["kind"]))
+def test_whatever_was_done_to_a_column_is_shown(invented, words, kind):
+    run = invented()
+    record = replace(run.record, treatments=[Treatment("treated_one", kind, 3, 0.5)])
+    assert words(render_run(replace(run, record=record))).count("treated_one") == 2
 
 
 def test_the_warning_about_a_covariate_names_it(invented, words):
