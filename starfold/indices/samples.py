@@ -1,5 +1,6 @@
 """Named samples, and what an input says about them."""
 
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,7 +38,13 @@ class Samples:
         """The position here of each wanted sample, or -1."""
         if wanted.names == self.names:
             return np.arange(len(self.names))
-        return np.array([self._positions.get(name, -1) for name in wanted.names], dtype=np.int64)
+        found = np.array([self._positions.get(name, -1) for name in wanted.names], dtype=np.int64)
+        if (found < 0).any():  # macOS writes an accent apart from its letter
+            unmatched = np.setdiff1d(np.arange(len(self.names)), found)
+            free = {_composed(self.names[at]): at for at in unmatched}
+            for at in np.flatnonzero(found < 0):
+                found[at] = free.pop(_composed(wanted.names[at]), -1)
+        return found
 
     def refuse_absence(self, positions: Ints, other: "Samples") -> None:
         """Stop if there are any `positions`, which are those of samples that `other` lacks."""
@@ -75,6 +82,10 @@ class Partition(Samples):
 @dataclass(frozen=True, kw_only=True)
 class Coordinates(Samples):
     points: Floats
+
+
+def _composed(name: Hashable) -> Hashable:
+    return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
 
 
 def some(names: Iterable[object]) -> str:

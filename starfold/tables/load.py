@@ -1,5 +1,6 @@
 """From a registry name, a file or an object in memory to a `Table`."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -32,8 +33,9 @@ def load_table(
         raw, options = registry.read_entry(entry), entry.with_defaults(options)
         return prepare(raw, options, min_rows, name=entry.name, credit=entry.credit)
     path = Path(source).expanduser()
-    if not path.exists():
-        files = [str(file) for file in path.parent.glob(f"*{path.suffix}")] if path.suffix else []
+    if not os.path.exists(path):  # noqa: PTH110 (Path raises on a name too long for a file)
+        alike = path.suffix and os.path.isdir(path.parent)  # noqa: PTH112
+        files = [str(file) for file in path.parent.glob(f"*{path.suffix}")] if alike else []
         raise InputError(
             f"{source} is neither a file nor a table in the registry; "
             f"the nearest names are {nearest(str(source), files or registry.entries())}"

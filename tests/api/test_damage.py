@@ -102,6 +102,12 @@ def test_a_name_too_long_for_a_file(cli, words):
     assert_one_line(ending.code, ending.err, "xxx")
 
 
+@pytest.mark.parametrize("name", ["x" * 300 + ".csv", "x" * 300 + "/stars.csv"])
+def test_a_name_too_long_is_bad_input_in_python_too(name):
+    with pytest.raises(starfold.InputError, match="neither a file"):
+        starfold.recover(name)
+
+
 @pytest.mark.parametrize("text", ["a = " + "[" * 5000, "n_trials" + ".a" * 1500 + " = 1"])
 def test_a_deeply_nested_configuration(cli, text):
     Path("quick.toml").write_text(text)

@@ -30,6 +30,7 @@ AS_R = {"quoting": csv.QUOTE_NONNUMERIC}
         FRAME.set_index("sample").rename_axis(None).to_csv(),
         "My clusters of May\t\n\n" + FRAME.to_csv(sep="\t", index=False, header=["label", "id"]),
         PAIRS.replace("\t", ", "),
+        PAIRS.replace("1\t", "T\N{NO-BREAK SPACE}cell\t"),
         PAIRS.replace("1\t", "T cell\t").replace("2\t", "B cell\t"),
         PAIRS.replace("1\t", '"T cell" ').replace("2\t", "B "),
         PAIRS.replace("1\t", "#ff0000\t").replace("2\t", "#00ff00\t"),
@@ -95,6 +96,14 @@ def test_names_may_hold_spaces_and_start_with_a_hash(command):
 
     clean = command("p --coords x", p=PAIRS, x=COORDS)
     assert command("p --coords x", p=renamed(PAIRS), x=renamed(COORDS)) == clean
+
+
+def test_accents_match_however_they_are_stored(command):
+    clean = command("p --coords x", p=PAIRS, x=COORDS)
+    apart, joined = "e\N{COMBINING ACUTE ACCENT}", "\N{LATIN SMALL LETTER E WITH ACUTE}"
+    assert (
+        command("p --coords x", p=PAIRS.replace("s", apart), x=COORDS.replace("s", joined)) == clean
+    )
 
 
 def phylip(names, layout, per_line=99):

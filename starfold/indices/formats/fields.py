@@ -18,7 +18,7 @@ def split(line: str, separator: str | None) -> list[str]:
 
 
 def trimmed(line: str, separator: str | None) -> list[str]:
-    return [field.strip() for field in split(line, separator)]
+    return list(map(str.strip, split(line, separator)))
 
 
 def separator_of(lines: Sequence[str]) -> str | None:

@@ -11,6 +11,7 @@ Line = tuple[int, str]
 Entry = tuple[int, str | None, str, str]  # line, group, cluster label, sample
 
 _LONG_HEADER = re.compile(r"group\tcluster[ _]?(id)?\tsample[ _]?(id)?", re.IGNORECASE)
+_TWO_WORDS = re.compile(r'([^\s"]+)[\t ]([^\s"]+)')
 _SUFFIX = r"s?([ _.]?(id|name|label|number)s?)?"
 _LABEL_WORD = re.compile(
     rf"(\w+[_.])?(cluster|label|group|class|community|leiden|louvain|cell.?type|truth){_SUFFIX}",
@@ -41,19 +42,22 @@ class PairLayout:
                 cause = "several columns could be the label or the sample; keep one of each"
                 hint = ", or give --input-format long" * _is_long_header(names)
                 raise bad_line(path, lines[at][0], cause + hint)
+        self._usual = (self._separator, self._label, self._sample) == (None, 0, 1)
 
     def fields(self, line: str) -> list[str]:
         if self._separator:
             return trimmed(line, self._separator)
-        if "\t" in line and (" " in line or '"' in line or self._label + self._sample > 1):
+        if "\t" in line:
             fields = trimmed(line, "\t")
-            if self._label + self._sample > 1:
+            if self._label + self._sample > 1:  # a header's columns keep their places
                 return fields
             if len(fields := list(filter(None, fields))) > 1:
                 return fields
         return split(line, None)
 
     def entries(self, number: int, line: str) -> list[Entry]:
+        if self._usual and (plain := _TWO_WORDS.fullmatch(line)):  # a short cut
+            return [(number, None, plain[1], plain[2])]
         fields = self.fields(line)
         if len(fields) > max(self._label, self._sample):
             label, sample = fields[self._label], fields[self._sample]

@@ -38,9 +38,8 @@ class PartitionFile:
             self._entries = list(_run_entries(path, lines[1:], self._from_run["separator"]))
             return
 
-        lines = [each for each in lines if not is_empty(each[1]) and not is_comment(each[1])]
-        marked = [each for each in lines if each[1][0] == "#"]
-        plain = [each for each in lines if each[1][0] != "#"]
+        marked = [each for each in lines if each[1][:1] == "#" and not is_comment(each[1])]
+        plain = [each for each in lines if each[1][:1] != "#" and not is_empty(each[1])]
         body: Sequence[Line] = plain
         read: Callable[[int, str], list[Entry]] = _cluster_entries
         if file_format != "cluster":
