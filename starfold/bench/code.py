@@ -21,11 +21,16 @@ def loaded_code(entry: MethodEntry, root: Path) -> tuple[list[str], dict[str, st
     files = {
         path.relative_to(root).as_posix(): digest
         for path in paths
-        if path.is_relative_to(root) and not path.is_relative_to(_PACKAGE)
-        if "site-packages" not in path.parts and (digest := file_digest(path))
+        if is_users(path, root) and (digest := file_digest(path))
     }
     tops = {name.partition(".")[0] for name in modules} - sys.stdlib_module_names
     return sorted(tops), files
+
+
+def is_users(path: Path, root: Path) -> bool:
+    """The repository may also hold an environment, or starfold itself."""
+    installed = "site-packages" in path.parts or path.is_relative_to(_PACKAGE)
+    return path.is_relative_to(root) and not installed
 
 
 def file_digest(path: Path) -> str | None:

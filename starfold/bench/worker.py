@@ -18,7 +18,7 @@ from starfold.base.arrays import Array, Floats
 from starfold.base.config import Config
 from starfold.base.errors import InputError
 from starfold.bench.calling import Job, MethodError, labeller, numbered
-from starfold.bench.code import loaded_code
+from starfold.bench.code import is_users, loaded_code
 from starfold.bench.entries import MethodEntry
 from starfold.record.schema import Record
 from starfold.record.store import slim
@@ -144,7 +144,7 @@ def _described(error: BaseException, root: Path) -> str:
     message = str(error) if ours else f"{type(error).__name__}: {error}".removesuffix(": ")
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
-        if not ours and path.is_relative_to(root) and "site-packages" not in path.parts:
+        if not ours and is_users(path, root):
             message += f" ({path.relative_to(root).as_posix()}, line {frame.lineno})"
             break
     for folder in (tempfile.gettempdir(), root, sys.prefix, Path.home()):
