@@ -40,9 +40,9 @@ class Samples:
             return np.arange(len(self.names))
         found = np.array([self._positions.get(name, -1) for name in wanted.names], dtype=np.int64)
         if (found < 0).any():  # macOS writes an accent apart from its letter
-            unmatched = np.setdiff1d(np.arange(len(self.names)), found)
+            unmatched = np.setdiff1d(np.arange(len(self.names)), found).tolist()
             free = {_composed(self.names[at]): at for at in unmatched}
-            for at in np.flatnonzero(found < 0):
+            for at in np.flatnonzero(found < 0).tolist():
                 found[at] = free.pop(_composed(wanted.names[at]), -1)
         return found
 
