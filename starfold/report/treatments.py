@@ -54,8 +54,8 @@ _WORDS: dict[str, tuple[str, str, str, str]] = {
     "light": (
         "low weight",
         "{0.column} {0.value:g}",
-        "mostly ties or blanks, or a code on its own",
-        "values were given less weight, being mostly ties or blanks, or a code on its own",
+        "mostly ties or blanks, or a lone flag or code",
+        "values were given less weight, being mostly ties or blanks, or a lone flag or code",
     ),
     "blanks": (
         "blanks",

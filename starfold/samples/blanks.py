@@ -98,7 +98,9 @@ def _measure(row: Floats, pool: Floats, squared: Floats) -> None:
 
 @kernel
 def _draw(table: Floats, rows: Ints, columns: Ints, donors: Ints, seed: int, blur: bool) -> None:
-    least = np.empty(DONORS // 3)
+    least, blanks = np.empty(2 * DONORS // 3), np.zeros(table.shape[1], np.int64)
+    for column in columns:
+        blanks[column] += 1
     for cell in range(len(rows)):
         # The blanks of one row tend to the same donor, which keeps them consistent.
         row, column = rows[cell], columns[cell]
@@ -112,5 +114,7 @@ def _draw(table: Floats, rows: Ints, columns: Ints, donors: Ints, seed: int, blu
                     least[at], gap = min(least[at], gap), max(least[at], gap)
             counter = len(table) + 2 * cell
             shift = scalars.uniform(seed, counter) - scalars.uniform(seed, counter + 1)
-            drawn += 2 * shift * least[-1]
+            # Where a population lacks the column, few donors serve it all, and must merge.
+            lacking = 4 * blanks[column] > len(table)
+            drawn += 2 * shift * least[-1 if lacking else DONORS // 3 - 1]
         table[row, column] = drawn

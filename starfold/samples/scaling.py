@@ -65,7 +65,7 @@ class Scaler:
             origins, units = np.array([(axis.origin, axis.unit) for axis in axes]).T.copy()
             scaler = cls(origins, units, metric, bends := Bends.of(axes))
             if len(coded := np.flatnonzero([axis.coded for axis in axes])):
-                bends.weight[coded] *= weights_of_codes(scaler.place(studied), coded)
+                bends.weight[coded] *= weights_of_codes(scaler.place(studied)[:, coded])
             return scaler
         centre, spread = _moments(np.ascontiguousarray(values, np.float64))
         if scaling == "robust":
@@ -202,10 +202,10 @@ def _among_cells(x: float, cells: Floats, first: int, end: int, share: float) ->
         half = size // 2
         at += half * (cells[at + half, 0] <= x)
         size -= half
-    low, high, start, stop = cells[at, 0], cells[at, 1], cells[at, 2], cells[at, 3]
+    low, high = cells[at, 0], cells[at, 1]
     if low <= x <= high:
-        return float(start + share * (stop - start))
-    return float(start + (x - low) if x < low else stop + (x - high))
+        return float(cells[at, 4] + share * (cells[at, 5] - cells[at, 4]))
+    return float(cells[at, 2] + (x - low) if x < low else cells[at, 3] + (x - high))
 
 
 @inline

@@ -12,8 +12,8 @@ _LEAST_SCALE = 4  # fewer levels cannot show a valley, only a rare code
 _EVEN_SHARE = 0.75  # of a scale's steps are of one size
 _NOTICED_SHARE = 0.01  # of the rows; if no tie is this large, no test can see the steps
 _LEAST_TIE = 5
-_PILE_SHARE = 0.02
-_INNER_PILE = 4  # times as dense as its surroundings; at a bound, any excess is a pile
+_PILE_SHARE = 0.01
+_INNER_PILE = 3  # times as dense as its surroundings; at a bound, any excess is a pile
 
 
 class Ties(NamedTuple):
@@ -21,7 +21,8 @@ class Ties(NamedTuple):
 
     counts: Ints
     edges: Floats  # levels x 2: the values that would be recorded as each level
-    places: Floats  # levels x 2: the stretch of the line that each is spread over
+    places: Floats  # levels x 2: where those edges lie on the line
+    spreads: Floats  # levels x 2: the stretch of the line that each level is spread over
     piled: Array  # whether it was given more room than its step
     few: bool
     coded: bool  # its values are flags or codes, among which no valley can show
@@ -72,25 +73,41 @@ def _is_a_scale(gaps: Floats, counts: Ints) -> bool:
     return bool(rows[even].sum() >= _EVEN_SHARE * rows.sum())
 
 
-def _with_room(places: Floats, counts: Ints, inner_excess: float) -> tuple[Floats, Array]:
+def _with_room(places: Floats, counts: Ints, inner_excess: float) -> tuple[Floats, Floats, Array]:
     """Widen each pile until it is no denser than its surroundings.
 
     A value at a bound stands for all that lie beyond it, and a filler for all that lie around it.
+    Gives the new places, the spreads, and which levels are piles.
     """
-    added, below = np.zeros(len(counts)), np.r_[0, counts.cumsum()]
-    rows = int(below[-1])
+    added, overlaps = np.zeros(len(counts)), np.zeros((len(counts), 2))
+    rows = int(counts.sum())
     piles = np.flatnonzero(counts >= max(_LEAST_TIE, _PILE_SHARE * rows))
-    if not len(piles):
-        return places, added > 0
     window = np.maximum((rows - counts[piles]) // 10, math.isqrt(rows))
+    closest, _ = _surroundings(places, counts, piles, window)
+    at_bound = closest.min(axis=0) <= _NOTICED_SHARE * counts[piles]  # a wild cell moves no bound
+    window = np.where(at_bound, window, math.isqrt(rows))  # the next heap may be close
+    beside, lengths = _surroundings(places, counts, piles, window)
+    near, near_lengths = _surroundings(places, counts, piles, window // 2)
+    far, far_lengths = beside - near, lengths - near_lengths
+    gaps = near_lengths - near * far_lengths / np.maximum(far, 1)
+    gaps = np.where(at_bound & np.isfinite(inner_excess) & (4 * far > near), gaps.clip(0), 0)
+    density = (beside / np.maximum(lengths - gaps, 1e-100)).max(axis=0)
+    # Amounts often thin out just short of 0. That slit is no valley, so the zeros reach over it.
+    slits = np.where(gaps < 3 * far_lengths, gaps, 0)
+    needed, width = counts[piles] / density, places[piles, 1] - places[piles, 0]
+    is_pile = needed > np.where(at_bound, 1 + 1e-9, inner_excess) * np.maximum(width, 1e-100)
+    added[piles] = is_pile * np.maximum(needed - width - slits.sum(axis=0), 1e-9 * needed)
+    overlaps[piles] = (is_pile * slits).T * (-1, 1)
+    after = added.cumsum()
+    places = places + np.column_stack([after - added, after])
+    return places, places + overlaps, added > 0
+
+
+def _surroundings(places: Floats, counts: Ints, piles: Ints, window: Ints) -> tuple[Ints, Floats]:
+    """Below and above each pile: the rows of the levels that fill a window, and their length."""
+    below = np.r_[0, counts.cumsum()]
     first = np.maximum(np.searchsorted(below, below[piles] - window, "right") - 1, 0)
     last = np.minimum(np.searchsorted(below, below[piles + 1] + window), len(counts)) - 1
-    beside = np.array([below[piles] - below[first], below[last + 1] - below[piles + 1]])
-    lengths = np.array([places[piles, 0] - places[first, 0], places[last, 1] - places[piles, 1]])
-    density = (beside / np.maximum(lengths, 1e-100)).max(axis=0)
-    needed, width = counts[piles] / density, places[piles, 1] - places[piles, 0]
-    at_bound = beside.min(axis=0) <= _NOTICED_SHARE * counts[piles]  # a wild cell moves no bound
-    is_pile = needed > np.where(at_bound, 1 + 1e-9, inner_excess) * np.maximum(width, 1e-100)
-    added[piles] = np.where(is_pile, needed - width, 0)
-    after = added.cumsum()
-    return places + np.column_stack([after - added, after]), added > 0
+    rows = [below[piles] - below[first], below[last + 1] - below[piles + 1]]
+    lengths = [places[piles, 0] - places[first, 0], places[last, 1] - places[piles, 1]]
+    return np.array(rows), np.array(lengths)

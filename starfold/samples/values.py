@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from starfold.base import portable, scalars
-from starfold.base.arrays import Floats, Ints
+from starfold.base.arrays import Floats
 from starfold.base.compiling import kernel
 from starfold.samples.ties import Ties, find_ties
 
@@ -28,7 +28,7 @@ class Axis(NamedTuple):
     origin: float
     unit: float
     logged: bool
-    cells: Floats  # cells x 4: the two edges of a tied value, then their places
+    cells: Floats  # cells x 6: a tied value's two edges, their places, and its spread's two ends
     middle: float
     sigma: float
     weight: float
@@ -59,7 +59,7 @@ def _axis(column: Floats, is_angle: bool) -> Axis:
         line = np.clip((recorded - origin) / unit, -LARGEST, LARGEST)
     line = _logs(line) if knee else line
 
-    cells: Floats = np.empty((0, 4))
+    cells: Floats = np.empty((0, 6))
     ties, blur, pile = find_ties(line), 0.0, math.nan
     if ties is not None:
         line, cells, blur = _spread_evenly(ties)
@@ -78,30 +78,30 @@ def _axis(column: Floats, is_angle: bool) -> Axis:
     )
 
 
-def weights_of_codes(centres: Floats, coded: Ints) -> Floats:
-    """Flags and codes can make no group alone, so they count as far as another column agrees.
+def weights_of_codes(centres: Floats) -> Floats:
+    """One flag or code divides nothing but by its step, so each counts as far as another agrees.
 
-    `centres` are the rows on their axes, with no tie spread.
+    `centres` are the rows of such columns on their axes, with no tie spread.
     """
     table = np.nan_to_num(centres).astype(np.float64)
     table -= table.mean(axis=0)
     table /= np.sqrt(np.square(table).sum(axis=0)).clip(1e-30)
     partners = np.arange(0, table.shape[1], -(-table.shape[1] // _MOST_PARTNERS))
-    agreement = np.abs(portable.product(table[:, coded].T, table[:, partners]))
-    agreement[coded[:, None] == partners] = 0
+    agreement = np.abs(portable.product(table.T, table[:, partners]))
+    agreement[partners, np.arange(len(partners))] = 0
     beyond_chance = agreement.max(axis=1) - 3 / math.sqrt(len(table))
     return np.asarray(np.clip(beyond_chance / _FULL_AGREEMENT, _LEAST_WEIGHT, 1))
 
 
 def _spread_evenly(ties: Ties) -> tuple[Floats, Floats, float]:
     """The column once its ties are spread, their cells, and the variance that this adds."""
-    counts, widths = ties.counts, ties.places[:, 1] - ties.places[:, 0]
+    counts, widths = ties.counts, ties.spreads[:, 1] - ties.spreads[:, 0]
     rows = int(counts.sum())
     within = np.arange(rows) + 0.5 - (counts.cumsum() - counts).repeat(counts)
-    line = ties.places[:, 0].repeat(counts) + within * (widths / counts).repeat(counts)
+    line = ties.spreads[:, 0].repeat(counts) + within * (widths / counts).repeat(counts)
     spread = ties.few | (counts > max(1, rows // _MOST_CELLS))
     blur = float(_clipped(np.sort(np.square(widths * spread).repeat(counts))).mean()) / 12
-    return line, np.column_stack([ties.edges, ties.places])[spread], blur
+    return np.sort(line), np.column_stack([ties.edges, ties.places, ties.spreads])[spread], blur
 
 
 def _seam(ascending: Floats) -> tuple[float, float]:

@@ -8,7 +8,8 @@ from starfold.base.arrays import Array, Floats, Ints
 
 _LEAST_CHANCE = 0.01  # that a row has a twin, for twins to count
 _MANY_ROWS = 50
-_RIVAL = 5  # among many rows, none counts over twice as often as the fifth commonest
+_RIVAL = 5  # the fifth commonest row shows how common a row can be by chance
+_MOST_EXCESS = 2
 
 
 def distinct_rows(
@@ -51,10 +52,15 @@ def counted_repeats(values: Floats, repeats: Ints) -> Ints:
     once, rows = np.ones_like(repeats), len(values)
     if repeats.max() == 1 or rows < 2:
         return once
-    chance = float(repeats.sum())
+    chance, expected = float(repeats.sum()), np.full(rows, float(repeats.sum()))
     for column in values.T:
-        counts = np.unique(column, return_counts=True)[1]
+        _, level, counts = np.unique(column, return_inverse=True, return_counts=True)
+        expected *= (counts[level] - 1) / (rows - 1)
         chance *= int((counts * (counts - 1)).sum()) / (rows * (rows - 1))
         if chance < _LEAST_CHANCE:
             return once
-    return repeats if rows < _MANY_ROWS else np.minimum(repeats, 2 * np.sort(repeats)[-_RIVAL])
+    if rows < _MANY_ROWS:
+        return repeats
+    # A pasted row stands out from the other rows and from its own columns, as all zeros do not.
+    plausible = np.maximum(2 * expected, np.sort(repeats)[-_RIVAL]).astype(np.int64)
+    return np.minimum(repeats, _MOST_EXCESS * plausible)
