@@ -130,8 +130,7 @@ METRICS = (
         title="Distinct rows",
         question="How many different rows did the method fit?",
         kind="count",
-        explanation="The method sees each distinct row once, in an order that the file's order "
-        "cannot change.",
+        explanation="The method sees them in an order that the file's order cannot change.",
         figures=(),
     ),
     Metric(
@@ -139,8 +138,8 @@ METRICS = (
         title="Repeated rows",
         question="How many rows repeat another row in every feature?",
         kind="count",
-        explanation="A repeat takes the result of the row that it repeats. It adds nothing to the "
-        "density there, so repeats cannot form a group by themselves.",
+        explanation="A repeat takes the result of the row that it repeats. It adds to the "
+        "density there only if the columns have so few values that rows coincide by chance.",
         figures=(),
     ),
     Metric(
@@ -177,10 +176,11 @@ METRICS = (
     ),
     Metric(
         key="table.rows_nonfinite",
-        title="Rows with a missing value",
-        question="How many rows were left out for a blank, masked or infinite feature?",
+        title="Rows too blank to use",
+        question="How many rows were left out for their blank, masked or infinite features?",
         kind="count",
-        explanation="Nothing is imputed. `labels.csv` gives each such row's reason and no group.",
+        explanation="A row needs half of its features, or all with `--drop-blanks`. `labels.csv` "
+        "gives each other row's reason and no group.",
         figures=(),
     ),
     Metric(
