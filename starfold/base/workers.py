@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
@@ -100,6 +100,11 @@ class Dispatcher:
         """Start local work beside what follows, if there are jobs to spare. Returns its waiter."""
         return work if self.n_jobs == 1 else ThreadPoolExecutor(1, "starfold").submit(work).result
 
+    def prepare(self, work: Callable[[], object]) -> None:
+        """Do now, on all the threads, what the first task would do while the others waited."""
+        if getattr(self._backend, "uses_threads", False):
+            work()
+
     def _hire(self, shared: object) -> AbstractContextManager[_Pool]:
         if hasattr(self._backend, "client"):
             return _cluster(self._backend.client, shared)
@@ -115,9 +120,9 @@ class Dispatcher:
             self._progress(stage, done, sum(count * cost for _, (count, cost) in plan))
 
 
-def side_by_side(function: Callable[[Task], Value], pieces: Iterable[Task]) -> Iterator[Value]:
+def side_by_side(function: Callable[[Task], Value], pieces: Sequence[Task]) -> Iterator[Value]:
     """`map`, in local threads when it is called from a dispatcher's block and not from a task."""
-    if (count := _spare_threads.get()) == 1:
+    if (count := min(_spare_threads.get(), len(pieces))) <= 1:
         yield from map(function, pieces)
         return
     pool = ThreadPoolExecutor(count, "starfold")

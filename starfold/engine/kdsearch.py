@@ -6,6 +6,7 @@ import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.compiling import inline, kernel
+from starfold.base.workers import side_by_side
 from starfold.engine.kdtree import MAX_DEPTH, Tree, box_distance, descend, partition
 from starfold.engine.lanes import (
     WIDTH,
@@ -20,6 +21,7 @@ from starfold.engine.lanes import (
 )
 
 _BISECTIONS = 8
+_PIECE = 256  # leaves of queries
 _UNSORTED: Any = np.int64(0)  # a plain 0 would make numba compile the callee twice
 
 
@@ -43,9 +45,19 @@ def search(
         raise ValueError(f"cannot find {k} neighbours among {tree.size} rows")
     shape = queries.size, 1 if only_last else k
     index, squared = np.empty(shape, np.int32), np.empty(shape, np.float32)
+
+    def piece(first: int) -> None:
+        stack, tile = np.empty(MAX_DEPTH, np.int64), np.empty(WIDTH * WIDTH, np.float32)
+        _walk(tree, queries, first, k, skip_self, _shortlists(k), stack, tile, index, squared)
+
+    list(side_by_side(piece, range(0, len(queries.leaves), _PIECE)))
+    return index, squared
+
+
+def _shortlists(k: int) -> _Shortlists:
     room = 2 * k + 4 * WIDTH
     candidates = np.empty((WIDTH, room), np.float32)
-    lists = _Shortlists(
+    return _Shortlists(
         squared=candidates,
         bits=candidates.view(np.int32),
         rows=np.empty((WIDTH, room), np.int32),
@@ -54,9 +66,6 @@ def search(
         last_row=np.empty(WIDTH, np.float32),
         keys=np.empty(room, np.int64),
     )
-    stack, tile = np.empty(MAX_DEPTH, np.int64), np.empty(WIDTH * WIDTH, np.float32)
-    _walk(tree, queries, k, skip_self, lists, stack, tile, index, squared)
-    return index, squared
 
 
 @inline
@@ -143,6 +152,7 @@ def _measure(points: Array, leaf: int, queries: Array, group: int, mask: int, ti
 def _walk(
     tree: Tree,
     queries: Tree,
+    first: int,
     k: int,
     skip_self: bool,
     lists: _Shortlists,
@@ -152,7 +162,7 @@ def _walk(
     squared: Array,
 ) -> None:
     room, n_wanted = lists.rows.shape[1], index.shape[1]
-    for group in range(len(queries.leaves)):
+    for group in range(first, min(first + _PIECE, len(queries.leaves))):
         n_lanes = min(WIDTH, queries.size - group * WIDTH)
         for lane in range(WIDTH):
             lists.length[lane], lists.last_row[lane] = 0, np.inf

@@ -7,6 +7,7 @@ import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.seeds import generator
+from starfold.base.workers import side_by_side
 from starfold.engine.kdsearch import search
 from starfold.engine.kdtree import build_tree
 
@@ -55,20 +56,19 @@ def _search_by_cell(points: Array, k: int, rng: np.random.Generator) -> tuple[Ar
     centres = _centres(points, rng)
     visits, _ = _nearest(centres, points, _visits_needed(points, centres, k, rng))
     index, squared = np.empty((len(points), k), np.int32), np.empty((len(points), k), np.float32)
-    cells = zip(
-        *(_rows_by_cell(part, len(centres)) for part in (visits[:, :1], visits)), strict=True
-    )
-    for residents, visitors in cells:
-        if len(residents) == 0:
-            continue
-        if len(visitors) <= k:
-            visitors = np.arange(len(points))
+    homes, guests = (_rows_by_cell(part, len(centres)) for part in (visits[:, :1], visits))
+
+    def search_cell(cell: int) -> None:
+        residents = homes[cell]
+        visitors = guests[cell] if len(guests[cell]) > k else np.arange(len(points))
         found, distances = _nearest(points[visitors], points[residents], k + 1)
         found = visitors[found]
         others = found != residents[:, None]
         others[:, -1] &= ~others.all(axis=1)  # a row with many twins may not have found itself
         index[residents] = found[others].reshape(-1, k)
         squared[residents] = distances[others].reshape(-1, k)
+
+    list(side_by_side(search_cell, [cell for cell, rows in enumerate(homes) if len(rows)]))
     return index, squared
 
 

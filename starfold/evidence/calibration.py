@@ -1,10 +1,11 @@
 """Would a table without groups score as well?"""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from starfold.base.arrays import Floats, Outcome
+from starfold.base.arrays import Floats, Ints, Outcome
 from starfold.base.config import CopyFamily
 from starfold.base.errors import InputError
 from starfold.base.workers import Dispatcher
@@ -17,14 +18,32 @@ from starfold.samples.score import combine
 STAGE = "calibration"
 _STOP_AT = 3
 _BATCH = 4
+LEAST_ROWS = 1000
+_GROUP_ROWS = 25  # that the panel needs to see a group
 
 
-def calibrate(sample: Sample, dispatcher: Dispatcher, clustering: Clustering) -> list[Calibration]:
-    families = list(dict.fromkeys(sample.config.null_families))
+def calibrate(
+    sample: Sample, dispatcher: Dispatcher, clustering: Clustering, separated: Ints
+) -> list[Calibration]:
+    """`separated` labels the groups that borders hold apart."""
+    families, rows = list(dict.fromkeys(sample.config.null_families)), len(sample.head)
     if replay := clustering.replay:
-        return [_replay_test(sample, dispatcher, family, replay) for family in families]
-    panel = clustering.panel or [*filter(None, [clustering.fitter])]
-    return _panel_tests(sample, dispatcher, families, panel)
+        tests = [_replay_test(sample, dispatcher, family, replay) for family in families]
+    elif clustering.panel:
+        rows = min(rows, _rows_to_show(separated))
+        tests = _panel_tests(sample, dispatcher, families, clustering.panel(rows), rows)
+    else:  # a fitter's own sizes were meant for the whole table, so it gets the most rows
+        panel = [*filter(None, [clustering.fitter])]
+        tests = _panel_tests(sample, dispatcher, families, panel, rows)
+    return [replace(test, rows=rows) for test in tests]
+
+
+def _rows_to_show(groups: Ints) -> int:
+    """Enough for half of the groups to be seen. A table with no groups always gets the least."""
+    sizes = np.sort(np.bincount(groups[groups >= 0]))
+    if len(sizes) < 2:
+        return LEAST_ROWS
+    return max(LEAST_ROWS, _GROUP_ROWS * len(groups) // max(int(sizes[(len(sizes) - 1) // 2]), 1))
 
 
 def _copies(sample: Sample, family: CopyFamily) -> list[Copy]:
@@ -32,11 +51,15 @@ def _copies(sample: Sample, family: CopyFamily) -> list[Copy]:
 
 
 def _panel_tests(
-    sample: Sample, dispatcher: Dispatcher, families: list[CopyFamily], panel: Sequence[Fitter]
+    sample: Sample,
+    dispatcher: Dispatcher,
+    families: list[CopyFamily],
+    panel: Sequence[Fitter],
+    rows: int,
 ) -> list[Calibration]:
     count = sample.config.n_null_max
     copies = [copy for family in families for copy in _copies(sample, family)]
-    tasks = [(copy, panel) for copy in (None, *copies)]
+    tasks = [(copy, panel, rows) for copy in (None, *copies)]
     table, *outcomes = dispatcher.map(STAGE, _score_panel, tasks, sample)
     tests = []
     for at, family in enumerate(families):
@@ -51,9 +74,9 @@ def largest_leads(scores: Floats) -> Floats:
     return np.asarray((scores - (scores.sum(axis=0) - scores) / (len(scores) - 1)).max(axis=1))
 
 
-def _score_panel(sample: Sample, task: tuple[Copy | None, Sequence[Fitter]]) -> Outcome:
-    copy, panel = task
-    source = sample.copy(copy)
+def _score_panel(sample: Sample, task: tuple[Copy | None, Sequence[Fitter], int]) -> Outcome:
+    copy, panel, rows = task
+    source = sample.first(rows).copy(copy)
     subsets = source.subsets(STAGE, max(fitter.n_neighbors for fitter in panel))
     fits = [list(subset_fits(fitter, source, subsets, STAGE)) for fitter in panel]
     if copy is not None and any(fit.failed for each in fits for fit in each):

@@ -30,6 +30,4 @@ class GivenLabels:
                 f"every row labelled {self.names[lost[0]]!r} repeats a row with another label; "
                 "give the columns that the labels were made from"
             )
-        return Clustering(
-            labels, None, panel=panel(len(sample.head)), input_labels=self.labels, names=self.names
-        )
+        return Clustering(labels, None, panel=panel, input_labels=self.labels, names=self.names)

@@ -74,6 +74,7 @@ class Calibration:
     interval: tuple[float, float] | None  # 95% Clopper-Pearson, of exceedances / copies
     stopped_early: bool
     at_floor: bool
+    rows: int | None = None  # of the table and of each copy; None in format 1
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from starfold.record.levels import BorderStatus
 
 
 def evidence_metrics(evidence: Evidence, weights: Ints, config: Config) -> Metrics:
-    rows = min(len(weights), config.sample_rows)
+    rows = max((test.rows or 0 for test in evidence.calibration), default=0)
     return {
         **_level_metrics(evidence, weights),
         **(_refit_metrics(evidence) if evidence.consensus else {}),

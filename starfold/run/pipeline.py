@@ -68,7 +68,7 @@ def run_table(
         if table.audited is not None:
             dispatcher.expect(refits.STAGE, 0)
         with threadpool_limits(1):  # the tasks already fill the cores
-            _ = sample.points  # here, and not in the first task, all cores can help
+            dispatcher.prepare(lambda: sample.points)
             evidence = gather_evidence(sample, dispatcher, method or UmapHdbscan(), restore)
     seconds["total"] = time.perf_counter() - started
     repeatable = sampler is None and (method is None or table.audited is not None)
@@ -92,6 +92,7 @@ def gather_evidence(
     """The rows of the evidence are those of the sample, taken in the order `restore`."""
     config = sample.config
     clustering = method.tune(sample, dispatcher)
+    dispatcher.prepare(sample.geometry)
     drawing = dispatcher.aside(lambda: FastEngine().layout(sample.geometry(), UmapSettings(), 0))
     levels = find_levels(sample, dispatcher, clustering)
     labels = levels.labels[levels.default]
@@ -105,7 +106,9 @@ def gather_evidence(
             else None
         )
     )
-    tests = calibration.calibrate(sample, dispatcher, clustering) if config.calibrate else []
+    tests = []
+    if config.calibrate:
+        tests = calibration.calibrate(sample, dispatcher, clustering, levels.labels[0])
     strengths = clustering.labels >= 0 if clustering.strengths is None else clustering.strengths
     return Evidence(
         levels=replace(levels, labels=levels.labels[:, restore]),

@@ -133,11 +133,14 @@ class Sample:
 
     @property
     def head(self) -> "Sample":
-        """The rows that the search and the calibration use."""
-        most = self.config.sample_rows
-        if len(self) <= most:
+        """The rows that the search uses."""
+        return self.first(self.config.sample_rows)
+
+    def first(self, rows: int) -> "Sample":
+        """A random sample of at most so many rows."""
+        if len(self) <= rows:
             return self
-        return self.memo.get("head", lambda: self.part(np.arange(most)))
+        return self.memo.get(("first", rows), lambda: self.part(np.arange(rows)))
 
     def copy(self, copy: Copy | None) -> "Sample":
         """A structureless copy of the head, or with None the head itself."""

@@ -32,7 +32,8 @@ def full_fit(sample: Sample, dispatcher: Dispatcher, finalists: list[Finalist]) 
     head = len(sample.head)
     turns = list(islice(cycle(finalists), N_FITS))
     factor = len(sample) / head / SUBSET_SHARE
-    settings = [scaled(each.candidate().setting, factor) for each in turns]
+    settings = [scaled(each.candidate().setting, factor, sample) for each in turns]
+    dispatcher.prepare(sample.geometry)
     fits = dispatcher.map(STAGE, _fit, [*enumerate(map(Sweep.of, settings))], sample)
     found = np.array([fit["labels"] for fit in fits])
     typical = most_typical(

@@ -25,9 +25,9 @@ class UmapHdbscan:
         replay = Replay(_largest_gap(trials[: replayed_trials(config)]), _search_again)
         return Clustering(
             largest_first(sample.shared(labels), sample.weights),
-            space.Sweep.of(space.scaled(chosen.candidate().setting, len(sample) / head)),
+            space.Sweep.of(space.scaled(chosen.candidate().setting, len(sample) / head, sample)),
             revisable=config.target_group_size is None and config.choice == "typical",
-            panel=space.panel(head),
+            panel=space.panel,
             replay=None if config.null_procedure == "panel" else replay,
             strengths=strengths,
             cut=(setting.min_cluster_size, setting.selection_method),

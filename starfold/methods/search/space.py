@@ -104,12 +104,17 @@ def panel(rows: int) -> list[Sweep]:
     ]
 
 
-def scaled(setting: Setting, factor: float) -> Setting:
-    """The setting for `factor` times as many rows."""
+def scaled(setting: Setting, factor: float, sample: Sample) -> Setting:
+    """The setting for `factor` times as many rows of `sample`.
+
+    The longer a table, the less a row's neighbourhood needs to hold for its groups to stay whole.
+    """
+    most = _MOST_MIN_SAMPLES * sample.most_neighbours // MOST_NEIGHBOURS
     return replace(
         setting,
         min_cluster_size=round(setting.min_cluster_size * factor),
-        min_samples=min(round(setting.min_samples * factor), _MOST_MIN_SAMPLES),
+        n_neighbors=min(setting.n_neighbors, sample.most_neighbours),
+        min_samples=min(round(setting.min_samples * factor), max(most, setting.min_samples)),
     )
 
 
