@@ -188,7 +188,7 @@ class Result:
 
     def save(self, folder: str | Path) -> None:
         """Write the run folder. Nothing is overwritten."""
-        write_run(self.run, Path(folder).expanduser(), self.companions())
+        write_run(self.run, Path(folder).expanduser(), self.companions)
 
     def companions(self) -> dict[str, str]:
         """The files of a run folder that are made from its record, by name."""

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from contextvars import ContextVar
 from functools import partial
 from typing import Any, Literal, Self, TypeVar
 from uuid import uuid4
@@ -20,6 +19,7 @@ from threadpoolctl import ThreadpoolController
 
 from starfold.base.arrays import Outcome
 from starfold.base.errors import InputError, import_extra
+from starfold.base.threads import in_background, spare_threads
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -31,7 +31,6 @@ _Pool = Callable[[Sequence[Callable[[Any], Any]]], Iterator[Any]]
 
 _CONNECT_SECONDS = 10
 _in_this_process: dict[str, object] = {}
-_spare_threads = ContextVar("spare_threads", default=1)  # a task's own thread has none to spare
 
 
 class Dispatcher:
@@ -56,15 +55,16 @@ class Dispatcher:
         self._planned: dict[str, tuple[int, float]] = {}
         self._done: Counter[str] = Counter()
         self._pools: dict[int, _Pool] = {}  # by the id of the object that its workers hold
-        self._hired = ExitStack()
+        self._hired, self._spared = ExitStack(), ExitStack()
 
     def __enter__(self) -> Self:
-        count = joblib.cpu_count() if on_cluster() else self._backend.effective_n_jobs(self.n_jobs)
-        self._spared = _spare_threads.set(count)
+        # A cluster's size says nothing of this machine.
+        count = 1 if on_cluster() else self._backend.effective_n_jobs(self.n_jobs)
+        self._spared.enter_context(spare_threads(count))
         return self
 
     def __exit__(self, *_: object) -> None:
-        _spare_threads.reset(self._spared)
+        self._spared.close()
         self._hired.close()
 
     def expect(self, stage: str, n_tasks: int, cost_per_task: float | None = None) -> None:
@@ -98,7 +98,7 @@ class Dispatcher:
 
     def aside(self, work: Callable[[], Value]) -> Callable[[], Value]:
         """Start local work beside what follows, if there are jobs to spare. Returns its waiter."""
-        return work if self.n_jobs == 1 else ThreadPoolExecutor(1, "starfold").submit(work).result
+        return work if self.n_jobs == 1 else in_background(work)
 
     def prepare(self, work: Callable[[], object]) -> None:
         """Do now, on all the threads, what the first task would do while the others waited."""
@@ -118,18 +118,6 @@ class Dispatcher:
             plan = self._planned.items()
             done = sum(min(self._done[name], count) * cost for name, (count, cost) in plan)
             self._progress(stage, done, sum(count * cost for _, (count, cost) in plan))
-
-
-def side_by_side(function: Callable[[Task], Value], pieces: Sequence[Task]) -> Iterator[Value]:
-    """`map`, in local threads when it is called from a dispatcher's block and not from a task."""
-    if (count := min(_spare_threads.get(), len(pieces))) <= 1:
-        yield from map(function, pieces)
-        return
-    pool = ThreadPoolExecutor(count, "starfold")
-    try:
-        yield from pool.map(function, pieces)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def on_cluster() -> bool:

@@ -40,7 +40,9 @@ def record_run(suite: Suite, case: Case, table: Table, run: Run, commit: str | N
     )
     text = msgspec.json.format(msgspec.json.encode(stated), indent=1).decode() + "\n"
     write_run(
-        Run(replace(run.record, provenance=provenance), run.arrays), folder, {STATEMENT: text}
+        Run(replace(run.record, provenance=provenance), run.arrays),
+        folder,
+        lambda: {STATEMENT: text},
     )
     return folder
 

@@ -182,12 +182,14 @@ METRICS = (
             ("chosen_trial", "Chosen trial", "Which trial, counted from 0, gave the layout?"),
             ("failures", "Failed trials", "In how many trials did a fit raise an error?"),
             ("rows", "Rows searched", "On how many rows were settings scored?"),
+            ("fitted_rows", "Rows laid out", "From how many rows did the fits and refits draw?"),
         )
     ),
     *(
         Metric(key=key, title=title, question=question, range="0 or 1", kind="yes/no", figures=())
         for key, title, question in (
             ("search.sampled", "Search on a sample", "Were settings scored on a seeded sample?"),
+            ("search.extended", "Fits extended", "Did the other rows follow their neighbours?"),
             ("search.stopped_early", "Stopped early", "Did the search end for lack of gain?"),
             ("search.budget_exhausted", "Budget used up", "Did the search use all its trials?"),
             (

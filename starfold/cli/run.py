@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from starfold.base.errors import InputError
+from starfold.base.threads import in_background, spare_threads
 from starfold.cli import table_options as table_flags
 from starfold.cli.progress import duration, showing_progress
 from starfold.tables.options import TableOptions
@@ -86,7 +87,8 @@ def execute(
     flags = {key: given[key] for key in ("engine", "scaling", "metric")}
     settings = _read_config(config, flags | {"calibrate": False if no_calibration else None})
     reading = {key: given.get(key) for key in TableOptions.__dataclass_fields__}
-    table = load_table(source, table_flags.table_options(**reading), min_rows=settings.min_rows)
+    with spare_threads(jobs if jobs > 0 else 2):  # more gain little, as memory sets the pace
+        table = load_table(source, table_flags.table_options(**reading), min_rows=settings.min_rows)
     table, kind = amend(table), "" if name == "run" else f"-{name}"
     folder = given["out"] or Path("starfold-runs", f"{table.summary.name}{kind}-seed{seed}")
     if given["dry_run"]:
@@ -135,14 +137,21 @@ def _run_into(
         else:
             if journal:
                 _note(f"Resuming the unfinished run in {folder}.")
+            loaded = in_background(_load_report)
             with use_scheduler(scheduler), showing_progress() as progress:
                 run = run_table(
                     table, config, seed, jobs, command=command, journal=journal, progress=progress
                 )
-            companions = Result(run).companions()
+            loaded()
             with writing_to(folder):
-                fill_folder(run, folder, companions)
+                fill_folder(run, folder, Result(run).companions)
     print(f"{summary(run.record)}\n\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
+
+
+def _load_report() -> None:
+    from starfold.report.run_page import load_templates
+
+    load_templates()
 
 
 def _read_config(path: Path | None, flags: dict[str, Any]) -> "Config":

@@ -8,7 +8,7 @@ import numpy as np
 from starfold.base import portable
 from starfold.base.arrays import Array, Floats
 from starfold.base.compiling import kernel
-from starfold.base.workers import side_by_side
+from starfold.base.threads import side_by_side
 from starfold.engine.lanes import WIDTH, load, spread, store
 
 START_DIMENSIONS = 10

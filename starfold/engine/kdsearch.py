@@ -6,7 +6,7 @@ import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.compiling import inline, kernel
-from starfold.base.workers import side_by_side
+from starfold.base.threads import side_by_side
 from starfold.engine.kdtree import MAX_DEPTH, Tree, box_distance, descend, partition
 from starfold.engine.lanes import (
     WIDTH,

@@ -7,7 +7,7 @@ import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.seeds import generator
-from starfold.base.workers import side_by_side
+from starfold.base.threads import side_by_side
 from starfold.engine.kdsearch import search
 from starfold.engine.kdtree import build_tree
 

@@ -6,11 +6,13 @@ import numpy as np
 
 from starfold.base.arrays import NOISE, Array, Floats, Ints
 from starfold.base.compiling import kernel
+from starfold.base.threads import side_by_side
 from starfold.evidence.findings import Refits
 from starfold.record.schema import Property
 
 MOST_COLUMNS = 12  # kept for each group, so that a wide table's record stays small
 TYPICAL_ROWS = 5
+_STRIP = 8  # columns, which share a line of the cache
 
 
 def properties(
@@ -20,44 +22,85 @@ def properties(
     n_groups = int(labels.max()) + 1
     if n_groups == 0:
         return []
-    orders = [_ascending_rows(np.ascontiguousarray(column)) for column in values.T]
-    effects = _cliffs_deltas(values, orders, weights, labels)
+    width = _STRIP if values.shape[1] > 4 * _STRIP else 1
+    strips = [values[:, at : at + width] for at in range(0, values.shape[1], width)]
+    ranked = [*side_by_side(lambda strip: _ranked(strip, weights, labels), strips)]
+    orders = [order for strip, _ in ranked for order in strip]
+    effects = np.hstack([deltas for _, deltas in ranked])
     kept = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_COLUMNS]
-    slots, offsets = _number_all_groups([labels, *refits.labels])
+    offsets = np.cumsum([0, n_groups, *np.maximum(refits.labels.max(axis=1) + 1, 0)])
+    slots = np.empty((len(labels), len(offsets) - 1), np.int32)
+    _number_all_groups(
+        labels.astype(np.int32), np.ascontiguousarray(refits.labels, np.int32), offsets, slots
+    )
     all_sizes = _sizes(slots, weights, offsets[-1] + 1)
     matches = np.where(refits.best_match >= 0, refits.best_match + offsets[1:-1, None], -1)
 
-    found: dict[tuple[int, int], Property] = {}
-    for column in np.unique(kept).tolist():
-        order = np.repeat(orders[column], weights[orders[column]])
-        ascending, ascending_labels = values[order, column], labels[order]
-        blank = np.flatnonzero(np.isnan(values[:, column]))
+    def describe(column: int) -> dict[int, Property]:
+        order, cells = orders[column], np.ascontiguousarray(values[:, column])
+        order = order if is_unweighted else np.repeat(order, weights[order])
+        ascending, ascending_labels = cells[order], labels[order]
+        blank = np.flatnonzero(np.isnan(cells))
         sizes = all_sizes - _sizes(slots[blank], weights[blank], len(all_sizes))
         medians = ascending[_middle_positions(order, slots, sizes)].mean(axis=1)
         medians[-1] = medians[sizes == 0] = np.nan
         groups = np.flatnonzero((kept == column).any(axis=1) & (sizes[:n_groups] > 0))
-        bands = percentile_bands(medians[matches[:, groups]])
+        bands, found = percentile_bands(medians[matches[:, groups]]), {}
         for group, band in zip(groups.tolist(), bands, strict=True):
             others = _median_without(ascending, np.flatnonzero(ascending_labels == group))
             effect = None if others is None else float(effects[group, column])
-            found[group, column] = Property(
-                features[column], float(medians[group]), band, others, effect
-            )
+            found[group] = Property(features[column], float(medians[group]), band, others, effect)
+        return found
+
+    is_unweighted, columns = (weights == 1).all(), np.unique(kept).tolist()
+    found = dict(zip(columns, side_by_side(describe, columns), strict=True))
     return [
-        [found[group, column] for column in row if (group, column) in found]
+        [found[column][group] for column in row if group in found[column]]
         for group, row in enumerate(kept.tolist())
     ]
 
 
-def _ascending_rows(column: Floats) -> Ints:
-    """Without the blanks, which sort last."""
-    return np.argsort(column)[: np.count_nonzero(column == column)].astype(np.int32)
+def _ranked(strip: Floats, weights: Ints, labels: Ints) -> tuple[list[Array], Floats]:
+    """Each column's rows in ascending order, without blanks, and its Cliff's delta by group."""
+    count, orders, deltas = int(labels.max()) + 2, [], []
+    for column in np.ascontiguousarray(strip.T):
+        order = np.argsort(column)[: np.count_nonzero(column == column)].astype(np.int32)
+        sizes, sums = _rank_sums(column, order, weights, labels, count)
+        orders.append(order)
+        deltas.append(sums / np.maximum(sizes * (sizes.sum() - sizes), 1))
+    return orders, np.array(deltas).T[1:]
 
 
+@kernel
+def _rank_sums(
+    column: Floats, order: Ints, weights: Ints, labels: Ints, count: int
+) -> tuple[Floats, Floats]:
+    """By label, noise first: the weight, and its sum of `centred_ranks`.
+
+    These are whole numbers, so the order of ties cannot show.
+    """
+    sizes, sums = np.zeros(count), np.zeros(count)
+    start, below = 0, 0
+    while start < len(order):
+        stop, tied = start, 0
+        while stop < len(order) and column[order[stop]] == column[order[start]]:
+            stop, tied = stop + 1, tied + weights[order[stop]]
+        for at in range(start, stop):
+            group, weight = labels[order[at]] - NOISE, weights[order[at]]
+            sizes[group] += weight
+            sums[group] += weight * (2 * below + tied)
+        start, below = stop, below + tied
+    for group in range(count):
+        sums[group] -= sizes[group] * below
+    return sizes, sums
+
+
+@kernel
 def _sizes(slots: Ints, weights: Ints, count: int) -> Ints:
     sizes = np.zeros(count, np.int64)
-    for labelling in slots.T:
-        sizes += np.bincount(labelling, weights, count).astype(np.int64)
+    for row in range(len(slots)):
+        for labelling in range(slots.shape[1]):
+            sizes[slots[row, labelling]] += weights[row]
     return sizes
 
 
@@ -91,24 +134,13 @@ def centred_ranks(ascending: Array, weights: Ints) -> Floats:
     return np.repeat(ranks, np.diff(starts, append=len(ascending)))
 
 
-def _cliffs_deltas(values: Floats, orders: Sequence[Ints], weights: Ints, labels: Ints) -> Floats:
-    """Groups x columns. The sums are of whole numbers, so the order of ties cannot show."""
-    count, deltas = int(labels.max()) + 2, []
-    for column, order in zip(values.T, orders, strict=True):
-        bins, counts = labels[order] - NOISE, weights[order]
-        sizes = np.bincount(bins, counts, count)
-        sums = np.bincount(bins, counts * centred_ranks(column[order], counts), count)
-        deltas.append(sums / np.maximum(sizes * (sizes.sum() - sizes), 1))
-    return np.array(deltas).T[1:]
-
-
-def _number_all_groups(labellings: Sequence[Ints]) -> tuple[Ints, Ints]:
+@kernel
+def _number_all_groups(labels: Ints, refit_labels: Ints, offsets: Ints, slots: Ints) -> None:
     """Rows x labellings, with one run of numbers for all groups; the last stands for no group."""
-    offsets = np.cumsum([0, *(max(int(labels.max()) + 1, 0) for labels in labellings)])
-    slots = np.empty((len(labellings), len(labellings[0])), np.int32)
-    for row, labels, offset in zip(slots, labellings, offsets, strict=False):
-        row[:] = np.where(labels >= 0, labels + offset, offsets[-1])
-    return np.ascontiguousarray(slots.T), offsets
+    for row in range(len(slots)):
+        for at in range(slots.shape[1]):
+            label = refit_labels[at - 1, row] if at else labels[row]
+            slots[row, at] = label + offsets[at] if label >= 0 else offsets[-1]
 
 
 def _middle_positions(order: Ints, slots: Ints, sizes: Ints) -> Ints:

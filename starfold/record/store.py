@@ -6,7 +6,7 @@ import re
 import shlex
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,7 @@ import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.errors import InputError
+from starfold.base.threads import in_background
 from starfold.record.levels import Branch
 from starfold.record.migrations import STEPS, migrated
 from starfold.record.profiles import LEAST_NAMED, OTHER
@@ -28,6 +29,8 @@ ARRAYS = "arrays.npz"
 LABELS = "labels.csv"
 REPORT = "report.html"
 JOURNAL = "unfinished.sqlite"
+
+Companions = Callable[[], Mapping[str, str]]  # makes the other files of a run, by name
 
 # NumPy pickles text of varying length, so such an array is stored as the bytes of a JSON list.
 _TEXT = ".json"
@@ -87,27 +90,28 @@ def _fits(arrays: Mapping[str, Array], record: Record) -> bool:
     return bool(sizes.tolist() == [group.size for group in record.groups])
 
 
-def write_run(run: Run, folder: str | Path, companions: Mapping[str, str] | None = None) -> None:
+def write_run(run: Run, folder: str | Path, companions: Companions = dict) -> None:
     """Write a run and its companion files into a folder that holds no file of a run."""
     folder = Path(folder)
     with writing_to(folder):
         if folder.exists():
             require_vacant(folder, {path.name for path in folder.iterdir()})
-            fill_folder(run, folder, companions or {})
+            fill_folder(run, folder, companions)
             return
         folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
             staged = Path(scratch, "run")
             staged.mkdir()
-            fill_folder(run, staged, companions or {})
+            fill_folder(run, staged, companions)
             staged.rename(folder)
 
 
-def fill_folder(run: Run, folder: Path, companions: Mapping[str, str]) -> None:
+def fill_folder(run: Run, folder: Path, companions: Companions) -> None:
     """The record comes last and in one step, so a folder that holds it is complete."""
     pending = f".{RECORD}.pending"
-    contents = {name: text.encode() for name, text in companions.items()}
-    contents[ARRAYS] = _encode_arrays(run.arrays, run.record.fingerprint)
+    encoded = in_background(lambda: _encode_arrays(run.arrays, run.record.fingerprint))
+    contents = {name: text.encode() for name, text in companions().items()}
+    contents[ARRAYS] = encoded()
     contents[pending] = msgspec.json.format(msgspec.json.encode(run.record), indent=1) + b"\n"
     for name, content in contents.items():
         with (folder / name).open("wb") as file:

@@ -99,6 +99,10 @@ def _search(record: Record, search: Search) -> str:
     else:
         rule = "as the most typical of those whose groups repeated best on subsets of the rows"
         rule += f"; the search was steered by each trial's {gap}" if has_gap else ""
+    fitted = "the whole table"
+    if record.metrics.get("search.extended"):
+        rows = counted(record.metrics["search.fitted_rows"] or 0, "random row")
+        fitted = f"{rows}, or else by a vote of its nearest neighbours among those"
     return (
         f"Rows were laid out by UMAP (McInnes et al. 2018; n_neighbors = {setting.n_neighbors}, "
         f"min_dist = {setting.min_dist:.3g}, repulsion_strength = {setting.repulsion_strength:g}, "
@@ -107,7 +111,7 @@ def _search(record: Record, search: Search) -> str:
         f"min_samples = {setting.min_samples}, {setting.selection_method} selection), as "
         f"implemented in the {config.engine} engine. These settings were chosen from "
         f"{counted(len(search.trials), 'trial')} of Optuna (Akiba et al. 2019), {rule}. "
-        "Each row was assigned by a vote of several fits of the whole table."
+        f"Each row was assigned by a vote of several fits of {fitted}."
         + " Groups were then joined or split where the test of their borders called for it."
         * bool(record.tree)
     )

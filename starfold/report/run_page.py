@@ -9,7 +9,7 @@ from starfold.record.figure_data import MOST_DRAWN
 from starfold.record.schema import Column, Run
 from starfold.record.store import slim
 from starfold.report import advice, descriptions, paper, verdict
-from starfold.report.environment import render
+from starfold.report.environment import environment, render
 from starfold.report.explorer import explorer_data
 from starfold.report.figures import run_figures
 from starfold.report.levels import borders_of, levels_of, most_listed
@@ -20,6 +20,13 @@ MOST_BYTES = 4_900_000
 LIMITS = {"detailed": 30, "columns": 100, "profiles": 12}
 _DESCRIBING = ("truth", "covariates")  # these sections come before the evidence
 _ROWS_GO_HERE = "<!--rows-->"  # users' text cannot forge it, since its "<" is escaped
+
+
+def load_templates() -> None:
+    """Compile them ahead of the page, for a caller that has other work to wait for."""
+    for name in environment().list_templates(filter_func=lambda name: name.startswith("run/")):
+        if name.endswith(".html"):
+            environment().get_template(name)
 
 
 def render_run(

@@ -105,6 +105,8 @@ def disclosures(record: Record) -> list[str]:
         "Each refit first moved the values by their measurement errors.": "refits.perturbed",
         f"Distinct rows were fitted once, and stand for {repeats} too.": "table.repeated_rows",
         f"Settings were scored on {sample('search.rows')}.": "search.sampled",
+        f"The fits laid out {sample('search.fitted_rows')}, and each other row followed its "
+        "nearest among them.": "search.extended",
         f"The calibration used {sample('calibration.rows')}.": "calibration.sampled",
         "Nearest neighbours were found by a seeded, approximate search.": "neighbours.approximate",
     }

@@ -90,6 +90,11 @@ def assemble(
     indexing = dispatcher.aside(lambda: _indices(points, table.row_of, labels, truth, seed))
     sizes = [np.bincount(level[level >= 0]).tolist() for level in arrays["levels"]]
     tree = [replace(each, size=sizes[each.level][each.group]) for each in evidence.levels.tree]
+    meaningful = None if table.scaling == "none" else table.features
+    treated = dispatcher.aside(lambda: treatments(table, scaler))
+    causes = dispatcher.aside(
+        lambda: find_causes(table.values, centres, evidence.labels, table.row_of, meaningful)
+    )
     groups = _groups(table, evidence, tree, points, scaler)
     filled = sample.values[restore] if np.isnan(table.values).any() else table.values
     arrays |= _figures(table, scaler.unwrapped(filled), evidence, config, seed)
@@ -97,7 +102,6 @@ def assemble(
     drawn = drawn_rows(arrays["levels"][-1], seed)
     arrays |= feature_arrays(table.values, table.features, table.row_of, drawn, [*telling])
     metrics |= indexing()
-    meaningful = None if table.scaling == "none" else table.features
 
     record = Record(
         verdict=_verdict(evidence),
@@ -106,8 +110,8 @@ def assemble(
         seed=seed,
         config=config,
         table=table.summary,
-        treatments=treatments(table, scaler),
-        causes=find_causes(table.values, centres, evidence.labels, table.row_of, meaningful),
+        treatments=treated(),
+        causes=causes(),
         method="search" if evidence.search else "estimator" if evidence.consensus else "labels",
         clusterer=clusterer,
         search=evidence.search,

@@ -70,20 +70,20 @@ def run_table(
         with threadpool_limits(1):  # the tasks already fill the cores
             dispatcher.prepare(lambda: sample.points)
             evidence = gather_evidence(sample, dispatcher, method or UmapHdbscan(), restore)
-    seconds["total"] = time.perf_counter() - started
-    repeatable = sampler is None and (method is None or table.audited is not None)
-    return assemble(
-        table,
-        sample,
-        restore,
-        evidence,
-        config,
-        seed,
-        clusterer=described,
-        provenance=provenance(command, config, budget.count_jobs(n_jobs), seconds),
-        fingerprint=budget.fingerprint(table, config, seed) if repeatable else "",
-        dispatcher=dispatcher,
-    )
+            seconds["total"] = time.perf_counter() - started
+            repeatable = sampler is None and (method is None or table.audited is not None)
+            return assemble(
+                table,
+                sample,
+                restore,
+                evidence,
+                config,
+                seed,
+                clusterer=described,
+                provenance=provenance(command, config, budget.count_jobs(n_jobs), seconds),
+                fingerprint=budget.fingerprint(table, config, seed) if repeatable else "",
+                dispatcher=dispatcher,
+            )
 
 
 def gather_evidence(
@@ -96,9 +96,12 @@ def gather_evidence(
     drawing = dispatcher.aside(lambda: FastEngine().layout(sample.geometry(), UmapSettings(), 0))
     levels = find_levels(sample, dispatcher, clustering)
     labels = levels.labels[levels.default]
-    refit_labels, failures = refits.refit(sample, dispatcher, clustering.fitter)
+    refit_labels, failures = refits.refit(sample, dispatcher, clustering)
     refit_labels = refits.joined_alike(refit_labels, clustering.labels, labels)
-    graded, labels = refits.grade(refit_labels[:, restore], labels[restore]), labels[restore]
+    graded, labels = (
+        refits.grade(refit_labels.take(restore, axis=1), labels[restore]),
+        labels[restore],
+    )
     checking = dispatcher.aside(
         lambda: (
             check_consensus(graded.labels, labels, clustering.cut, config, sample.seed)
@@ -119,7 +122,7 @@ def gather_evidence(
         method_metrics=clustering.metrics,
         refits=graded,
         refit_failures=failures,
-        perturbed=sample.errors is not None or sample.sampler is not None,
+        perturbed=sample.is_perturbed,
         approximate=not sample.geometry().neighbours.exact,
         consensus=checking(),
         calibration=tests,

@@ -26,6 +26,7 @@ Sampler = Callable[[Floats, np.random.Generator], Floats]
 N_SUBSETS = 3
 SUBSET_SHARE = 0.8
 MOST_NEIGHBOURS = 80
+CORE_HEADS = 8  # the smallest group that the search can see then has 50 rows in the core
 LONG_ROWS = 20_000  # beyond this, neighbourhoods shrink as a table grows
 
 
@@ -69,7 +70,7 @@ class Sample:
     in_own_units: Callable[[], Floats] | None = None  # for cells that lie on the axes
     space: Components | None = None  # of the wide table that these rows come from
     copies_columns: bool = False  # even of a wide table, for a method that reads `values`
-    is_copy: bool = False
+    short_lived: bool = False  # a copy or a new draw
     memo: _Memo = field(default_factory=_Memo, init=False)
 
     def __len__(self) -> int:
@@ -136,11 +137,16 @@ class Sample:
         """The rows that the search uses."""
         return self.first(self.config.sample_rows)
 
+    @property
+    def core(self) -> "Sample":
+        """The rows that the search's full fits and refits lay out."""
+        return self.first(CORE_HEADS * self.config.sample_rows)
+
     def first(self, rows: int) -> "Sample":
         """A random sample of at most so many rows."""
         if len(self) <= rows:
             return self
-        return self.memo.get(("first", rows), lambda: self.part(np.arange(rows)))
+        return self.memo.get(("first", rows), lambda: self.part(slice(rows)))
 
     def copy(self, copy: Copy | None) -> "Sample":
         """A structureless copy of the head, or with None the head itself."""
@@ -150,24 +156,35 @@ class Sample:
         placed = model.draw_distinct(self.generator("copy", *copy))
         if self._copies_components(copy.family):
             points = placed.astype(np.float32)
-            drawn = Sample(points, np.arange(len(points)), self.config, self.seed, is_copy=True)
+            drawn = Sample(points, np.arange(len(points)), self.config, self.seed, short_lived=True)
             plain = Scaler(np.zeros(points.shape[1]), np.ones(points.shape[1]), "euclidean")
             return replace(drawn, fitted=plain, in_own_units=points.copy)
-        return replace(self._holding(placed, partial(self.head._values_at, placed)), is_copy=True)
+        return replace(
+            self._holding(placed, partial(self.head._values_at, placed)), short_lived=True
+        )
+
+    @property
+    def is_perturbed(self) -> bool:
+        return self.errors is not None or self.sampler is not None
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether every new draw would be as good as this one."""
+        if self.in_own_units:
+            return True
+        return not (self.is_perturbed or len(self._first_draw()[1].rows) or self.scaler.is_noisy)
 
     def redrawn(self, index: int) -> "Sample":
         """The rows as they could also have been; the sample itself if it is as good as exact."""
-        if self.in_own_units:
+        if self.is_exact:
             return self
         cells, blanks = self._remeasured(self.generator("errors", index)), self._first_draw()[1]
-        if cells is self.cells and not len(blanks.rows) and not self.scaler.is_noisy:
-            return self
         placed = self.scaler.place(cells, seeds.derive(self.seed, "ties", index))
         seed = seeds.derive(self.seed, "blanks", index)
         blanks.draw(placed, seed)
-        return self._holding(placed, partial(blanks.filled, cells, seed))
+        return replace(self._holding(placed, partial(blanks.filled, cells, seed)), short_lived=True)
 
-    def part(self, rows: Ints) -> "Sample":
+    def part(self, rows: Ints | slice) -> "Sample":
         """Some rows, where they lie in the whole."""
         return self._holding(self.placed[rows], partial(self._values_of, rows))
 
@@ -186,11 +203,13 @@ class Sample:
         """The most that a fit of all the rows may ask for."""
         if len(self) <= self.config.sample_rows:
             return MOST_NEIGHBOURS
+        if len(self) > CORE_HEADS * self.config.sample_rows:
+            return NEIGHBOURS
         return int(np.clip(MOST_NEIGHBOURS * LONG_ROWS // len(self), NEIGHBOURS, MOST_NEIGHBOURS))
 
     def geometry(self, n_neighbors: int | None = None) -> Geometry:
-        """A table has one graph for all its uses. A copy's is no deeper than is asked."""
-        least = NEIGHBOURS if n_neighbors and self.is_copy else self.most_neighbours
+        """A table has one graph for all its uses. A short-lived one's is as deep as asked."""
+        least = NEIGHBOURS if n_neighbors and self.short_lived else self.most_neighbours
         depth = max(n_neighbors or 0, least)
         return self.memo.get(
             ("geometry", depth), lambda: Geometry.of(self.points, depth, SUBSET_SHARE, self.seed)
@@ -199,7 +218,9 @@ class Sample:
     def draw(self, *names: str | int) -> Ints:
         """The rows of one random subset."""
         order = self.generator("subset", *names).permutation(len(self))
-        return np.sort(order[: round(SUBSET_SHARE * len(self))])
+        drawn = np.ones(len(self), bool)
+        drawn[order[round(SUBSET_SHARE * len(self)) :]] = False
+        return np.flatnonzero(drawn)
 
     def subsets(self, stage: str, n_neighbors: int) -> list[Subset]:
         """The subsets that a score compares."""
@@ -235,7 +256,7 @@ class Sample:
             return self.cells + self.errors * rng.standard_normal(self.cells.shape).round(4)
         return self.cells
 
-    def _values_of(self, rows: Ints) -> Floats:
+    def _values_of(self, rows: Ints | slice) -> Floats:
         return self.values[rows]
 
     def _values_at(self, placed: Floats) -> Floats:
@@ -255,6 +276,7 @@ class Sample:
             fitted=self.scaler,
             in_own_units=in_own_units,
             space=self.components,
+            short_lived=self.short_lived,
             copies_columns=self.copies_columns,
         )
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.errors import InputError, listed
+from starfold.base.threads import side_by_side
 from starfold.record.schema import TableSummary
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.checks import (
@@ -198,7 +199,8 @@ def _distinct_rows(features: list[RawColumn], used: Array) -> tuple[Floats, Ints
 def _gathered(features: list[RawColumn], rows: Ints) -> Floats:
     """Rows x columns, with NaN for whatever is not finite, and no -0.0."""
     values = np.empty((len(rows), len(features)))
-    for start in range(0, len(features), _COLUMNS_AT_ONCE):
+
+    def gather(start: int) -> None:
         columns = features[start : start + _COLUMNS_AT_ONCE]
         block = np.empty((len(columns), len(rows)))
         for cells, column in zip(block, columns, strict=True):
@@ -206,6 +208,8 @@ def _gathered(features: list[RawColumn], rows: Ints) -> Floats:
             if column.finite.size < column.numbers.size:
                 cells[~np.isfinite(cells)] = np.nan
         values[:, start : start + len(columns)] = block.T
+
+    list(side_by_side(gather, range(0, len(features), _COLUMNS_AT_ONCE)))
     return values
 
 

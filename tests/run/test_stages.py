@@ -61,7 +61,8 @@ def test_a_copy_put_in_the_tables_place_gets_the_statistic_that_it_had_as_a_copy
         monkeypatch.setattr(Sample, "named", lambda sample, *_: sample)  # common seeds
         sample = Sample(table[rows], np.arange(120), config, 0)
         with Dispatcher(2) as dispatcher:
-            (test,) = calibrate(sample, dispatcher, UmapHdbscan().tune(sample, dispatcher))
+            found = UmapHdbscan().tune(sample, dispatcher)
+            (test,) = calibrate(sample, dispatcher, found, found.labels)
         return [test.statistic, *test.copy_statistics]
 
     first, second, *rest = statistics(*tables)
@@ -200,7 +201,7 @@ def test_a_sampled_search_scales_its_sizes_and_labels_every_row():
     evidence = run(values, sample_rows=300)
     chosen = next(each for each in evidence.record.search.candidates if each.chosen)
     assert evidence.record.search.setting.min_cluster_size == round(
-        chosen.setting.min_cluster_size * 12.5
+        chosen.setting.min_cluster_size * 10
     )
     assert (evidence.metrics["search.rows"], evidence.metrics["search.sampled"]) == (300, 1)
     assert adjusted_rand(evidence.labels + 1, planted) > 0.99

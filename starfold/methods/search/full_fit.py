@@ -12,6 +12,7 @@ from starfold.indices.external import adjusted_rand
 from starfold.methods.search.choice import Finalist
 from starfold.methods.search.space import Sweep, scaled
 from starfold.record.findings import Setting
+from starfold.samples.extend import extended, extended_strengths
 from starfold.samples.sample import SUBSET_SHARE, Sample
 
 STAGE = "full fit"
@@ -21,19 +22,19 @@ LEAST_VOTES = 2
 
 class FullFit(NamedTuple):
     chosen: Finalist
-    setting: Setting  # the chosen one, with its sizes scaled to all rows
+    setting: Setting  # the chosen one, with its sizes scaled to the core
     labels: Ints
     strengths: Floats
 
 
 def full_fit(sample: Sample, dispatcher: Dispatcher, finalists: list[Finalist]) -> FullFit:
-    """The finalists take turns to fit all rows. The fit most like the rest names the groups and
+    """The finalists take turns to fit the core. The fit most like the rest names the groups and
     the setting, and all the fits vote on each row."""
-    head = len(sample.head)
+    head, core = len(sample.head), sample.core
     turns = list(islice(cycle(finalists), N_FITS))
-    factor = len(sample) / head / SUBSET_SHARE
-    settings = [scaled(each.candidate().setting, factor, sample) for each in turns]
-    dispatcher.prepare(sample.geometry)
+    factor = len(core) / head / SUBSET_SHARE
+    settings = [scaled(each.candidate().setting, factor, core) for each in turns]
+    dispatcher.prepare(core.geometry)
     fits = dispatcher.map(STAGE, _fit, [*enumerate(map(Sweep.of, settings))], sample)
     found = np.array([fit["labels"] for fit in fits])
     typical = most_typical(
@@ -41,7 +42,9 @@ def full_fit(sample: Sample, dispatcher: Dispatcher, finalists: list[Finalist]) 
     )
     labels, votes = vote(found, found[typical])
     strengths = np.array([fit["strengths"] for fit in fits]) * ((votes == labels) & (labels >= 0))
-    return FullFit(turns[typical], settings[typical], labels, strengths.mean(0, np.float64))
+    labels = extended(sample, labels)
+    strengths = extended_strengths(sample, labels, strengths.mean(0, np.float64))
+    return FullFit(turns[typical], settings[typical], labels, strengths)
 
 
 def most_typical(partitions: list[Ints]) -> int:
@@ -78,6 +81,6 @@ def _plurality(votes: Ints) -> Ints:
 def _fit(sample: Sample, task: tuple[int, Sweep]) -> Outcome:
     index, sweep = task
     engine = ENGINES[sample.config.engine]()
-    layout = engine.layout(sample.geometry(), sweep.umap, sample.fit_seed(STAGE, index))
+    layout = engine.layout(sample.core.geometry(), sweep.umap, sample.fit_seed(STAGE, index))
     labels, strengths = engine.strengths(layout, sweep.min_samples, sweep.cuts[0])
     return {"labels": labels, "strengths": strengths}

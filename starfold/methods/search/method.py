@@ -16,23 +16,28 @@ from starfold.samples.sample import Sample
 
 class UmapHdbscan:
     def tune(self, sample: Sample, dispatcher: Dispatcher) -> Clustering:
-        config, head = sample.config, len(sample.head)
+        config, head, core = sample.config, len(sample.head), sample.core
         trials = search(sample, dispatcher, config.n_trials)
         rescored, finalists = shortlist(sample, dispatcher, trials)
         chosen, setting, labels, strengths = full_fit(sample, dispatcher, finalists)
         candidates = [each.candidate(each is chosen) for each in rescored]
         found = Search([each.trial for each in trials], candidates, setting)
         replay = Replay(_largest_gap(trials[: replayed_trials(config)]), _search_again)
+        extent = named("search", fitted_rows=len(core), extended=core is not sample)
         return Clustering(
             largest_first(sample.shared(labels), sample.weights),
-            space.Sweep.of(space.scaled(chosen.candidate().setting, len(sample) / head, sample)),
+            space.Sweep.of(space.scaled(chosen.candidate().setting, len(core) / head, core)),
+            fitted_rows=len(core),
             revisable=config.target_group_size is None and config.choice == "typical",
             panel=space.panel,
             replay=None if config.null_procedure == "panel" else replay,
             strengths=strengths,
-            cut=(setting.min_cluster_size, setting.selection_method),
+            cut=(
+                round(setting.min_cluster_size * len(sample) / len(core)),
+                setting.selection_method,
+            ),
             search=found,
-            metrics=chosen.fresh.metrics(chosen.cut, sample) | _metrics(found, config),
+            metrics=chosen.fresh.metrics(chosen.cut, sample) | _metrics(found, config) | extent,
         )
 
 

@@ -1,0 +1,39 @@
+"""Local threads for the work between a run's tasks. Their number changes no result."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Piece = TypeVar("Piece")
+Value = TypeVar("Value")
+
+_spare_threads = ContextVar("spare_threads", default=1)  # a task's own thread has none to spare
+
+
+@contextmanager
+def spare_threads(count: int) -> Iterator[None]:
+    """Let `side_by_side` use so many threads, when this thread calls it."""
+    token = _spare_threads.set(count)
+    try:
+        yield
+    finally:
+        _spare_threads.reset(token)
+
+
+def side_by_side(function: Callable[[Piece], Value], pieces: Sequence[Piece]) -> Iterator[Value]:
+    """`map`, in the spare threads."""
+    if (count := min(_spare_threads.get(), len(pieces))) <= 1:
+        yield from map(function, pieces)
+        return
+    pool = ThreadPoolExecutor(count, "starfold")
+    try:
+        yield from pool.map(function, pieces)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def in_background(work: Callable[[], Value]) -> Callable[[], Value]:
+    """Start `work`, and give the function that waits for it."""
+    return ThreadPoolExecutor(1, "starfold").submit(work).result
