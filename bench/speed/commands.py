@@ -7,49 +7,65 @@ import tomlkit
 from .inputs import SETTINGS, SHAPES, table, write_table
 from .measuring import command_cost
 
-_RUN = "run table.parquet --truth planted --config config.toml"
+_TABLE = "table.parquet --config config.toml"
+_RUN = f"run {_TABLE} --truth planted"
 # In order: the later ones read what the earlier ones wrote.
-COMMANDS = {
+ON_EACH_TABLE = {
+    "run --dry-run": f"{_RUN} --dry-run",
+    "run": f"{_RUN} --out tested",
+    "audit": f"audit {_TABLE} --labels planted --out audited",
+    "figures": "figures tested",
+}
+ON_A_SMALL_ONE = {
     "--help": "--help",
     "datasets": "datasets",
-    "run --dry-run": f"{_RUN} --dry-run",
     "run --no-calibration": f"{_RUN} --no-calibration --out untested",
-    "run": f"{_RUN} --out tested",
     "compare": "compare untested tested",
-    "bench": "bench --accept",
+    "bench CASE": "bench blobs --accept",
+    "bench BENCHMARK": "bench race --accept",
     "check": "check",
     "tolerances": "tolerances blobs --seeds 2",
     "report": "report",
+    "init": "init",
+}
+CASES = {
+    f"{name}, {shape}": (line, shape) for shape in SHAPES for name, line in ON_EACH_TABLE.items()
+}
+CASES |= {name: (line, "small") for name, line in ON_A_SMALL_ONE.items()}
+SUITE = {
+    "cases": {
+        "blobs": {"table": "table.parquet", "options": {"truth": "planted"}, "config": SETTINGS}
+    },
+    "methods": {
+        "ours": {"config": SETTINGS},
+        "kmeans": {"estimator": "sklearn.cluster:KMeans", "told_k": "n_clusters"},
+    },
+    "benchmarks": {"race": {"tables": ["blobs"], "methods": ["ours", "kmeans"]}},
 }
 
 
 def write_repository(folder, shape):
     (folder / "bench").mkdir(parents=True)
     write_table(folder / "table.parquet", *table(shape))
-    case = {"table": "table.parquet", "options": {"truth": "planted"}, "config": SETTINGS}
-    (folder / "bench/suite.toml").write_text(tomlkit.dumps({"cases": {"blobs": case}}))
+    (folder / "bench/suite.toml").write_text(tomlkit.dumps(SUITE))
     (folder / "config.toml").write_text(tomlkit.dumps(SETTINGS))
 
 
 class Commands:
-    params = (list(COMMANDS), SHAPES)
-    param_names = ("command", "table")
+    params = (list(CASES),)
+    param_names = ("command",)
 
     def setup_cache(self):
-        costs = {}
         for shape in SHAPES:
             write_repository(Path(shape), shape)
-            if not costs:  # compiles the kernels
-                command_cost(*_RUN.split(), folder=shape)
-            for name, line in COMMANDS.items():
-                costs[name, shape] = command_cost(*line.split(), folder=shape)
-        return costs
+        command_cost(*_RUN.split(), folder="small")  # compiles the kernels
+        return {name: command_cost(*line.split(), folder=at) for name, (line, at) in CASES.items()}
 
-    def track_time(self, costs, command, shape):
-        return costs[command, shape].seconds
+    def track_time(self, costs, command):
+        return costs[command].seconds
 
-    def track_peak_memory(self, costs, command, shape):
-        return costs[command, shape].peak_bytes
+    def track_peak_memory(self, costs, command):
+        return costs[command].peak_bytes
 
     track_time.unit = "seconds"
     track_peak_memory.unit = "bytes"

@@ -5,7 +5,7 @@ from starfold.engine.geometry import Geometry
 from starfold.methods.search.space import DEFAULT, Sweep
 from starfold.samples.scaling import Scaler
 
-from .inputs import SHAPES, table
+from .inputs import shapes, table
 from .measuring import Call
 
 
@@ -23,12 +23,15 @@ class Graph(Call):
 class Fit(Call):
     """UMAP and HDBSCAN at the libraries' default settings, the graph given."""
 
-    params = (list(ENGINES), SHAPES)
-    param_names = ("engine", "table")
+    engine = "fast"
 
-    def prepare(self, name, shape):
-        engine, cloud = ENGINES[name](), Geometry.of(points(shape), DEFAULT.n_neighbors)
-        probe = Sweep.of(DEFAULT)
+    def prepare(self, shape):
+        engine, geometry = ENGINES[self.engine](), Geometry.of(points(shape), DEFAULT.n_neighbors)
+        sweep = Sweep.of(DEFAULT)
         return lambda: engine.cuts(
-            engine.layout(cloud, probe.umap, 0), probe.min_samples, probe.cuts
+            engine.layout(geometry, sweep.umap, 0), sweep.min_samples, sweep.cuts
         )
+
+
+class ReferenceFit(Fit):
+    engine, params, peakmem_call = "umap-learn", (shapes(),), None

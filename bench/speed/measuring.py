@@ -45,14 +45,14 @@ class Call(ABC):
     params = (SHAPES,)
     param_names = ("table",)
     number, rounds, warmup_time = 1, 1, 0
-    repeat = (1, 5, 10.0)  # up to five times, for about ten seconds
+    repeat = (1, 5, 1.0)  # up to five times, for about a second
 
     @abstractmethod
     def prepare(self, *choices):
         """The call to measure, for one choice from each of `params`."""
 
     def setup(self, *choices):
-        if not QUICK:
+        if not (QUICK or hasattr(self, "call")):
             self.prepare(*choices[:-1], "small")()  # loads or compiles the kernels
         self.call = self.prepare(*choices)
 

@@ -1,20 +1,24 @@
-"""Each Python entry point. `starfold.evaluate` is in partition.py."""
+"""Each Python entry point. commands.py has the larger tables, and partition.py `evaluate`."""
 
 import tempfile
 
 import starfold
 
-from .inputs import CONFIG, SHAPES, table
+from .inputs import CONFIG, shapes, table
 from .measuring import Call
 
 
 class Recover(Call):
+    params = (shapes(),)
+
     def prepare(self, shape):
         values, _ = table(shape)
         return lambda: starfold.recover(values, CONFIG)
 
 
 class Validate(Call):
+    params = (shapes("wide"),)
+
     def prepare(self, shape):
         from sklearn.cluster import KMeans
 
@@ -22,27 +26,36 @@ class Validate(Call):
         return lambda: starfold.validate(values, KMeans(truth.max() + 1), CONFIG)
 
 
+class Audit(Call):
+    params = (shapes(),)
+
+    def prepare(self, shape):
+        values, truth = table(shape)
+        return lambda: starfold.audit(values, truth, CONFIG)
+
+
 class Estimator(Call):
+    params, peakmem_call = (shapes(),), None
+
     def prepare(self, shape):
         values, _ = table(shape)
         return lambda: starfold.Starfold(CONFIG).fit_predict(values)
 
 
 class StructurelessCopy(Call):
-    params = (["unimodal_copula", "gaussian_copula", "independent_marginals"], SHAPES)
-    param_names = ("family", "table")
+    params = (shapes("large", "wide"),)
 
-    def prepare(self, family, shape):
+    def prepare(self, shape):
         values, _ = table(shape)
-        return lambda: starfold.structureless_copy(values, family)
+        return lambda: starfold.structureless_copy(values, "unimodal_copula")
 
 
 class OnAResult(Call):
-    params = (["load", "save", "predict", "co_association"], SHAPES)
+    params = (["load", "save", "predict", "co_association"], shapes("large"))
     param_names = ("call", "table")
 
     def setup_cache(self):
-        for shape in SHAPES:  # asv runs the benchmarks in this same temporary folder
+        for shape in shapes("large"):  # asv runs the benchmarks in this same temporary folder
             starfold.recover(table(shape)[0], CONFIG).save(shape)
 
     def prepare(self, call, shape):

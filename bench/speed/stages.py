@@ -3,15 +3,16 @@
 import tracemalloc
 from collections import Counter
 
-from starfold.evidence import calibration, refits
+from starfold.evidence import calibration, refits, splits
 from starfold.methods import scoring
 from starfold.methods.search import full_fit, trials
 from starfold.run.pipeline import run_table
 from starfold.tables.load import table_from_memory
 
-from .inputs import CONFIG, SHAPES, table
+from .inputs import CONFIG, shapes, table
 
-STAGES = [module.STAGE for module in (trials, scoring, full_fit, refits, calibration)]
+SHAPES = shapes("large", "wide")
+STAGES = [module.STAGE for module in (trials, scoring, full_fit, splits, refits, calibration)]
 
 
 def peak_allocations(loaded):

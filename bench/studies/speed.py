@@ -1,4 +1,4 @@
-"""Time starfold beside the same method on stock umap-learn and hdbscan, or on large tables.
+"""Time starfold beside the same method on stock umap-learn and hdbscan, or beside one plain fit.
 
 Run it from the repository's root, on an idle machine: python -m bench.studies.speed [--large]
 """
@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 import joblib
 import numpy as np
 
-from bench.speed.inputs import blobs, write_table
+from bench.speed.inputs import touching, with_rare_group, write_table
 from bench.speed.measuring import Cost, command_cost
 from starfold.base.config import Config
 from starfold.record.provenance import versions
-from starfold.record.store import read_record
+from starfold.record.store import read_run
 from starfold.record.study import Study, StudyTable, write_study
 from starfold.tables.load import load_table
 
@@ -31,19 +31,27 @@ MACHINE = f"{CORES} cores of a {platform.system()} {platform.machine()} machine"
 PUBLISHED_FITS = {"digits": 314, "apogee": 334}
 CALIBRATION_FITS = 1938
 N_SETTINGS = 16
-LARGE_ROWS = (100_000, 1_000_000)
+# Rows, columns, groups, and the directions in which the groups lie.
+KINDS = {
+    "wide": (30_000, 768, 30, 32),
+    "middling": (80_000, 50, 20, 20),
+    "long": (200_000, 6, 10, 6),
+}
+MILLION, RARE_ROWS = 1_000_000, 300
 
 
-def run_cost(*words, repeats=1, **environment):
-    """The median time and highest peak of `starfold run`, and its last record."""
+def run_cost(*words, repeats=1, command="run", **environment):
+    """The median time and highest peak of a command, and its last run."""
     costs = []
     for _ in range(repeats):
         with TemporaryDirectory() as folder:
-            costs.append(command_cost("run", *words, "--out", "run", folder=folder, **environment))
-            record = read_record(Path(folder, "run"))
+            costs.append(
+                command_cost(command, *words, "--out", "run", folder=folder, **environment)
+            )
+            run = read_run(Path(folder, "run"))
     seconds, peaks = zip(*costs, strict=True)
-    print(f"starfold run {' '.join(map(str, words))}: {statistics.median(seconds):.1f} s")
-    return Cost(statistics.median(seconds), max(peaks)), record
+    print(f"starfold {command} {' '.join(map(str, words))}: {statistics.median(seconds):.1f} s")
+    return Cost(statistics.median(seconds), max(peaks)), run
 
 
 def published_settings(rows):
@@ -64,7 +72,7 @@ def published_settings(rows):
         yield layout, {"min_cluster_size": least, "min_samples": core}
 
 
-def stock_fit_seconds(values):
+def stock_fit_seconds(values, tries):
     """The mean CPU time of a single-threaded fit on 80% of the rows."""
     import numba
     from hdbscan import HDBSCAN
@@ -87,16 +95,17 @@ def stock_fit_seconds(values):
 
     numba.set_num_threads(1)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        # The quicker of two fits leaves out any compiling.
         return statistics.mean(
-            min(seconds(*setting), seconds(*setting)) for setting in published_settings(len(values))
+            min(seconds(*setting) for _ in range(tries))
+            for setting in published_settings(len(values))
         )
 
 
 def speed_study(repeats):
     headline, rows, costs = {}, [], {}
     for name, search_fits in PUBLISHED_FITS.items():
-        per_fit = stock_fit_seconds(load_table(name).values)
+        # On the first table, the quicker of two fits leaves out all compiling.
+        per_fit = stock_fit_seconds(load_table(name).values, tries=1 if rows else 2)
         for key, flags, fits in [
             (name, [], search_fits + CALIBRATION_FITS),
             (f"{name}_no_calibration", ["--no-calibration"], search_fits),
@@ -109,7 +118,7 @@ def speed_study(repeats):
                 [name, calibration, fits, per_fit, stock, seconds, stock / seconds, mb(peak)]
             )
 
-    one, two = (run_cost("apogee", "--jobs", jobs, repeats=repeats)[0].seconds for jobs in (1, 2))
+    one, two = (run_cost("apogee", "--jobs", jobs)[0].seconds for jobs in (1, 2))
     with TemporaryDirectory() as empty:
         first = run_cost("digits", NUMBA_CACHE_DIR=empty)[0].seconds
     later = costs["digits"].seconds
@@ -145,33 +154,97 @@ def speed_study(repeats):
     )
 
 
-def scale_study(repeats):
-    apogee = run_cost("apogee", repeats=repeats)[0].seconds
-    headline, rows = {}, []
-    for count in LARGE_ROWS:
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "blobs.parquet")
-            write_table(path, *blobs(count, 8, 8))
-            (seconds, peak), record = run_cost(path, "--truth", "planted")
+def plain_fit(values):
+    """What a user would run instead: its wall time on all cores, and its labels."""
+    from hdbscan import HDBSCAN
+    from umap import UMAP
+
+    started = time.perf_counter()
+    with warnings.catch_warnings(action="ignore"):
+        layout = UMAP(min_dist=0.0).fit_transform(values)
+        labels = HDBSCAN(max(10, len(values) // 1000), 10).fit_predict(layout)
+    return time.perf_counter() - started, labels
+
+
+def on_table(values, truth, *commands):
+    """For each command, its cost and its run, from a Parquet file."""
+    with TemporaryDirectory() as folder:
+        write_table(path := Path(folder, "table.parquet"), values, truth)
+        flags = {"run": "--truth", "audit": "--labels"}
+        return [run_cost(path, flags[name], "planted", command=name) for name in commands]
+
+
+def beside_one_fit(headline):
+    from sklearn.metrics import adjusted_rand_score
+
+    rows = []
+    for name, shape in KINDS.items():
+        values, truth = touching(*shape)
+        (ours, run), (audit, _) = on_table(values, truth, "run", "audit")
+        if not rows:  # compiles umap-learn, whose path changes at 4,096 rows
+            plain_fit(values[:5000])
+        theirs, labels = plain_fit(values)
         figures = {
-            "seconds": seconds,
-            "times_apogee": seconds / apogee,
-            "peak_mb": mb(peak),
-            "groups": len(record.groups),
-            "recovery": record.metrics["truth.recovery"],
+            "one_fit_seconds": theirs,
+            "seconds": ours.seconds,
+            "ratio": theirs / ours.seconds,
+            "one_fit_ari": adjusted_rand_score(truth, labels),
+            "ari": adjusted_rand_score(truth, run.arrays["labels"]),
+            "peak_mb": mb(ours.peak_bytes),
+            "audit_seconds": audit.seconds,
+            "audit_share": audit.seconds / ours.seconds,
         }
-        headline |= {f"rows_{count}_{name}": value for name, value in figures.items()}
-        rows.append([count, *figures.values()])
-    columns = ["Rows", "Time (s)", "Times that of apogee", "Peak memory (MB)", "Groups", "Recovery"]
+        headline |= {f"{name}_{key}": value for key, value in figures.items()}
+        rows.append([name, *shape[:3], *figures.values()])
+    ratios = [headline[f"{name}_ratio"] for name in KINDS]
+    headline |= {"least_ratio": min(ratios), "most_ratio": max(ratios)}
+    columns = ["Table", "Rows", "Columns", "Groups", "One fit (s)", "starfold (s)", "Ratio"]
+    columns += ["ARI of one fit", "ARI of starfold", "Peak memory (MB)", "Audit (s)", "Audit / run"]
+    return StudyTable("Beside one plain fit", columns, rows)
+
+
+def rare_group(headline, repeats):
+    apogee = run_cost("apogee", repeats=repeats)[0].seconds
+    values, truth = with_rare_group(MILLION, RARE_ROWS)
+    (((seconds, peak), run),) = on_table(values, truth, "run")
+    rare = truth == truth.max()
+    overlaps = [
+        (rare & inside).sum() / (rare | inside).sum()
+        for each in run.record.tree
+        if each.status == "distinct"
+        for inside in [run.arrays["levels"][each.level] == each.group]
+    ]
+    figures = {
+        "seconds": seconds,
+        "times_apogee": seconds / apogee,
+        "peak_mb": mb(peak),
+        "recovery": run.record.metrics["truth.recovery"],
+        "rare_jaccard": float(max(overlaps, default=0)),
+    }
+    headline |= {f"rows_{MILLION}_{name}": value for name, value in figures.items()}
+    columns = ["Time (s)", "Times that of apogee", "Peak memory (MB)", "Recovery", "Rare Jaccard"]
+    return StudyTable("A rare group in a million rows", columns, [[*figures.values()]])
+
+
+def scale_study(repeats):
+    headline = {}
+    tables = [beside_one_fit(headline), rare_group(headline, repeats)]
     return Study(
         title="Large tables",
         method=f"One `starfold run` at its defaults on {MACHINE}, from a Parquet file to the "
-        "report. Each table has eight columns and eight unit Gaussians that hold from 2% to 23% of "
-        "the rows, with centres drawn from a Gaussian ten times as wide.",
+        "report, with start-up included and the kernels already compiled. `starfold audit` is "
+        "given the planted labels. The plain fit is umap-learn's `UMAP(min_dist=0)`, unseeded so "
+        "that it uses every core, then hdbscan with `min_samples` of 10 and groups of a thousandth "
+        "of the rows. It is timed warm, and pays nothing for imports, compiling or reading.\n\n"
+        "The groups are Gaussians of unequal size and shape, about 14 sigma apart. In the two "
+        "wider tables they lie in 32 and 20 directions, turned into all the columns and blurred."
+        f"\n\nThe million rows hold eight unit Gaussians in eight columns, and {RARE_ROWS} rows "
+        "that are a fifth as wide and lie 12 sigma from the largest. Rare Jaccard is the best "
+        "overlap of those rows with a distinct group of any level.",
         command=f"{COMMAND} --large",
-        tables=[StudyTable("Planted groups", columns, rows)],
+        tables=tables,
         headline=headline,
-        versions=versions(Config()),
+        versions=versions(Config(engine="umap-learn")),
     )
 
 

@@ -4,8 +4,9 @@ import joblib
 import numpy as np
 import pytest
 
-from starfold import Config, plan
+from starfold import Config
 from starfold.base.errors import InputError
+from starfold.run import budget
 from starfold.run.cost import estimate_cost
 from starfold.tables.load import table_from_memory
 
@@ -16,7 +17,9 @@ TABLE = table_from_memory(np.random.default_rng(0).normal(size=SHAPE))
 @pytest.fixture
 def room_for(monkeypatch):
     def limit(jobs):
-        monkeypatch.setattr(plan, "memory_limit", lambda: estimate_cost(*SHAPE, Config(), jobs)[1])
+        monkeypatch.setattr(
+            budget, "memory_limit", lambda: estimate_cost(*SHAPE, Config(), jobs)[1]
+        )
 
     return limit
 
@@ -27,13 +30,13 @@ def room_for(monkeypatch):
 def test_all_cores_means_as_many_as_fit(room_for, monkeypatch, room, asked, given):
     monkeypatch.setattr(joblib, "effective_n_jobs", lambda jobs: 8 if jobs < 0 else jobs)
     room_for(room)
-    assert plan.affordable_jobs(TABLE, Config(), asked) == given
+    assert budget.affordable_jobs(TABLE, Config(), asked) == given
 
 
 def test_a_cluster_s_jobs_are_not_held_against_this_machine(room_for, dask_cluster):
     room_for(1)
     with pytest.raises(InputError, match="use fewer jobs"):
-        plan.affordable_cost(TABLE, Config(), 2)
+        budget.affordable_cost(TABLE, Config(), 2)
     with dask_cluster.get_client() as client, joblib.parallel_config(backend="dask"):
         client.wait_for_workers(2)
-        assert plan.affordable_cost(TABLE, Config(), -1)[1] == plan.memory_limit()
+        assert budget.affordable_cost(TABLE, Config(), -1)[1] == budget.memory_limit()
