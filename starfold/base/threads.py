@@ -6,9 +6,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+import numpy as np
+
+from starfold.base.arrays import Array
+
 Piece = TypeVar("Piece")
 Value = TypeVar("Value")
 
+_BLOCK_CELLS = 1 << 19
 _spare_threads = ContextVar("spare_threads", default=1)  # a task's own thread has none to spare
 
 
@@ -32,6 +37,22 @@ def side_by_side(function: Callable[[Piece], Value], pieces: Sequence[Piece]) ->
         yield from pool.map(function, pieces)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def by_rows(function: Callable[[slice], Array], shape: tuple[int, ...]) -> Array:
+    """`function(all rows)` for a table of this shape, from blocks that stay in the cache."""
+    step = max(_BLOCK_CELLS // shape[1], 16)
+    first = function(slice(0, step))
+    if shape[0] <= step:
+        return first
+    result = np.empty((shape[0], *first.shape[1:]), first.dtype)
+    result[:step] = first
+
+    def fill(start: int) -> None:
+        result[start : start + step] = function(slice(start, start + step))
+
+    list(side_by_side(fill, range(step, shape[0], step)))
+    return result
 
 
 def in_background(work: Callable[[], Value]) -> Callable[[], Value]:

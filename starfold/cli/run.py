@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from starfold.base.errors import InputError
-from starfold.base.threads import in_background, spare_threads
 from starfold.cli import table_options as table_flags
 from starfold.cli.progress import duration, showing_progress
 from starfold.tables.options import TableOptions
@@ -79,6 +78,7 @@ def execute(
     name: str, given: dict[str, Any], amend: Callable[["Table"], "Table"] = lambda table: table
 ) -> None:
     """What `run` and `audit` share. `given` holds the command's parameters."""
+    from starfold.base.threads import spare_threads
     from starfold.tables.load import load_table
 
     source, seed, jobs, config = (given[key] for key in ("source", "seed", "jobs", "config"))
@@ -116,6 +116,7 @@ def _run_into(
     command: str,
 ) -> None:
     from starfold.api.result import Result
+    from starfold.base.threads import in_background
     from starfold.base.workers import use_scheduler
     from starfold.record.provenance import versions
     from starfold.record.store import LABELS, REPORT, fill_folder, read_run, writing_to

@@ -8,7 +8,7 @@ import numpy as np
 from starfold.base import portable
 from starfold.base.arrays import Array, Floats
 from starfold.base.compiling import kernel
-from starfold.base.threads import side_by_side
+from starfold.base.threads import by_rows, side_by_side
 from starfold.engine.lanes import WIDTH, load, spread, store
 
 START_DIMENSIONS = 10
@@ -58,8 +58,12 @@ class Components(NamedTuple):
         """Rows x components. No row's place depends on another row."""
         count = len(self.axes)
         lanes = np.ascontiguousarray(np.pad(self.axes, ((0, -count % WIDTH), (0, 0))).T)
-        projected = _project(np.ascontiguousarray(points, np.float32), self.centre, lanes)
-        return np.ascontiguousarray(projected[:, :count])
+
+        def block(rows: slice) -> Floats:
+            projected = _project(np.ascontiguousarray(points[rows], np.float32), self.centre, lanes)
+            return np.ascontiguousarray(projected[:, :count])
+
+        return by_rows(block, points.shape)
 
     def restore(self, projected: Floats) -> Floats:
         """Back in the columns, without what the components leave out."""

@@ -55,8 +55,8 @@ def assemble(
     dispatcher: Dispatcher,
 ) -> Run:
     evidence = replace(evidence, map=without_voids(evidence.map))
-    scaler, centres = sample.scaler, sample.centres[restore]
-    points = sample.reduced(centres)
+    scaler, centres = sample.scaler, sample.centres
+    points = sample.reduced(centres)[restore]
     arrays: dict[str, Array] = _row_arrays(table, evidence) | {
         **scaler.arrays(),
         "model.most_blanks": np.array(table.most_blanks),
@@ -67,7 +67,7 @@ def assemble(
     labels = arrays["labels"]
     metrics = _table_metrics(table) | evidence_metrics(evidence, repeats(table), config)
     if space := sample.components:
-        some = centres[:: 1 + len(centres) // TYPICAL_ROWS]
+        some = centres[:TYPICAL_ROWS]
         left_out, whole = space.left_out(some), some.var(axis=0, dtype=float).sum()
         arrays |= space.arrays() | {"model.components.left_out": np.array(np.median(left_out))}
         metrics["table.components"] = len(space.axes)
@@ -93,10 +93,12 @@ def assemble(
     meaningful = None if table.scaling == "none" else table.features
     treated = dispatcher.aside(lambda: treatments(table, scaler))
     causes = dispatcher.aside(
-        lambda: find_causes(table.values, centres, evidence.labels, table.row_of, meaningful)
+        lambda: find_causes(
+            table.values, centres[restore], evidence.labels, table.row_of, meaningful
+        )
     )
     groups = _groups(table, evidence, tree, points, scaler)
-    filled = sample.values[restore] if np.isnan(table.values).any() else table.values
+    filled = sample.values[restore] if sample.has_blanks else table.values
     arrays |= _figures(table, scaler.unwrapped(filled), evidence, config, seed)
     telling = (each.column for group in groups for each in group.properties[:3])
     drawn = drawn_rows(arrays["levels"][-1], seed)

@@ -58,11 +58,11 @@ def run_table(
     config = budget.resolved(config, table)
     n_jobs = budget.affordable_jobs(table, config, n_jobs)
     budget.affordable_cost(table, config, n_jobs)
-    sample, restore = as_sample(table, config, seed, sampler)
-    sample = replace(sample, copies_columns=method is not None and table.audited is None)
     # The fast engine's kernels release the GIL, and the libraries do not.
     threads = config.engine == "fast" or method is not None
     with Dispatcher(n_jobs, journal, advance, "threads" if threads else "processes") as dispatcher:
+        sample, restore = as_sample(table, config, seed, sampler)
+        sample = replace(sample, copies_columns=method is not None and table.audited is None)
         for stage, work in stage_plan(len(sample), len(table.features), config, not method).items():
             dispatcher.expect(stage, *work)
         if table.audited is not None:

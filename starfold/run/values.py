@@ -8,7 +8,9 @@ from starfold.base import seeds
 from starfold.base.arrays import Floats, Ints
 from starfold.base.config import Config
 from starfold.base.errors import InputError
+from starfold.base.threads import by_rows
 from starfold.record.treatments import Treatment
+from starfold.samples.blanks import blank_cells
 from starfold.samples.sample import Sample, Sampler
 from starfold.samples.scaling import Scaler
 from starfold.tables.table import Table
@@ -42,7 +44,8 @@ def as_sample(
     """The sample, and the row of it that stands for each of `table.values`."""
     rows, scaler = fitted_rows(table, config), fit_scaler(table, config)
     order = rows[seeds.generator(seed, "rows").permutation(len(rows))]
-    cells, twin_of = table.values[order], None
+    cells = by_rows(lambda some: table.values[order[some]], (len(order), len(table.features)))
+    twin_of = None
     if len(order) == len(table.values):
         restore = np.argsort(order)
     else:  # of identical rows, the one that is spread least speaks for all
@@ -73,7 +76,7 @@ def _in_order(
 def treatments(table: Table, scaler: Scaler) -> list[Treatment]:
     """Cells are counted in the input's rows."""
     repeats, names = np.bincount(table.row_of[table.row_of >= 0]), table.features
-    rows, columns = np.nonzero(np.isnan(table.values))
+    rows, columns = blank_cells(table.values)
     blanks = np.bincount(columns, repeats[rows], len(names)).astype(int).tolist()
     found = [Treatment(name, "blanks", n) for name, n in zip(names, blanks, strict=True) if n]
     if (bends := scaler.bends) is None:

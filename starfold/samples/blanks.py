@@ -24,7 +24,7 @@ class Blanks(NamedTuple):
     @classmethod
     def find(cls, placed: Floats) -> "Blanks":
         """The rows must be in random order: in a long table, only the first can be donors."""
-        rows, columns = np.nonzero(np.isnan(placed))
+        rows, columns = blank_cells(placed)
         if not len(rows):
             return cls(rows, columns, np.empty((0, DONORS), np.int32))
         gappy = 1 + np.count_nonzero(np.diff(rows))
@@ -49,9 +49,15 @@ class Blanks(NamedTuple):
         return values
 
 
+def blank_cells(table: Floats) -> tuple[Ints, Ints]:
+    """Their rows and columns. Many times faster than `np.nonzero` in two dimensions."""
+    rows, columns = np.divmod(np.flatnonzero(np.isnan(table)), table.shape[1])
+    return rows, columns
+
+
 def like_nearest(placed: Floats, points: Floats) -> None:
     """Fill each row of `placed` in from the nearest of `points`, which have no blanks."""
-    rows, columns = np.nonzero(np.isnan(placed))
+    rows, columns = blank_cells(placed)
     if len(rows):
         nearest = _nearest(placed, rows, columns, np.ascontiguousarray(points.T), 1)
         placed[rows, columns] = points[nearest[:, 0], columns]

@@ -96,7 +96,11 @@ class Sample:
     @property
     def points(self) -> Floats:
         """The rows in the space where distances are measured: complete, continuous, float32."""
-        return self.memo.get("points", lambda: self.reduced(self.scaler.measured(self.placed)))
+        return self.memo.get("points", lambda: self.reduced(self._measured))
+
+    @property
+    def _measured(self) -> Floats:
+        return self.memo.get("measured", lambda: self.scaler.measured(self.placed))
 
     @property
     def components(self) -> Components | None:
@@ -104,9 +108,7 @@ class Sample:
         count = self.config.max_dimensions
         if self.space or self.cells.shape[1] <= count:
             return self.space
-        return self.memo.get(
-            "components", lambda: Components.fit(self.scaler.measured(self.placed), count)
-        )
+        return self.memo.get("components", lambda: Components.fit(self._measured, count))
 
     def reduced(self, measured: Floats) -> Floats:
         return self.components.project(measured) if self.components else measured
@@ -115,7 +117,7 @@ class Sample:
     def centres(self) -> Floats:
         """Column by column and with no tie spread. Once `reduced`, `predict` puts a row here."""
         if self.in_own_units or self.scaler.bends is None or not len(self.scaler.bends.cells):
-            return self.scaler.measured(self.placed)
+            return self._measured
         centres = self.scaler.place(self.cells)
         np.copyto(centres, self.placed, where=np.isnan(centres))
         return self.scaler.measured(centres)
@@ -164,6 +166,10 @@ class Sample:
         )
 
     @property
+    def has_blanks(self) -> bool:
+        return not self.in_own_units and len(self._first_draw()[1].rows) > 0
+
+    @property
     def is_perturbed(self) -> bool:
         return self.errors is not None or self.sampler is not None
 
@@ -172,7 +178,7 @@ class Sample:
         """Whether every new draw would be as good as this one."""
         if self.in_own_units:
             return True
-        return not (self.is_perturbed or len(self._first_draw()[1].rows) or self.scaler.is_noisy)
+        return not (self.is_perturbed or self.has_blanks or self.scaler.is_noisy)
 
     def redrawn(self, index: int) -> "Sample":
         """The rows as they could also have been; the sample itself if it is as good as exact."""

@@ -11,6 +11,7 @@ from starfold.base import scalars, seeds
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.compiling import inline, kernel
 from starfold.base.config import Distance, Scaling
+from starfold.base.threads import by_rows
 from starfold.samples.values import LARGEST, Axis, find_axes, weights_of_codes
 
 LINEAR_SIGMAS = 3.0  # beyond this, an axis grows as a logarithm does
@@ -107,15 +108,22 @@ class Scaler:
 
         With a seed, ties are spread over what they stand for. Without, they lie in its middle.
         """
-        values = np.ascontiguousarray(values, np.float64)
-        if self.bends is None:
-            return _place_linearly(values, self.centre, self.spread)
-        return _place(values, self.centre, self.spread, self.bends, -1 if seed is None else seed)
+
+        def block(rows: slice) -> Floats:
+            cells = np.ascontiguousarray(values[rows], np.float64)
+            if self.bends is None:
+                return _place_linearly(cells, self.centre, self.spread)
+            ties = -1 if seed is None else seed
+            return _place(cells, rows.start, self.centre, self.spread, self.bends, ties)
+
+        return by_rows(block, np.shape(values))
 
     def measured(self, placed: Floats) -> Floats:
         """Points whose Euclidean distances are those of the metric."""
         # Among unit rows, Euclidean distance ranks as cosine does.
-        return _unit_rows(placed) if self.metric == "cosine" else placed
+        if self.metric != "cosine":
+            return placed
+        return by_rows(lambda rows: _unit_rows(placed[rows]), placed.shape)
 
     def transform(self, values: Floats) -> Floats:
         return self.measured(self.place(values))
@@ -172,7 +180,9 @@ def _place_linearly(values: Floats, centre: Floats, spread: Floats) -> Floats:
 
 
 @kernel
-def _place(values: Floats, origin: Floats, unit: Floats, bends: Bends, seed: int) -> Floats:
+def _place(
+    values: Floats, first: int, origin: Floats, unit: Floats, bends: Bends, seed: int
+) -> Floats:
     placed = np.empty(values.shape, np.float32)
     cut, period, logged, middle, sigma, weight, _, _, _, cells, starts = bends
     for row in range(len(values)):
@@ -185,7 +195,8 @@ def _place(values: Floats, origin: Floats, unit: Floats, bends: Bends, seed: int
             if logged[at]:
                 x = scalars.asinh(x)
             if starts[at] < starts[at + 1]:
-                share = 0.5 if seed < 0 else scalars.uniform(seed, row * values.shape[1] + at)
+                cell = (first + row) * values.shape[1] + at
+                share = 0.5 if seed < 0 else scalars.uniform(seed, cell)
                 x = _among_cells(x, cells, starts[at], starts[at + 1], share)
             x = (x - middle[at]) / sigma[at]
             if abs(x) > LINEAR_SIGMAS:

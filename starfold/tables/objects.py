@@ -10,6 +10,7 @@ import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.errors import InputError
+from starfold.base.threads import side_by_side
 from starfold.tables.cells import Kind, RawColumn, to_numpy
 from starfold.tables.raw import RawTable, check_size
 
@@ -157,8 +158,11 @@ def _by_column(matrix: Array) -> Array:
     if matrix.flags.f_contiguous or hasattr(matrix, "mask") or matrix.shape[1] < 16:
         return matrix.T
     columns = np.empty(matrix.shape[::-1], matrix.dtype.newbyteorder("="))
-    for start in range(0, len(matrix), 128):
+
+    def fill(start: int) -> None:
         columns[:, start : start + 128] = matrix[start : start + 128].T
+
+    list(side_by_side(fill, range(0, len(matrix), 128)))
     return columns
 
 
