@@ -3,25 +3,17 @@
 from pathlib import Path
 
 from joblib import Parallel, delayed
-from scipy.stats import binomtest
 
 from starfold.base.config import Config
 from starfold.record.provenance import versions
 from starfold.record.study import Study, write_study
 
 RESULTS = Path("bench/results/studies")
-RATE_COLUMNS = ["Tables", "Share", "95% interval"]
 
 
 def each(function, cases):
     """`function(*case)` for every case, one to a core."""
     return Parallel(-1)(delayed(function)(*case) for case in cases)
-
-
-def rate(hits):
-    """How many, of how many, their share, and its 95% Clopper-Pearson interval."""
-    low, high = binomtest(sum(hits), len(hits)).proportion_ci()
-    return [sum(hits), len(hits), sum(hits) / len(hits), f"{low:.2f} to {high:.2f}"]
 
 
 def record(name, title, method, tables, headline, engine="fast"):

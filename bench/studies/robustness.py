@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import scale
 
-import starfold
+from bench.studies import peers
 from bench.studies.recording import each, record
 from starfold.base.seeds import generator
 from starfold.record.study import StudyTable
@@ -63,9 +63,7 @@ def damaged(name, damage, seed, rows=ROWS):
 
 
 def ours(X, seed):
-    # Neither the refits nor the calibration can change the labels.
-    config = starfold.Config(calibrate=False, n_refits=2)
-    return np.maximum(starfold.recover(X, config, random_state=seed, n_jobs=1).labels, -1)
+    return np.maximum(peers.recover(X, seed).labels, -1)
 
 
 def recoveries(name, damage):

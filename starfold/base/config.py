@@ -61,7 +61,6 @@ class Config:
     consensus_check_rows: int = 4096
 
     calibrate: bool = True
-    # The first family gives the verdict.
     null_families: tuple[CopyFamily, ...] = ("unimodal_copula", "gaussian_copula")
     null_procedure: Literal["panel", "design", "full_search"] = "panel"
     n_null_max: int = 19
@@ -97,6 +96,11 @@ class Config:
     def search_family(self) -> CopyFamily | None:
         """The family that gaps are taken over; None when settings are ranked by score alone."""
         return self.gap_family if self.n_null_rescore else None
+
+    @property
+    def revises(self) -> bool:
+        """Whether the borders may correct the search's labels: not if a rule or size was asked."""
+        return self.choice == "typical" and self.target_group_size is None
 
     @property
     def consensus_max_rows(self) -> int:

@@ -1,5 +1,6 @@
 """Metrics of the borders between groups, and of the levels that they give."""
 
+from starfold.catalogue import examples, references
 from starfold.catalogue.conditions import Limit
 from starfold.catalogue.types import Band, Metric
 
@@ -50,6 +51,8 @@ METRICS = (
         "count.\n\nThe method drew the border after seeing the rows, so p is multiplied by the "
         "number of places in the table where it could have drawn one. This is the smallest p "
         "of the coarsest level, and is undefined if that level has one group.",
+        example=examples.BORDER,
+        references=(references.METHOD,),
         formula=r"p = 50 \, \frac{n}{m} \, P(B \le V)",
         notation="V rows lie in the middle stretch. B is binomial: it deals those and the emptier "
         "side's rows as if the middle were 0.9 times as dense as that side. The table has n rows, "

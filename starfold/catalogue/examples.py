@@ -125,6 +125,21 @@ for merging in (1, 3):
     print(f"{merging} of 4: cut {cut}, agreement {adjusted_rand_score(cut, labels):.2f}")""",
 )
 
+BORDER = Example(
+    "Two round blobs move apart, and each time the table is cut halfway between them. The halves "
+    "always differ, but only when the blobs are far enough apart do the rows thin out at the cut.",
+    """\
+import numpy as np
+import starfold
+
+cloud = np.random.default_rng(0).normal(size=(1000, 2))
+for apart in (0, 2, 4, 6):
+    table = cloud + np.outer(np.arange(1000) % 2 - 0.5, [apart, 0])
+    found = starfold.audit(table, table[:, 0] > 0, starfold.Config(calibrate=False))
+    border = found.borders.query(f"level == {found.level}").iloc[0]
+    print(f"{apart} sigma: p = {border.p:.0e}, {border.status}")""",
+)
+
 P_VALUE = Example(
     "Nineteen copies have statistics spread evenly from 0.01 to 0.19, and four tables are held "
     "against them. The narrow win and the wide one get the same p. One copy that reaches the "

@@ -40,7 +40,7 @@ def run(
     ] = False,
     seed: Annotated[int, _method("N", "The same seed gives the same result.")] = 0,
     no_calibration: Annotated[
-        bool, _method(None, "Skip the test of whether there are groups.", "--no-calibration")
+        bool, _method(None, "Skip the copies, and give no verdict.", "--no-calibration")
     ] = False,
     engine: Annotated[
         Literal["fast", "umap-learn"] | None, _method(None, "What does the fits. Default: fast.")

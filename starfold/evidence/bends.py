@@ -13,26 +13,32 @@ _MOST_ROWS = 64
 _BRIDGE_ROWS = 24
 _NEIGHBOURS = 30
 _RESOLUTION = 9  # squared: the groups lie three neighbourhoods apart
-_NECK = 1.5
+_NECK = 1.5  # chords cluster more tightly than rows do
 
 
 def detour(along: Floats, points: Floats, valley: Valley) -> float:
     """How far the rows between two groups lie off the straight way from one to the other.
 
     About 1 or less for round groups, whose chords pass through those rows. On a bend the chords
-    cross empty space.
+    cross empty space: at the valley, or for an S, on the slopes beside it.
     """
     _, first, middle, second = valley
     a, b = (np.resize(_rows_in(along, side, 10), _MOST_ROWS) for side in (first, second))
     step = (points[b] - points[a]).mean(axis=0) / (along[b] - along[a]).mean()
-    a, b, bridge = (
-        points[rows] - along[rows, None] * step
-        for rows in (a, b, _rows_in(along, middle, 10)[:_BRIDGE_ROWS])
-    )
-    share = (middle.centre - first.centre) / (second.centre - first.centre)
-    chords = (1 - share) * a + share * b
-    # A narrow neck misses most chords, and yet lies among them.
-    return min(_remoteness(chords, bridge), _NECK * _remoteness(bridge, chords[:_BRIDGE_ROWS]))
+    a, b = (points[rows] - along[rows, None] * step for rows in (a, b))
+    found = []
+    for end in (first, middle, second):  # the valley, and halfway up each slope
+        centre = (middle.centre + end.centre) / 2
+        rows = _rows_in(along, Stretch(centre, min(middle.width, first.width * 2), 0), 10)[
+            :_BRIDGE_ROWS
+        ]
+        bridge = points[rows] - along[rows, None] * step
+        share = (centre - first.centre) / (second.centre - first.centre)
+        chords = (1 - share) * a + share * b
+        # A narrow neck misses most chords, and yet lies among them.
+        neck = _NECK * _remoteness(bridge, chords[:_BRIDGE_ROWS])
+        found.append(min(_remoteness(chords, bridge), neck))
+    return max(found[1], sum(found) / 3)
 
 
 def crowding(along: Floats, points: Floats, middle: Stretch, side: Stretch) -> float:
@@ -57,9 +63,9 @@ def resolves(along: Floats, points: Floats, valley: Valley) -> bool:
     )
 
 
-def room_in_gap(along: Floats, points: Floats, upper: Array, valley: Valley) -> float:
+def room_in_gap(along: Floats, points: Floats, upper: Array) -> float:
     """How many rows of the denser group would fill the narrowest gap between the two."""
-    edge = _rows_in(along, valley.middle, _MOST_ROWS)[: 2 * _MOST_ROWS]
+    edge = _rows_in(along, Stretch(0, 0, 0), _MOST_ROWS)
     squared = _squared_distances(points[edge], points)
     gap = squared[upper[edge, None] != upper].min()
     sides = (points[side][:_MOST_ROWS] for side in (upper, ~upper))

@@ -9,21 +9,26 @@ import numpy as np
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.evidence import lines
 from starfold.evidence.bends import crowding, detour, resolves, room_in_gap
-from starfold.evidence.valley import Valley, chance_of, find_valley, shortfall
+from starfold.evidence.valley import (
+    CURVED,
+    OUTWARD,
+    STRAIGHT,
+    Valley,
+    chance_of,
+    find_valley,
+    shortfall,
+)
 
 LINKS = 10  # neighbours of each row, by which groups touch
 # A border's p is its chance times this, for the lines, widths and places that the test tries and
 # the borders that the method could have drawn. The false-alarm study sets it.
 LOOKS = 50
-SHALLOWEST = 0.9  # a valley's density, as a share of the lower side's
 RULED_OUT = 0.5  # a continuous border has no valley as deep as this
-_ON_A_BEND = 0.65  # scaling alone makes the density along a curve vary by this much
-_CURVED = 0.45  # the curved line runs faster near a border, which thins the rows on it
-_DEEP = 0.15
-_THIN = 0.8
-_CLUMP = 0.55
 _MOST_DETOUR = 1.25
-_MOST_ROWS = 2000
+# Shares of the sides' density, for a valley whose counts alone would mislead:
+_ON_A_BEND = 0.63  # scaling alone thins a curve this much
+_DEEP = 0.24  # a straight line shows nothing so deep by pile-up alone
+_MOST_ROWS = 4000
 _CERTAIN = 1e-12  # no further line is tried
 _STEPS = 24  # in the picture of a valley
 
@@ -32,7 +37,7 @@ class Finding(NamedTuple):
     chance: float  # may pass 1, so that it still ranks the weakest borders
     continuous: bool = False
     counts: tuple[int, ...] = ()  # of rows in equal steps, from the first group to the second
-    bridged: bool = False
+    bridged: bool = False  # continuous round a bend, which the groups' parts can hide
 
 
 class _Look(NamedTuple):
@@ -73,7 +78,7 @@ def examine(points: Floats, first: Ints, second: Ints, links: int, table_rows: i
 
 def separation(points: Floats, first: Ints, second: Ints) -> float:
     """The distance between two groups in units of their spread, on held-out rows."""
-    first, second = first[: _MOST_ROWS // 2], second[: _MOST_ROWS // 2]
+    first, second = first[:1000], second[:1000]
     upper = np.arange(len(first) + len(second)) >= len(first)
     along = lines.straight(points[np.r_[first, second]], upper)
     spread = math.sqrt((along[upper].var() + along[~upper].var()) / 2)
@@ -87,9 +92,11 @@ def _near_the_border(points: Floats, first: Ints, second: Ints) -> tuple[Ints, A
     Of a much larger group, only the part around the smaller one matters.
     """
     small, large = sorted((first, second), key=len)
-    if len(large) > (most := max(6 * len(small), 300)):
-        squared = np.square(points[large] - points[small].mean(axis=0)).sum(axis=1)
-        large = large[squared <= np.partition(squared, most)[most]]
+    if len(large) > (most := max(6 * len(small), 600)):
+        centre = points[small].mean(axis=0)
+        own, squared = (np.square(points[rows] - centre).sum(axis=1) for rows in (small, large))
+        # Were the smaller a shell around the larger, a shorter reach would leave an empty ring.
+        large = large[squared <= max(np.partition(squared, most)[most], np.quantile(own, 0.95))]
     rows = np.sort(np.r_[small[:_MOST_ROWS], large[:_MOST_ROWS]])[:_MOST_ROWS]
     upper = second[np.minimum(np.searchsorted(second, rows), len(second) - 1)] == rows
     return rows, upper, len(rows) / (len(small) + len(large))
@@ -97,33 +104,35 @@ def _near_the_border(points: Floats, first: Ints, second: Ints) -> tuple[Ints, A
 
 def _looks(points: Floats, upper: Array, rows: float, links: int, fewer: int) -> Iterator[_Look]:
     along = lines.straight(points, upper)
-    valley = find_valley(along, upper, rows, SHALLOWEST)
+    valley = find_valley(along, upper, rows, STRAIGHT)
     chance = valley.chance if valley else rows
     if valley and chance < 1 and detour(along, points, valley) > _MOST_DETOUR:
         chance = _by_neighbours(along, points, valley, rows)
     elif valley and chance < 1 and valley.depth > _DEEP and resolves(along, points, valley):
-        chance = chance if _thinning(along, points, valley) < _THIN else 1
+        chance = chance if _thinning(along, points, valley) < _ON_A_BEND else 1
     yield _Look(chance, along, valley)
 
     # A clump in a field is denser than its rim, while the field beyond need not be.
     tighter = points[upper].var(axis=0).sum() < points[~upper].var(axis=0).sum()
     outside = upper ^ tighter
     along = lines.outward(points, ~outside)
-    valley = find_valley(along, outside, rows, SHALLOWEST)
-    if (
-        valley
-        and valley.chance < 1
-        and crowding(along, points, valley.middle, valley.first) < _CLUMP
-    ):
+    valley = find_valley(along, outside, rows, OUTWARD)
+    if valley and valley.chance < 1 and _is_a_rim(along, points, valley):
         yield _Look(valley.chance, along, valley, bool(tighter))
 
     if links < fewer:
         along = lines.curved(points, upper)
-        if (valley := find_valley(along, upper, rows, _CURVED)) and valley.chance < 1:
-            room = max(room_in_gap(along, points, upper, valley), 0)
+        if (valley := find_valley(along, upper, rows, CURVED)) and valley.chance < 1:
+            room = max(room_in_gap(along, points, upper), 0)
             by_gap = max(valley.chance, chance_of(math.sqrt(2 * room), rows / (room + 1)))
             chance = min(by_gap, _by_neighbours(along, points, valley, rows))
             yield _Look(chance, along, valley)
+
+
+def _is_a_rim(along: Floats, points: Floats, valley: Valley) -> bool:
+    """The dense end of a curve has a sparser rim too, but only on one side."""
+    crowded = crowding(along, points, valley.middle, valley.first)
+    return crowded < _ON_A_BEND / 2 or (crowded < _ON_A_BEND and detour(along, points, valley) < 2)
 
 
 def _thinning(along: Floats, points: Floats, valley: Valley) -> float:
@@ -132,10 +141,10 @@ def _thinning(along: Floats, points: Floats, valley: Valley) -> float:
 
 
 def _by_neighbours(along: Floats, points: Floats, valley: Valley, rows: float) -> float:
-    """Where the line misleads, the rows in its valley must also lack neighbours."""
+    """Where the line misleads, the rows in its valley must also lack half their neighbours."""
     found = max(valley.middle.rows / 2, 4)
     level = found / _thinning(along, points, valley)
-    score = 2 * (math.sqrt(_ON_A_BEND * level) - math.sqrt(found + 1))
+    score = 2 * (math.sqrt(RULED_OUT * level) - math.sqrt(found + 1))
     return max(valley.chance, min(chance_of(score, rows / level), 1))
 
 

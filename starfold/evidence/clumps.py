@@ -9,16 +9,16 @@ from starfold.base.compiling import kernel
 from starfold.engine.neighbours import Neighbours
 from starfold.engine.spanning import find_root
 from starfold.evidence import lines
-from starfold.evidence.borders import LINKS, SHALLOWEST, examine
+from starfold.evidence.borders import LINKS, examine
 from starfold.evidence.joins import members, territories
 from starfold.evidence.valley import find_rim
 
 LEAST_ROWS = 12  # of a clump, or any other part of a group
 _MOST_FAILURES = 3
 _REDRAWS = 3
-_RIM = 3
-_LOOSE = 3
-_TIGHT = 20
+_RIM = 3  # times the density of the valley's floor
+_TIGHT = 50  # likewise, for the core of a clump that may be trimmed
+_LOOSE = 3  # times a group's median spacing, which its outer rows then pass
 
 
 class _Clump(NamedTuple):
@@ -92,14 +92,15 @@ def _within_rim(points: Floats, core: Ints) -> _Clump | None:
         if not 3 <= np.count_nonzero(inside) <= len(rows) - 3:
             return None
         outward = lines.outward(near, inside)
-        valley = find_rim(outward, inside, len(points), SHALLOWEST)
+        valley = find_rim(outward, inside, len(points))
         if valley is None or valley.chance > 1:
             return None
-        # The rim is where the clump's rows no longer outnumber those of the valley's floor.
+        # The rim is where the clump's rows no longer far outnumber the field's.
         floor = (valley.middle.rows + 1) / valley.middle.width
         within = np.sort(outward[outward <= valley.middle.centre])
         inside = outward <= within[np.argmax(np.arange(len(within)) - _RIM * floor * within)]
-    return _Clump(rows[inside], valley.first.rows / valley.first.width / floor)
+    core_density = np.count_nonzero(inside) / 2 / (np.median(outward[inside]) + 1e-30)
+    return _Clump(rows[inside], float(core_density / floor))
 
 
 @kernel

@@ -18,39 +18,40 @@ GRAIN = 0.5  # of the median group: a smaller part is left to the finer level
 
 
 def find_levels(sample: Sample, dispatcher: Dispatcher, clustering: Clustering) -> Levels:
-    neighbours = sample.geometry().neighbours
-    links, separating = neighbours.index[:, :LINKS], separating_chance(sample.config.alpha)
-
-    def neighbourhood(labels: Ints) -> Neighbourhood:
-        return Neighbourhood(sample.points, links, sample.shared(labels), len(sample))
-
-    def joined(labels: Ints) -> list[Division]:
-        """With every border separated, with every border hinted at, and as given."""
-        groups = neighbourhood(territories(labels, links))
-        return [groups.join_until(chance) for chance in (np.inf, HINT, separating)][::-1]
-
     labels = clustering.labels
-    separated, hinted, given = joined(labels)
+    separated, hinted, given = _joined(sample, labels)
     if not clustering.revisable:
         found = split(sample, dispatcher, given.labels)
-        finer = neighbourhood(found.parts).division(found)
+        finer = _neighbourhood(sample, found.parts).division(found)
         return as_levels(sample, [separated, hinted, given, finer], 2, labels, clustering)
 
     if separated.n_groups == 1:
         # The method has only sliced the table. A closer look may yet find groups in it.
-        whole = np.zeros_like(labels)
-        found = split(sample, dispatcher, whole)
+        found = split(sample, dispatcher, np.zeros_like(labels))
         if found.parts.max() == 0:
             return as_levels(sample, [separated, given], 1, labels, clustering)
-        separated = hinted = neighbourhood(found.parts).division(found)
+        separated = hinted = _neighbourhood(sample, found.parts).division(found)
         labels = found.parts
-    elif (tight := trimmed(sample.points, neighbours, hinted.labels)) is not None:
-        separated, hinted, _ = joined(tight)
+    elif (tight := trimmed(sample.points, sample.geometry().neighbours, hinted.labels)) is not None:
+        separated, hinted, _ = _joined(sample, tight)
     found = split(sample, dispatcher, hinted.labels)
-    finer = neighbourhood(found.parts)
-    finest = finer.division(found)
+    parts = _neighbourhood(sample, found.parts)
+    finest = parts.division(found)
     sizes = [len(rows) for rows in members(hinted.labels).values()]
-    finer.join_small(GRAIN * np.median(sizes), within=hinted.labels)
-    return as_levels(
-        sample, [separated, hinted, finer.division(found), finest], 2, labels, clustering
+    parts.join_small(GRAIN * float(np.median(sizes)), within=hinted.labels)
+    divisions = [separated, hinted, parts.division(found), finest]
+    return as_levels(sample, divisions, 2, labels, clustering)
+
+
+def _joined(sample: Sample, labels: Ints) -> list[Division]:
+    """With every border separated, with every border hinted at, and as given."""
+    groups = _neighbourhood(sample, labels)
+    chances = np.inf, HINT, separating_chance(sample.config.alpha)
+    return [groups.join_until(chance) for chance in chances][::-1]
+
+
+def _neighbourhood(sample: Sample, labels: Ints) -> Neighbourhood:
+    links = sample.geometry().neighbours.index[:, :LINKS]
+    return Neighbourhood(
+        sample.points, links, sample.shared(territories(labels, links)), len(sample)
     )

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Ints, Outcome, cross_cells, majority_homes
+from starfold.base.arrays import ABSENT, NOISE, Ints, Outcome, cross_cells
 from starfold.base.workers import Dispatcher
 from starfold.engine.geometry import Geometry
 from starfold.evidence.findings import Refits
@@ -57,22 +57,6 @@ def _refit(sample: Sample, task: _Task) -> Outcome:
         labels[drawn] = extended(source, labels[:fitted_rows])[drawn]
     smallest = np.min_scalar_type(-int(results.max(initial=1)) - 1)  # for the journal
     return {"labels": results.astype(smallest), "failed": np.array(failures)}
-
-
-def joined_alike(refit_labels: Ints, found: Ints, revised: Ints) -> Ints:
-    """Where the borders joined groups that the method `found`, join each refit's pieces too."""
-    if not len(refit_labels):
-        return refit_labels
-    made_of = np.bincount(majority_homes(found, revised) - NOISE, minlength=revised.max() + 2)
-    joined = np.flatnonzero(made_of[1:] > 1)
-    result = refit_labels.copy()
-    for labels in result if len(joined) else ():
-        homes = majority_homes(labels, revised)
-        names = np.arange(len(homes))
-        for group in joined:
-            names[homes == group] = np.argmax(homes == group)
-        labels[labels >= 0] = np.unique(names, return_inverse=True)[1][labels[labels >= 0]]
-    return result
 
 
 def grade(refit_labels: Ints, labels: Ints) -> Refits:

@@ -15,6 +15,7 @@ from starfold.samples.sample import Sample
 
 STAGE = "levels"
 PIECES = 24  # at most, into which a layout of a group is cut
+_SECOND_LOOK = 20  # many more borders are tried here than a method draws
 _LAYOUT = UmapSettings(15, 0.0, 3, 0.5)
 
 
@@ -35,7 +36,7 @@ def renumbered(labels: Ints) -> Ints:
 
 
 def _split(sample: Sample, rows: Ints) -> Outcome:
-    chance, points = separating_chance(sample.config.alpha), sample.points[rows]
+    chance, points = separating_chance(sample.config.alpha) / _SECOND_LOOK, sample.points[rows]
     geometry = sample.geometry().subset(rows, _LAYOUT.n_neighbors)
     geometry = replace(geometry, components=principal_components(points))
     engine, size = FastEngine(), max(LEAST_ROWS, len(rows) // PIECES)

@@ -38,11 +38,10 @@ def as_levels(
         )
         numbers = np.full(territory.max() + 2, NOISE)
         numbers[[*rows]] = [own[inside].max() for inside in rows.values()]
-        found = [
-            _border(level, *numbers[[a, b]].tolist(), finding, apart, separating)
-            for (a, b), finding in findings.items()
-            for apart in [separation(sample.points, rows[a], rows[b])]
-        ]
+        found = []
+        for (a, b), finding in findings.items():
+            apart, ends = separation(sample.points, rows[a], rows[b]), numbers[[a, b]].tolist()
+            found.append(_border(level, ends[0], ends[1], finding, apart, separating))
         sizes = np.bincount(own - NOISE, weights)[1:].astype(int).tolist()
         for number, inside in sorted((int(numbers[g]), int(rows[g][0])) for g in rows):
             its = [each for each in found if number in (each.a, each.b)]

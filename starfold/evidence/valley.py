@@ -13,6 +13,21 @@ _WIDTHS = 8  # each narrower than the last by the root of two
 _LEAST_P = 1e-300
 
 
+class Demand(NamedTuple):
+    """What a line must show."""
+
+    depth: float  # the middle's density is under this share of both sides'
+    broad: float = math.inf  # sides under 1/broad of the way between the groups need more depth
+    field: bool = False  # whether the second side may be as wide as the middle
+
+
+# Rows that pile up on a bend make a narrower peak than a group does.
+STRAIGHT = Demand(0.9, broad=3.5)
+OUTWARD = Demand(0.9, field=True)
+# This line runs faster near a border, which thins the rows on it.
+CURVED = Demand(0.45)
+
+
 class Stretch(NamedTuple):
     centre: float
     width: float
@@ -47,32 +62,37 @@ def chance_of(score: float, places: float) -> float:
     return max(float(f"{math.erfc(score / math.sqrt(2)) / 2:.3g}"), _LEAST_P) * max(places, 1)
 
 
-def find_valley(along: Floats, second: Array, rows: float, depth: float) -> Valley | None:
-    """The best evidence that the density near the border is under `depth` times both sides'.
+def find_valley(along: Floats, second: Array, rows: float, demand: Demand) -> Valley | None:
+    """The clearest valley near the border, in a table of so many `rows`.
 
-    The `second` group lies higher `along` the line, in a table of so many `rows`.
+    The `second` group lies higher `along` the line.
     """
     lower, upper = np.sort(along[~second]), np.sort(along[second])
     span = upper[len(upper) // 2] - lower[len(lower) // 2]
     low, high = sorted((lower[len(lower) * 3 // 4], upper[len(upper) // 4]))
-    return _clearest(along, low, min(high, low + 2 * span), span, rows, depth)
+    return _clearest(along, low, min(high, low + 2 * span), span, rows, demand)
 
 
-def find_rim(outward: Floats, inside: Array, rows: float, depth: float) -> Valley | None:
+def find_rim(outward: Floats, inside: Array, rows: float) -> Valley | None:
     """As `find_valley`, for a clump whose border is not known yet: only rows `inside` it are."""
     typical = float(np.median(outward[inside]))
-    spans = (times * typical for times in (8, 64))
-    found = (_clearest(outward, typical, 3 * span, span, rows, depth) for span in spans)
+    spans = (times * typical for times in (8, 64, 512))
+    found = (_clearest(outward, typical, 3 * span, span, rows, OUTWARD) for span in spans)
     return min(filter(None, found), default=None)
 
 
 def _clearest(
-    along: Floats, low: float, high: float, span: float, rows: float, depth: float
+    along: Floats,
+    low: float,
+    high: float,
+    span: float,
+    rows: float,
+    demand: Demand,
 ) -> Valley | None:
     if not span > 0:
         return None
     found = []
-    scan = _scan(along, low, high, span, depth).tolist()
+    scan = _scan(along, low, high, span, demand).tolist()
     for score, centre, wide, middle, narrow, left, first, right, last in scan:
         if wide > 0:
             places = rows / (min(first, last) * wide / narrow + middle + 1)
@@ -83,7 +103,7 @@ def _clearest(
 
 
 @kernel
-def _scan(along: Floats, low: float, high: float, span: float, depth: float) -> Floats:
+def _scan(along: Floats, low: float, high: float, span: float, demand: Demand) -> Floats:
     """For each pair of widths, the best score, then the places and counts of its stretches."""
     found, width = np.full((_WIDTHS * 3, 9), -9.0), span
     for turn in range(_WIDTHS):
@@ -109,6 +129,7 @@ def _scan(along: Floats, low: float, high: float, span: float, depth: float) -> 
         for doubling in range(3):
             times, best = 1 << doubling, found[3 * turn + doubling]
             length = times * _CELLS
+            ratio = times * demand.depth * min(1, np.sqrt(demand.broad * width / span))
             for at in range(_CELLS, starts - length):
                 centre = origin + (at + length / 2) * step
                 if not low - step <= centre <= high + step:
@@ -116,7 +137,11 @@ def _scan(along: Floats, low: float, high: float, span: float, depth: float) -> 
                 one, other = left[at - _CELLS], right[at + length]
                 a, b = below[one + _CELLS] - below[one], below[other + _CELLS] - below[other]
                 middle = below[at + length] - below[at]
-                score = shortfall(min(a, b), middle, times * depth)
+                beyond, end = shortfall(b, middle, ratio), other + _CELLS
+                if demand.field and end >= at + 2 * length:
+                    field = below[end] - below[end - length]
+                    beyond = max(beyond, shortfall(field, middle, ratio / times))
+                score = min(shortfall(a, middle, ratio), beyond)
                 if score > best[0]:
                     best[0], best[1], best[2], best[3] = score, centre, times * width, middle
                     best[4], best[5], best[6] = width, origin + (one + _CELLS / 2) * step, a

@@ -112,8 +112,8 @@ def _search(record: Record, search: Search) -> str:
         f"implemented in the {config.engine} engine. These settings were chosen from "
         f"{counted(len(search.trials), 'trial')} of Optuna (Akiba et al. 2019), {rule}. "
         f"Each row was assigned by a vote of several fits of {fitted}."
-        + " Groups were then joined or split where the test of their borders called for it."
-        * bool(record.tree)
+        + " Groups were then joined or split where the test of their borders called for it, and so "
+        "were those of each refit." * (bool(record.tree) and config.revises)
     )
 
 

@@ -25,6 +25,7 @@ from starfold.tables.registry import entries
 
 METHOD_PAGES = {
     "stages": "How the stages fit together",
+    "borders": "Borders, levels and the verdict",
     "copies": "Copies and gaps",
     "refits": "Refits",
     "calibration": "The calibration test",

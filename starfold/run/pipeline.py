@@ -14,6 +14,7 @@ from starfold.evidence import calibration, refits
 from starfold.evidence.consensus import check_consensus
 from starfold.evidence.findings import Evidence
 from starfold.evidence.levels import find_levels
+from starfold.evidence.revisions import revised_alike
 from starfold.methods.contract import Method
 from starfold.methods.search.method import UmapHdbscan
 from starfold.record.provenance import provenance
@@ -97,11 +98,9 @@ def gather_evidence(
     levels = find_levels(sample, dispatcher, clustering)
     labels = levels.labels[levels.default]
     refit_labels, failures = refits.refit(sample, dispatcher, clustering)
-    refit_labels = refits.joined_alike(refit_labels, clustering.labels, labels)
-    graded, labels = (
-        refits.grade(refit_labels.take(restore, axis=1), labels[restore]),
-        labels[restore],
-    )
+    refit_labels = revised_alike(refit_labels, clustering.labels, labels)
+    labels = labels[restore]
+    graded = refits.grade(refit_labels.take(restore, axis=1), labels)
     checking = dispatcher.aside(
         lambda: (
             check_consensus(graded.labels, labels, clustering.cut, config, sample.seed)

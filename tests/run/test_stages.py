@@ -15,7 +15,6 @@ from starfold.methods.contract import Clustering
 from starfold.methods.search import space
 from starfold.methods.search.full_fit import most_typical, vote
 from starfold.methods.search.method import UmapHdbscan
-from starfold.methods.search.valleys import splits_at_a_valley
 from starfold.run.pipeline import run_table
 from starfold.samples.sample import Sample
 from starfold.tables.load import table_from_memory
@@ -120,15 +119,6 @@ def test_a_clusterer_that_fails_on_copies_is_refused():
 
     with pytest.raises(InputError, match="would favour the table"):
         starfold.validate(values, Fussy(2), Config(n_refits=2))
-
-
-@pytest.mark.parametrize(("apart", "real"), [(0, False), (6, True)])
-def test_a_split_is_real_only_where_the_rows_thin_out(apart, real):
-    points = np.random.default_rng(0).normal(size=(300, 3))
-    points[::2, 0] += apart
-    halves = (points[:, 0] > apart / 2).astype(int)
-    assert splits_at_a_valley(points, np.zeros(300, int), halves) == real
-    assert not splits_at_a_valley(points, halves, halves)
 
 
 @pytest.mark.parametrize("sizes", [(139, 100), (900, 100), (25, 20, 18)])

@@ -7,7 +7,7 @@ import numpy as np
 from starfold.base.arrays import Ints
 from starfold.base.workers import Dispatcher
 from starfold.methods.scoring import FreshScore, fresh_scores
-from starfold.methods.search.merit import N_FINALISTS, final_merits, merits
+from starfold.methods.search.merit import N_FINALISTS, merits
 from starfold.methods.search.space import DEFAULT, Sweep
 from starfold.methods.search.trials import ScoredSweep
 from starfold.record.findings import Candidate
@@ -70,11 +70,8 @@ def _by_merit(
     leaders = [trials[at] for at in np.argsort(-best, kind="stable")[:N_FINALISTS]]
     rescored = _rescore(sample, dispatcher, {each.number: each.sweep for each in leaders})
     fresh = [rescored[each.number].fresh for each in leaders]
-    values = final_merits(
-        [ScoreTerms(*np.mean([a.terms, b.terms], 0)) for a, b in zip(leaders, fresh, strict=True)],
-        [each.partitions[:, 0] for each in fresh],
-        sample.head.points,
-    )
+    pairs = zip(leaders, fresh, strict=True)
+    values = merits([ScoreTerms(*np.mean([a.terms, b.terms], axis=0)) for a, b in pairs])
     rows = {each.number: row for each, row in zip(leaders, values, strict=True)}
     rescored |= {at: rescored[at]._replace(cut=int(row.argmax())) for at, row in rows.items()}
     needed = FINALIST_SHARE * max(row.max() for row in values)

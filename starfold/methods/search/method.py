@@ -28,7 +28,7 @@ class UmapHdbscan:
             largest_first(sample.shared(labels), sample.weights),
             space.Sweep.of(space.scaled(chosen.candidate().setting, len(core) / head, core)),
             fitted_rows=len(core),
-            revisable=config.target_group_size is None and config.choice == "typical",
+            revisable=config.revises,
             panel=space.panel,
             replay=None if config.null_procedure == "panel" else replay,
             strengths=strengths,

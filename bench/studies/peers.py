@@ -1,0 +1,56 @@
+"""The runs that the studies of verdicts share: starfold's, and those of two peers that test too."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from sklearn.preprocessing import scale
+
+import starfold
+from starfold.bench.calling import Job
+from starfold.bench.entries import MethodEntry
+from starfold.bench.pool import Pool
+
+FIRST_SEED = 1000  # the method was developed on lower ones
+PEERS = {"AstroLink": "astro_link", "ISO-SPLIT": "iso_split"}
+SHORTCUT = (
+    "The configuration is the default, less the copies and most refits, which have no say in the "
+    "labels or the borders."
+)
+_LEVELS_ONLY = starfold.Config(calibrate=False, n_refits=2)
+
+
+def recover(X, seed, **changes):
+    config = starfold.Config(**vars(_LEVELS_ONLY) | changes)
+    return starfold.recover(X, config, random_state=seed, n_jobs=1)
+
+
+def audit(X, labels, seed):
+    return starfold.audit(X, labels, _LEVELS_ONLY, random_state=seed, n_jobs=1)
+
+
+def supported(result):
+    return result.metrics["levels.coarsest"] > 1
+
+
+@cache
+def _pool(peer):
+    return Pool(Path.cwd())
+
+
+def peer_labels(peer, X, seed):
+    """On standardised columns, in a process of its own. None if it fails, as ISO-SPLIT can."""
+    entry = MethodEntry(name=PEERS[peer], function=f"bench.rivals.{PEERS[peer]}:cluster")
+    job = Job(scale(X), [f"x{at}" for at in range(X.shape[1])], seed, None, None)
+    return _pool(peer).run(entry, job, 30)[1].get("labels")
+
+
+def peer_claims(X, seed):
+    """For each peer, whether it gives several groups."""
+    found = (peer_labels(peer, X, seed) for peer in PEERS)
+    return [None if labels is None else len(np.unique(labels)) > 1 for labels in found]
+
+
+def share(hits):
+    known = [hit for hit in hits if hit is not None]
+    return sum(known) / len(known) if known else None
