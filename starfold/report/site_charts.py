@@ -32,9 +32,8 @@ def critical_differences(ranking: Ranking, names: Mapping[str, str]) -> Figure:
             ax.plot([0, bend, 1.6 * bend], [height, height, place + 1], color=colour, lw=1.2)
             ax.text(1.67 * bend, place + 1, f"{height:.1f}  {name}", va="center", **PLAIN)
         for column, ends in enumerate(cliques, 1):
-            top, bottom = (standings[end].mean_rank for end in ends)
-            reach = 0.015 * count
-            ax.plot([column] * 2, [top - reach, bottom + reach], color=ink(), lw=3)
+            heights = [standings[end].mean_rank for end in ends]
+            ax.plot([column] * 2, heights, "o-", color=ink(), lw=2.5, ms=3.5)
         ax.set(xlim=(0, 1.6 * bend), ylim=(count + 0.3, 0.7), xticks=[], ylabel="Mean rank")
         ax.yaxis.set_major_locator(MaxNLocator(10, integer=True, min_n_ticks=1))
         ax.spines["bottom"].set_visible(False)
