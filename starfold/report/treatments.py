@@ -57,6 +57,12 @@ _WORDS: dict[str, tuple[str, str, str, str]] = {
         "mostly ties or blanks, or a lone flag or code",
         "values were given less weight, being mostly ties or blanks, or a lone flag or code",
     ),
+    "heavy": (
+        "high weight",
+        "{0.column} {0.value:g}",
+        "a gap had inflated the spread",
+        "the weight was raised, since a gap had inflated the spread",
+    ),
     "blanks": (
         "blanks",
         "{0.column} {0.count:,}",

@@ -15,7 +15,7 @@ from starfold.samples.sample import Sample, Sampler
 from starfold.samples.scaling import Scaler
 from starfold.tables.table import Table
 
-_LIGHT = 0.5
+_LIGHT, _HEAVY = 0.5, 1.2  # weights between these go unsaid
 _FAR = 5.6  # on an axis, this is 10 sigma before the compression
 
 
@@ -96,8 +96,8 @@ def treatments(table: Table, scaler: Scaler) -> list[Treatment]:
             found.append(Treatment(name, "rounded"))
         if not np.isnan(pile := float(bends.pile[at])):
             found.append(Treatment(name, "pile", int(repeats[cells == pile].sum()), pile))
-        if bends.weight[at] < _LIGHT:
-            found.append(Treatment(name, "light", value=round(float(bends.weight[at]), 2)))
+        if not _LIGHT <= (weight := round(float(bends.weight[at]), 2)) <= _HEAVY:
+            found.append(Treatment(name, "light" if weight < 1 else "heavy", value=weight))
         if at in with_far and not bends.few[at]:
             farthest = float(cells[np.nanargmax(reach[:, at])])
             found.append(Treatment(name, "far", int(repeats[far[:, at]].sum()), farthest))

@@ -15,6 +15,8 @@ _CLIPPED_SHARE = 0.01  # at each end, when a column's scale is measured
 _LEAST_CLIPPED = 3
 _LEAST_WEIGHT = 0.1
 _FULL_AGREEMENT = 0.3  # a correlation
+_MANY_COLUMNS = 10
+_MOST_EMPHASIS = 2.0
 _MOST_PARTNERS = 1_000
 _FEWEST_FOR_LOG = 20  # distinct values
 _MOST_CELLS = 1_000  # of one column
@@ -42,10 +44,11 @@ def find_axes(values: Floats, angles: tuple[int, ...]) -> list[Axis]:
     """`values` may hold NaN. `angles` are the columns that are named like a longitude."""
     columns = np.array(values.T, order="C")
     columns.sort(axis=1)
-    return [_axis(column, at in angles) for at, column in enumerate(columns)]
+    crowded = len(columns) >= _MANY_COLUMNS
+    return [_axis(column, at in angles, crowded) for at, column in enumerate(columns)]
 
 
-def _axis(column: Floats, is_angle: bool) -> Axis:
+def _axis(column: Floats, is_angle: bool, crowded: bool) -> Axis:
     recorded = column[: np.searchsorted(column, np.nan)]
     cut, period = _seam(recorded) if is_angle else (math.inf, 0.0)
     if period:
@@ -72,10 +75,25 @@ def _axis(column: Floats, is_angle: bool) -> Axis:
     # What is drawn tells nothing, so a column weighs by the share of it that was recorded.
     blur = min(blur / (sigma * sigma), 1)
     weight = max(math.sqrt((1 - blur) * len(recorded) / len(column)), _LEAST_WEIGHT)
+    if crowded:
+        weight *= _emphasis(line[len(line) // 20 : len(line) - len(line) // 20])
     few, coded = (False, False) if ties is None else (ties.few, ties.coded)
     return Axis(
         cut, period, origin, unit, bool(knee), cells, middle, sigma, weight, blur, few, coded, pile
     )
+
+
+def _emphasis(ascending: Floats) -> float:
+    """A gap inflates its column's spread, so among many columns the one that tells would drown.
+
+    The best cut of a flat column leaves a quarter of its variance, and that of a peaked one more.
+    A column that keeps less is scaled by what it keeps.
+    """
+    centred, below = ascending - ascending.mean(), np.arange(1, len(ascending))
+    total = float(np.square(centred).mean())
+    between = np.square(centred.cumsum()[:-1]) / (below * below[::-1])
+    kept = 1 - float(between.max(initial=0)) / (total or 1)
+    return min(max(math.sqrt(0.25 / max(kept, 1e-9)), 1), _MOST_EMPHASIS)
 
 
 def weights_of_codes(centres: Floats) -> Floats:

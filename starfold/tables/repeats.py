@@ -63,4 +63,4 @@ def counted_repeats(values: Floats, repeats: Ints) -> Ints:
         return repeats
     # A pasted row stands out from the other rows and from its own columns, as all zeros do not.
     plausible = np.maximum(2 * expected, np.sort(repeats)[-_RIVAL]).astype(np.int64)
-    return np.minimum(repeats, _MOST_EXCESS * plausible)
+    return np.asarray(np.minimum(repeats, _MOST_EXCESS * plausible))

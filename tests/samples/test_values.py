@@ -117,6 +117,15 @@ def test_a_lone_flag_weighs_little_and_flags_that_agree_weigh_fully():
     assert spreads[3] < 0.1
 
 
+def test_among_many_columns_only_one_with_a_gap_weighs_more():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal(size=(2000, 4)), rng.random((2000, 4)), rng.gamma(4, size=(2000, 4))]
+    X[::2, 0] += 8
+    spreads = sample_of(X).points.std(axis=0)
+    assert spreads[0] > 1.8
+    np.testing.assert_allclose(spreads[1:], 1, atol=0.06)
+
+
 def test_donors_are_the_nearest_rows_that_have_the_cell():
     rng = np.random.default_rng(0)
     placed = rng.normal(size=(300, 4)).astype(np.float32)
