@@ -187,6 +187,9 @@ def _encode_arrays(arrays: Mapping[str, Array], fingerprint: str) -> bytes:
             if array.dtype.kind in "OT":
                 name += _TEXT
                 array = np.frombuffer(msgspec.json.encode(array.tolist()), np.uint8)
+            # Measured values are large and barely shrink.
+            plain = name == "model.points"
+            archive.compression = zipfile.ZIP_STORED if plain else zipfile.ZIP_DEFLATED
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
     return buffer.getvalue()
