@@ -53,4 +53,4 @@ def peer_claims(X, seed):
 
 def share(hits):
     known = [hit for hit in hits if hit is not None]
-    return sum(known) / len(known) if known else None
+    return float(np.mean(known)) if known else None

@@ -19,8 +19,8 @@ def each(function, cases):
 def record(name, title, method, tables, headline, engine="fast"):
     command = f"python -m bench.studies.{name}"
     study = Study(title, method, command, tables, headline, versions(Config(engine=engine)))
-    write_study(study, RESULTS / f"{name}.json")
     for table in tables:
         print(table.title)
         for row in (table.columns, *table.rows):
             print(*(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in row), sep="\t")
+    write_study(study, RESULTS / f"{name}.json")
