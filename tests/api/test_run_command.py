@@ -27,7 +27,7 @@ def assert_refused(ending, cause):
 
 
 def test_a_run_writes_its_folder_and_prints_roles_then_a_summary(cli, stars, contents):
-    stars.loc[1, "age"] = np.nan
+    stars.loc[1, ["mg_fe", "age"]] = np.nan
     stars.to_csv("stars.csv", index=False)
     ending = cli(*RUN, "--where", "kind != 'halo'")
 
@@ -39,7 +39,7 @@ def test_a_run_writes_its_folder_and_prints_roles_then_a_summary(cli, stars, con
     assert [row["id"] for row in rows] == stars["source_id"].astype(str).tolist()
     assert [rows[at]["left_out"] for at in (0, 1, 299)] == [
         "",
-        "blank or not finite in age",
+        "blank or not finite in mg_fe",
         "fails --where",
     ]
     found = starfold.load(FOLDER)

@@ -66,7 +66,7 @@ def test_tiny_huge_and_offset_columns_keep_their_groups(stars, quick, result, tm
 def test_two_far_blobs_stay_whole_under_defaults(stars):
     stars.loc[1, "age"] = np.nan
     found = starfold.recover(stars[:240], starfold.Config(calibrate=False))
-    assert found.groups["size"].tolist() == [139, 100]
+    assert found.groups["size"].tolist() == [140, 100]
 
 
 def smooth_cloud(rng):
