@@ -10,6 +10,7 @@ from starfold.base.arrays import Array, Floats
 from starfold.base.compiling import kernel
 from starfold.base.threads import by_rows, side_by_side
 from starfold.engine.lanes import WIDTH, load, spread, store
+from starfold.engine.neighbours import squared_distances
 
 START_DIMENSIONS = 10
 _TYPICAL_ROWS = 2000
@@ -29,7 +30,7 @@ class Components(NamedTuple):
         """On all rows: those of a sample would spread wider than the rest, like a second group."""
         typical = points[:_TYPICAL_ROWS]
         median = np.median(typical[:255], axis=0)
-        reach = _FARTHEST * np.sqrt(np.median(_squared_lengths(typical, median)))
+        reach = _FARTHEST * np.sqrt(np.median(squared_distances(typical, median)))
         reach = reach or np.inf
         centre = median + _offsets(typical, median, reach).mean(axis=0).astype(np.float32)
         rows, columns = points.shape
@@ -74,7 +75,7 @@ class Components(NamedTuple):
     def left_out(self, points: Floats) -> Floats:
         """Each row's squared distance from the space of the components."""
         missed = points - self.restore(self.project(points))
-        return _squared_lengths(missed, np.zeros_like(self.centre))
+        return squared_distances(missed, np.zeros_like(self.centre))
 
 
 def principal_components(points: Floats) -> Floats:
@@ -93,20 +94,8 @@ def principal_components(points: Floats) -> Floats:
 
 def _offsets(points: Floats, centre: Floats, reach: float) -> Floats:
     """From the centre, with far rows drawn in, so that a wild one cannot drown the others."""
-    shrink = 1 / np.maximum(np.sqrt(_squared_lengths(points, centre)) / reach, 1)
+    shrink = 1 / np.maximum(np.sqrt(squared_distances(points, centre)) / reach, 1)
     return np.asarray((points - centre) * shrink.astype(np.float32)[:, None])
-
-
-@kernel
-def _squared_lengths(points: Floats, centre: Floats) -> Floats:
-    lengths = np.zeros(len(points))
-    for row in range(len(points)):
-        total = 0.0
-        for column in range(len(centre)):
-            offset = np.float64(points[row, column] - centre[column])
-            total += offset * offset
-        lengths[row] = total
-    return lengths
 
 
 @kernel

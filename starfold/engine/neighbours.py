@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from starfold.base.arrays import Array
+from starfold.base.compiling import kernel
 from starfold.base.seeds import generator
 from starfold.base.threads import side_by_side
 from starfold.engine.kdsearch import search
@@ -28,13 +29,23 @@ class Neighbours(NamedTuple):
 
 def nearest_neighbours(points: Array, k: int, seed: int = 0) -> Neighbours:
     """Each row's `k` nearest other rows; approximate only if the table is long and wide."""
-    exact = len(points) <= EXACT_ROWS or points.shape[1] <= EXACT_COLUMNS
-    if exact:
+    if exact := _is_affordable(points):
         tree = build_tree(points)
         index, squared = search(tree, tree, k, skip_self=True)
     else:
-        index, squared = _search_by_cell(points, k, generator(seed, "neighbours"))
+        index, squared = _search_by_cell(points, None, k, generator(seed, "neighbours"))
     return Neighbours(index, np.sqrt(squared, out=squared), exact)
+
+
+def nearest_among(points: Array, queries: Array, k: int, seed: int = 0) -> Array:
+    """Each query's `k` nearest points, as approximate as the points' own neighbours."""
+    if _is_affordable(points):
+        return _nearest(points, queries, k)[0]
+    return _search_by_cell(points, queries, k, generator(seed, "neighbours"))[0]
+
+
+def _is_affordable(points: Array) -> bool:
+    return len(points) <= EXACT_ROWS or points.shape[1] <= EXACT_COLUMNS
 
 
 def query_neighbours(points: Array, queries: Array, k: int) -> Neighbours:
@@ -51,16 +62,26 @@ def _nearest(points: Array, queries: Array, k: int) -> tuple[Array, Array]:
     return search(build_tree(points), build_tree(queries), k)
 
 
-def _search_by_cell(points: Array, k: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Every row visits its few nearest k-means cells, and looks among its own cell's visitors."""
+def _search_by_cell(
+    points: Array, queries: Array | None, k: int, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Every row visits its few nearest k-means cells, and a query looks among its cell's visitors.
+
+    Without queries, the rows look for one another.
+    """
     centres = _centres(points, rng)
     visits, _ = _nearest(centres, points, _visits_needed(points, centres, k, rng))
-    index, squared = np.empty((len(points), k), np.int32), np.empty((len(points), k), np.float32)
-    homes, guests = (_rows_by_cell(part, len(centres)) for part in (visits[:, :1], visits))
+    nearest = visits[:, :1] if queries is None else _nearest(centres, queries, 1)[0]
+    index, squared = np.empty((len(nearest), k), np.int32), np.empty((len(nearest), k), np.float32)
+    homes, guests = (_rows_by_cell(part, len(centres)) for part in (nearest, visits))
 
     def search_cell(cell: int) -> None:
         residents = homes[cell]
         visitors = guests[cell] if len(guests[cell]) > k else np.arange(len(points))
+        if queries is not None:
+            found, squared[residents] = _nearest(points[visitors], queries[residents], k)
+            index[residents] = visitors[found]
+            return
         found, distances = _nearest(points[visitors], points[residents], k + 1)
         found = visitors[found]
         others = found != residents[:, None]
@@ -99,3 +120,16 @@ def _visits_needed(points: Array, centres: Array, k: int, rng: np.random.Generat
     visits, _ = _nearest(centres, points[neighbours[:, 1:].ravel()], most)
     recall = (visits == homes.repeat(k, axis=0)).mean(axis=0).cumsum()
     return min(int(np.searchsorted(recall, _RECALL)) + 1, most)
+
+
+@kernel
+def squared_distances(points: Array, centre: Array) -> Array:
+    """From each point to one place, with no copy of the points."""
+    lengths = np.zeros(len(points))
+    for row in range(len(points)):
+        total = 0.0
+        for column in range(len(centre)):
+            offset = np.float64(points[row, column] - centre[column])
+            total += offset * offset
+        lengths[row] = total
+    return lengths

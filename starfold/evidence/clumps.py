@@ -6,7 +6,7 @@ import numpy as np
 
 from starfold.base.arrays import NOISE, Floats, Ints
 from starfold.base.compiling import kernel
-from starfold.engine.neighbours import Neighbours
+from starfold.engine.neighbours import Neighbours, squared_distances
 from starfold.engine.spanning import find_root
 from starfold.evidence import lines
 from starfold.evidence.borders import LINKS, examine
@@ -85,7 +85,7 @@ def find_clumps(
 def _within_rim(points: Floats, core: Ints) -> _Clump | None:
     """The clump around `core`, if it has a rim."""
     most = min(16 * len(core) + 300, len(points) - 1)
-    squared = np.square(points - points[core].mean(axis=0)).sum(axis=1)
+    squared = squared_distances(points, points[core].mean(axis=0))
     rows = np.union1d(np.flatnonzero(squared <= np.partition(squared, most)[most]), core)
     near, inside = points[rows], np.isin(rows, core)
     for _ in range(_REDRAWS):

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from starfold.base.arrays import Ints
+from starfold.base.arrays import Floats, Ints
 from starfold.base.workers import Dispatcher
+from starfold.engine.neighbours import query_neighbours
 from starfold.evidence.borders import LINKS, separating_chance
 from starfold.evidence.clumps import trimmed
 from starfold.evidence.findings import Levels
@@ -15,6 +16,7 @@ from starfold.samples.sample import Sample
 
 HINT = 0.5  # a border with a greater chance than this shows no sign of a valley
 GRAIN = 0.5  # of the median group: a smaller part is left to the finer level
+_SHORE_ROWS = 20_000
 
 
 def find_levels(sample: Sample, dispatcher: Dispatcher, clustering: Clustering) -> Levels:
@@ -52,6 +54,15 @@ def _joined(sample: Sample, labels: Ints) -> list[Division]:
 
 def _neighbourhood(sample: Sample, labels: Ints) -> Neighbourhood:
     links = sample.geometry().neighbours.index[:, :LINKS]
-    return Neighbourhood(
-        sample.points, links, sample.shared(territories(labels, links)), len(sample)
-    )
+    labels = _with_islands(sample.points, territories(labels, links))
+    return Neighbourhood(sample.points, links, sample.shared(labels), len(sample))
+
+
+def _with_islands(points: Floats, labels: Ints) -> Ints:
+    """Noise whose neighbours are all noise may be a rare group. A split must get to see it."""
+    adrift, placed = labels < 0, np.flatnonzero(labels >= 0)[:_SHORE_ROWS]
+    if len(placed) and adrift.any():
+        labels[adrift] = labels[
+            placed[query_neighbours(points[placed], points[adrift], 1).index[:, 0]]
+        ]
+    return labels

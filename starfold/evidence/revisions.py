@@ -3,6 +3,7 @@
 import numpy as np
 
 from starfold.base.arrays import NOISE, Ints, cross_cells, majority_homes
+from starfold.base.threads import side_by_side
 
 
 def revised_alike(refit_labels: Ints, found: Ints, revised: Ints) -> Ints:
@@ -21,8 +22,7 @@ def revised_alike(refit_labels: Ints, found: Ints, revised: Ints) -> Ints:
     lesser[both] = (counts < largest[source])[cell_of]
     joined = np.append(np.bincount(target, minlength=revised.max() + 1) > 1, False)
 
-    result = refit_labels.copy()
-    for labels in result:
+    def revise(labels: Ints) -> None:
         homes = np.append(majority_homes(labels, found), [NOISE, NOISE])
         parted = lesser & (labels >= 0) & (homes[labels] == found)
         labels[parted] = labels.max() + 1 + cross_cells(labels[parted], revised[parted])[3]
@@ -30,4 +30,7 @@ def revised_alike(refit_labels: Ints, found: Ints, revised: Ints) -> Ints:
         names = np.where(joined[homes], homes + len(homes), np.arange(len(homes)))
         assigned = labels >= 0
         labels[assigned] = cross_cells(names[labels[assigned]], np.zeros(assigned.sum(), int))[3]
+
+    result = refit_labels.copy()
+    list(side_by_side(revise, [*result]))
     return result

@@ -76,7 +76,9 @@ def find_valley(along: Floats, second: Array, rows: float, demand: Demand) -> Va
 def find_rim(outward: Floats, inside: Array, rows: float) -> Valley | None:
     """As `find_valley`, for a clump whose border is not known yet: only rows `inside` it are."""
     typical = float(np.median(outward[inside]))
-    spans = (times * typical for times in (8, 64, 512))
+    spans = [times * typical for times in (8, 64, 512)]
+    if (halfway := float(np.median(outward[~inside])) / 2) > 2 * spans[-1]:
+        spans.append(halfway)  # the clump is so tight and far that no other span reaches the field
     found = (_clearest(outward, typical, 3 * span, span, rows, OUTWARD) for span in spans)
     return min(filter(None, found), default=None)
 

@@ -33,6 +33,8 @@ def labels_csv(arrays: Mapping[str, Array]) -> str:
 
 def text_cell(text: str, separator: str = ",") -> str:
     """`csv.writer` would leave a lone carriage return unquoted, and so start a new cell."""
+    if text.isalnum():
+        return text
     if _FORMULA.match(text):
         text = f"'{text}"  # a spreadsheet now shows it, and does not run it
     quoted = separator in text or _NEEDS_QUOTES.search(text)

@@ -4,7 +4,7 @@ import numpy as np
 
 from starfold.base.arrays import ABSENT, NOISE, Floats, Ints
 from starfold.base.compiling import kernel
-from starfold.engine.neighbours import query_neighbours
+from starfold.engine.neighbours import nearest_among
 from starfold.samples.sample import Sample
 
 _VOTERS = 9
@@ -15,7 +15,7 @@ def voters(sample: Sample, fitted: int) -> Ints:
 
     def find() -> Ints:
         points = sample.points
-        return query_neighbours(points[:fitted], points[fitted:], min(_VOTERS, fitted)).index
+        return nearest_among(points[:fitted], points[fitted:], min(_VOTERS, fitted), sample.seed)
 
     return sample.memo.get(("voters", fitted), find)
 

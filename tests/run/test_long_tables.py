@@ -12,7 +12,7 @@ import starfold
 from starfold.base.arrays import ABSENT, NOISE
 from starfold.base.threads import spare_threads
 from starfold.engine import geometry
-from starfold.engine.neighbours import nearest_neighbours
+from starfold.engine.neighbours import nearest_among, nearest_neighbours
 from starfold.samples.extend import extended
 from starfold.samples.sample import Sample
 
@@ -59,6 +59,13 @@ def test_threads_change_no_neighbour(shape):
     np.testing.assert_equal(shared, nearest_neighbours(points, 4))
 
 
+def test_voters_in_a_long_wide_core_are_nearly_all_the_true_nearest():
+    points = planted(20_500, 12, 14)[0].astype(np.float32)
+    core, rest = points[:20_100], points[20_100:]
+    expected = NearestNeighbors(n_neighbors=9).fit(core).kneighbors(rest)[1]
+    assert (nearest_among(core, rest, 9)[:, :, None] == expected[:, None]).any(axis=2).mean() > 0.93
+
+
 def test_every_row_is_labelled_and_graded_and_each_graph_is_built_once(graphs):
     values, kind = planted(6000)
     result = starfold.recover(values, SHORT_CORE, n_jobs=2)
@@ -95,3 +102,27 @@ def test_the_calibration_takes_the_rows_that_the_groups_need(groups, least, most
     assert least <= result.metrics["calibration.rows"] <= most
     assert result.metrics["calibration.sampled"]
     assert result.record.calibration[0].exceedances == 0
+
+
+def is_a_distinct_group(result, rows):
+    return any(
+        each.status == "distinct" and np.array_equal(result.levels[each.level] == each.group, rows)
+        for each in result.record.tree
+    )
+
+
+@pytest.mark.parametrize("place", [(9, -7, 0, 0), (4.5, 4.5, 9, 9), (-30, -30, 0, 0)])
+@pytest.mark.parametrize("groups", [1, 4])
+def test_a_tight_group_too_rare_for_the_fits_is_distinct_at_some_level(groups, place):
+    values = planted(12_000, groups)[0]
+    values[:40] = np.random.default_rng(1).normal(place, 0.15, (40, 4))
+    result = starfold.recover(values, replace(SHORT_CORE, n_refits=2))
+    assert is_a_distinct_group(result, np.arange(len(values)) < 40)
+
+
+def test_an_island_that_was_called_noise_is_found():
+    values, kind = planted(2000)
+    values[:40], kind[:40] = np.random.default_rng(1).normal(-8, 0.2, (40, 4)), NOISE
+    result = starfold.audit(values, kind, SHORT_CORE)
+    assert result.labels.tolist() == kind.tolist()
+    assert is_a_distinct_group(result, kind == NOISE)
