@@ -6,6 +6,7 @@ import sys
 DIGEST = """
 import hashlib
 import numpy as np
+from starfold.engine.components import Components
 from starfold.engine.hierarchy import cut_with_strengths
 from starfold.engine.neighbours import nearest_neighbours
 
@@ -13,6 +14,8 @@ points = np.random.default_rng(0).integers(0, 1000, (20_500, 12)).astype(np.floa
 arrays = [*nearest_neighbours(points, 10)[:2], *nearest_neighbours(points[:900], 40)[:2]]
 for min_samples in (5, 200):
     arrays += cut_with_strengths(points[:5000, :3], min_samples, (20, "leaf"))
+for wide in (points.reshape(-1, 100), points.reshape(-1, 2050)):
+    arrays.append(Components.fit(wide, 20).project(wide))
 print(hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest())
 """
 
