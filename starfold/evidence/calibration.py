@@ -19,6 +19,8 @@ STAGE = "calibration"
 _STOP_AT = 3
 _BATCH = 4
 LEAST_ROWS = 1000
+# Slices of a copy score nearly as well as a few real groups, so telling them apart takes more.
+_FEW_GROUPS, _CLOSE_CALL_ROWS = 3, 3000
 _GROUP_ROWS = 25  # that the panel needs to see a group
 
 
@@ -39,10 +41,10 @@ def calibrate(
 
 
 def _rows_to_show(groups: Ints) -> int:
-    """Enough for half of the groups to be seen. A table with no groups always gets the least."""
+    """Enough for half of the groups to be seen."""
     sizes = np.sort(np.bincount(groups[groups >= 0]))
-    if len(sizes) < 2:
-        return LEAST_ROWS
+    if len(sizes) <= _FEW_GROUPS:
+        return _CLOSE_CALL_ROWS
     return max(LEAST_ROWS, _GROUP_ROWS * len(groups) // max(int(sizes[(len(sizes) - 1) // 2]), 1))
 
 

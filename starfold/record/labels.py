@@ -17,8 +17,9 @@ _NEEDS_QUOTES = re.compile(r'["\r\n]')
 def labels_csv(arrays: Mapping[str, Array]) -> str:
     labels, levels = arrays["labels"], arrays["levels"]
     groups = np.array(["", *map(str, range(ABSENT + 1, int(levels.max()) + 1))], dtype=object)
+    ids = arrays["ids"].tolist()
     rows = zip(
-        map(text_cell, arrays["ids"].tolist()),
+        ids if "".join(ids).isalnum() else map(text_cell, ids),
         groups[labels - ABSENT].tolist(),
         *(_decimals(arrays[name]) for name in SHARES),
         (reason and text_cell(reason) for reason in arrays["left_out"].tolist()),
@@ -33,8 +34,6 @@ def labels_csv(arrays: Mapping[str, Array]) -> str:
 
 def text_cell(text: str, separator: str = ",") -> str:
     """`csv.writer` would leave a lone carriage return unquoted, and so start a new cell."""
-    if text.isalnum():
-        return text
     if _FORMULA.match(text):
         text = f"'{text}"  # a spreadsheet now shows it, and does not run it
     quoted = separator in text or _NEEDS_QUOTES.search(text)
@@ -43,6 +42,8 @@ def text_cell(text: str, separator: str = ",") -> str:
 
 def _decimals(numbers: Floats) -> list[str]:
     """Formats each distinct value once, which is several times faster for a long table."""
+    if np.isnan(numbers).all():
+        return [""] * len(numbers)
     distinct, which = np.unique(
         np.round(numbers.astype(float), _DECIMALS) + 0.0, return_inverse=True
     )

@@ -94,9 +94,11 @@ def test_refits_share_their_draws_of_blanks_but_not_of_errors(graphs):
     assert sum(1000 < rows < 1600 for rows in graphs) == 16
 
 
-@pytest.mark.parametrize(("groups", "least", "most"), [(2, 1000, 1000), (60, 1400, 1900)])
+@pytest.mark.parametrize(
+    ("groups", "least", "most"), [(2, 3000, 3000), (5, 1000, 1000), (60, 1400, 1900)]
+)
 def test_the_calibration_takes_the_rows_that_the_groups_need(groups, least, most):
-    values, kind = planted(3000, groups, 60)
+    values, kind = planted(3100, groups, 60)
     config = replace(starfold.Config(), n_null_max=1, alpha=0.5, null_families=["gaussian_copula"])
     result = starfold.audit(values + 20 * np.eye(groups, 60)[kind], kind, config)
     assert least <= result.metrics["calibration.rows"] <= most
