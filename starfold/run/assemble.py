@@ -97,9 +97,12 @@ def assemble(
             table.values, centres[restore], evidence.labels, table.row_of, meaningful
         )
     )
-    groups = _groups(table, evidence, tree, points, scaler)
     filled = sample.values[restore] if sample.has_blanks else table.values
-    arrays |= _figures(table, scaler.unwrapped(filled), evidence, config, seed)
+    figures = dispatcher.aside(
+        lambda: _figures(table, scaler.unwrapped(filled), evidence, config, seed)
+    )
+    groups = _groups(table, evidence, tree, points, scaler)
+    arrays |= figures()
     telling = (each.column for group in groups for each in group.properties[:3])
     drawn = drawn_rows(arrays["levels"][-1], seed)
     arrays |= feature_arrays(table.values, table.features, table.row_of, drawn, [*telling])
