@@ -11,7 +11,7 @@ from starfold.bench.calling import Job
 from starfold.bench.entries import MethodEntry
 from starfold.bench.pool import Pool
 
-FIRST_SEED = 1000  # the method was developed on lower ones
+FIRST_SEED = 2000  # the method was developed on lower ones
 PEERS = {"AstroLink": "astro_link", "ISO-SPLIT": "iso_split"}
 SHORTCUT = (
     "The configuration is the default, less the copies and most refits, which have no say in the "
@@ -42,7 +42,7 @@ def peer_labels(peer, X, seed):
     """On standardised columns, in a process of its own. None if it fails, as ISO-SPLIT can."""
     entry = MethodEntry(name=PEERS[peer], function=f"bench.rivals.{PEERS[peer]}:cluster")
     job = Job(scale(X), [f"x{at}" for at in range(X.shape[1])], seed, None, None)
-    return _pool(peer).run(entry, job, 30)[1].get("labels")
+    return _pool(peer).run(entry, job, 10)[1].get("labels")
 
 
 def peer_claims(X, seed):

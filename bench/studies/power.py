@@ -22,10 +22,12 @@ def features(name):
     return X[np.isfinite(X).all(axis=1)]
 
 
-def behind_stronger_trends(rng):
-    """Twenty smooth factors lead, and two groups lie 8 sigma apart on a weaker one."""
-    latent = np.c_[3 * rng.normal(size=(1000, 20)), two_blobs(rng, 1000, [1], 8) / 2]
-    return latent @ rng.normal(size=(21, 768)) + rng.normal(size=(1000, 768))
+def recovered_in(dimensions, seed):
+    """Twelve strong factors make 12 groups, and a weaker one parts each of them in two."""
+    rng, truth = np.random.default_rng(seed), np.arange(1200) % 24
+    latent = rng.normal(np.c_[30 * np.eye(12)[truth // 2], 10 * (truth % 2)])
+    X = rng.normal(latent @ rng.normal(size=(13, 256)))
+    return adjusted_rand_score(truth, peers.recover(X, seed, max_dimensions=dimensions).labels)
 
 
 # Each row of the study: how to make a table from a seed, and the seeds.
@@ -37,7 +39,6 @@ CASES = {
         lambda _, seed: datasets.make_circles(500, noise=0.05, factor=0.5, random_state=seed)[0],
         5,
     ),
-    "behind": ("Behind 20 stronger factors", lambda rng, _: behind_stronger_trends(rng), 5),
     "wine": ("wine", lambda *_: datasets.load_wine().data, 5),
     **{
         name: (name, lambda *_, name=name: features(name), 1)
@@ -63,7 +64,7 @@ def audits(seed):
         (blobs, np.zeros(len(blobs), int), halves),
     ]:
         found = peers.audit(X, labels, seed)
-        levels = found.levels[[0, max(found.level - 1, 0), found.level, -1]]
+        levels = found.levels[[0, found.level, -1]]
         rows.append([(each.max() + 1, adjusted_rand_score(truth, each)) for each in levels])
     return rows
 
@@ -76,19 +77,24 @@ def main():
         if case == "shapes":
             denied = [name for name, hits in zip(SHAPES, found, strict=True) if not hits[0]]
     audited = np.mean(each(audits, [(seed,) for seed in SEEDS[:5]]), axis=0)
+    wide = [[n, float(np.mean(each(recovered_in, [(n, s) for s in SEEDS[:2]])))] for n in (64, 256)]
     names = ["Leiden clusters of digits", "Five k-means slices of two blobs", "Two blobs as one"]
-    levels = ["Coarsest", "Next coarser", "As given", "Finest"]
+    levels = ["Coarser", "As given", "Finer"]
     record(
         "power",
         "Power",
         f"Runs with seeds from {SEEDS[0]}. {peers.SHORTCUT} The blobs are equal round Gaussians "
         "3.5 sigma apart, in 5 columns and 1,000 rows. The circles have 500 rows, noise 0.05 and "
-        "factor 0.5. Behind 20 stronger factors, in 768 columns, two groups lie 8 sigma apart. A "
+        "factor 0.5. A "
         "peer counts if it returns more than one group, which it also does for most tables that "
         f"have none. Of the shapes, starfold does not support: {', '.join(denied) or 'none'}.\n\n"
-        "Audits are means over five seeds, with Leiden at resolution 5 and blobs 8 sigma apart.",
+        "Audits are means over five seeds, with Leiden at resolution 5 and blobs 8 sigma apart."
+        f"\n\nThe wide table has 256 columns, and two seeds. {recovered_in.__doc__}",
         [
             StudyTable("Runs that find groups", ["Table", "Runs", "starfold", *peers.PEERS], rows),
+            StudyTable(
+                "Groups outside the ten leading components", ["max_dimensions", "ARI"], wide
+            ),
             *(
                 StudyTable(
                     f"Audits: {title}",
@@ -99,7 +105,7 @@ def main():
             ),
         ],
         {case: row[2] for case, row in zip(CASES, rows, strict=True)}
-        | {"leiden_given": audited[0, 2, 1].item(), "leiden_joined": audited[0, 1, 1].item()},
+        | {"leiden_given": audited[0, 1, 1].item(), "leiden_joined": audited[0, 0, 1].item()},
     )
 
 

@@ -69,7 +69,8 @@ def room_in_gap(along: Floats, points: Floats, upper: Array) -> float:
     squared = _squared_distances(points[edge], points)
     gap = squared[upper[edge, None] != upper].min()
     sides = (points[side][:_MOST_ROWS] for side in (upper, ~upper))
-    return max(float((_squared_distances(s, points) <= gap / 4).sum() / len(s)) for s in sides) - 1
+    within = ((_squared_distances(side, points) <= gap).sum() / len(side) - 1 for side in sides)
+    return float(max(within)) / 2  # a row at the edge has the gap on one side
 
 
 def _rows_in(along: Floats, stretch: Stretch, least: int) -> Ints:

@@ -25,7 +25,7 @@ def find_levels(sample: Sample, dispatcher: Dispatcher, clustering: Clustering) 
     if not clustering.revisable:
         found = split(sample, dispatcher, given.labels)
         finer = _neighbourhood(sample, found.parts).division(found)
-        return as_levels(sample, [separated, hinted, given, finer], 2, labels, clustering)
+        return as_levels(sample, [separated, given, finer], 1, labels, clustering)
 
     if separated.n_groups == 1:
         # The method has only sliced the table. A closer look may yet find groups in it.
