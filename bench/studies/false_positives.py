@@ -30,7 +30,8 @@ def alarms(population, seed):
     X, _ = drawn(population, seed)
     means = KMeans(2 + seed % 5, random_state=seed).fit_predict(scale(X))
     audits = [peers.audit(X, labels, seed) for labels in (means, leiden.cluster(scale(X), seed))]
-    return [*map(peers.supported, (peers.recover(X, seed), *audits)), *peers.peer_claims(X, seed)]
+    claims = [None] * len(peers.PEERS) if seed % 5 else peers.peer_claims(X, seed)
+    return [*map(peers.supported, (peers.recover(X, seed), *audits)), *claims]
 
 
 def with_blanks(population, seed):
@@ -78,6 +79,7 @@ def main():
         [name, len(draws), *map(peers.share, zip(*draws, strict=True))]
         for name, draws in zip(names, kinds, strict=True)
     ]
+    print(*rows, sep="\n", flush=True)
     variants = [by_kind(function, fewer) for function in (with_blanks, widened, split_falsely)]
     shares = [[*map(peers.share, kinds), peers.share(np.ravel(kinds))] for kinds in variants]
     titles = [*LABELS.values(), *peers.PEERS]
@@ -89,8 +91,9 @@ def main():
         "False alarms",
         f"{len(seeds)} tables from each of {len(SINGLE)} populations that have no groups, with "
         f"100 to 6,000 rows (even in the logarithm) and seeds {seeds[0]} to {seeds[-1]}. "
-        f"{peers.SHORTCUT} k-means has k from 2 to 6 in turn. A peer claims groups if it returns "
-        "more than one. A table that starfold refuses, or on which a peer fails, is not counted."
+        f"{peers.SHORTCUT} k-means has k from 2 to 6 in turn. The peers get every fifth table, "
+        "and claim groups if they return more than one. "
+        "A table that starfold refuses, or on which a peer fails, is not counted."
         f"\n\nThe variants have {len(fewer)} tables of each kind, of up to 3,000 rows: with blank "
         "cells; turned into 768 columns, with noise; and as three groups at least 8 sigma apart "
         "in every column, where any fourth group is false.\n\n"

@@ -13,6 +13,7 @@ from starfold.bench.pool import Pool
 
 FIRST_SEED = 2000  # the method was developed on lower ones
 PEERS = {"AstroLink": "astro_link", "ISO-SPLIT": "iso_split"}
+_LIMITS = {"AstroLink": 300, "ISO-SPLIT": 10}  # seconds: one compiles, and the other can hang
 SHORTCUT = (
     "The configuration is the default, less the copies and most refits, which have no say in the "
     "labels or the borders."
@@ -42,7 +43,7 @@ def peer_labels(peer, X, seed):
     """On standardised columns, in a process of its own. None if it fails, as ISO-SPLIT can."""
     entry = MethodEntry(name=PEERS[peer], function=f"bench.rivals.{PEERS[peer]}:cluster")
     job = Job(scale(X), [f"x{at}" for at in range(X.shape[1])], seed, None, None)
-    return _pool(peer).run(entry, job, 10)[1].get("labels")
+    return _pool(peer).run(entry, job, _LIMITS[peer])[1].get("labels")
 
 
 def peer_claims(X, seed):

@@ -1,8 +1,8 @@
 """What the studies share."""
 
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
-
-from joblib import Parallel, delayed
 
 from starfold.base.config import Config
 from starfold.record.provenance import versions
@@ -11,9 +11,14 @@ from starfold.record.study import Study, write_study
 RESULTS = Path("bench/results/studies")
 
 
+@cache
+def _workers():
+    return ProcessPoolExecutor()  # kept, so that what they compile serves the whole study
+
+
 def each(function, cases):
     """`function(*case)` for every case, one to a core."""
-    return Parallel(-1)(delayed(function)(*case) for case in cases)
+    return list(_workers().map(function, *zip(*cases, strict=True)))
 
 
 def record(name, title, method, tables, headline, engine="fast"):
