@@ -4,14 +4,13 @@ import hashlib
 import inspect
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import CodeType
 from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,8 +20,10 @@ _OPTIONS = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and keep the code on disk where that is possible."""
     compiled = njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # numba found no writable place for its cache
+    try:
         compiled._cache = _Cache(function)
+    except RuntimeError:  # numba found no writable place for its cache
+        compiled._cache = _NoCache()
     return cast(Function, compiled)
 
 
@@ -42,6 +43,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         if (found := super().load_overload(signature, context)) is None:
             _announce()
         return found
+
+
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce()
 
 
 def _sources(used: Any, seen: set[object]) -> Iterator[object]:
