@@ -236,8 +236,8 @@ def scale_study(repeats):
         "given the planted labels. The plain fit is umap-learn's `UMAP(min_dist=0)`, unseeded so "
         "that it uses every core, then hdbscan with `min_samples` of 10 and groups of a thousandth "
         "of the rows. It is timed warm, and pays nothing for imports, compiling or reading.\n\n"
-        "The groups are Gaussians of unequal size and shape, about 14 sigma apart. In the two "
-        "wider tables they lie in 32 and 20 directions, turned into all the columns and blurred."
+        "The groups are Gaussians of unequal size and shape, on average 14 sigma apart. In the "
+        "two wider tables they lie in 32 and 20 directions, turned into all columns and blurred."
         f"\n\nThe million rows hold eight unit Gaussians in eight columns, and {RARE_ROWS} rows "
         "that are a fifth as wide and lie 12 sigma from the largest. Rare Jaccard is the best "
         "overlap of those rows with a distinct group of any level.",
