@@ -92,10 +92,9 @@ def assemble(
     tree = [replace(each, size=sizes[each.level][each.group]) for each in evidence.levels.tree]
     meaningful = None if table.scaling == "none" else table.features
     treated = dispatcher.aside(lambda: treatments(table, scaler))
+    measured = centres[restore] if meaningful and space else points  # a cause may name a column
     causes = dispatcher.aside(
-        lambda: find_causes(
-            table.values, centres[restore], evidence.labels, table.row_of, meaningful
-        )
+        lambda: find_causes(table.values, measured, evidence.labels, table.row_of, meaningful)
     )
     filled = sample.values[restore] if sample.has_blanks else table.values
     figures = dispatcher.aside(

@@ -267,11 +267,15 @@ class Sample:
 
     def _values_at(self, placed: Floats) -> Floats:
         """Read each column's own units off this sample's rows."""
-        values = np.empty(placed.shape)
-        for at, (own, places) in enumerate(zip(self.values.T, self.placed.T, strict=True)):
-            ascending = own[np.argsort(self.scaler.unwrapped(own, at), kind="stable")]
-            values[:, at] = np.interp(placed[:, at], np.sort(places), ascending)
-        return values
+
+        def sort() -> list[tuple[Floats, Floats]]:
+            return [
+                (np.sort(places), own[np.argsort(self.scaler.unwrapped(own, at), kind="stable")])
+                for at, (own, places) in enumerate(zip(self.values.T, self.placed.T, strict=True))
+            ]
+
+        columns = zip(placed.T, self.memo.get("scales", sort), strict=True)
+        return np.column_stack([np.interp(column, *scale) for column, scale in columns])
 
     def _holding(self, placed: Floats, in_own_units: Callable[[], Floats]) -> "Sample":
         return Sample(
