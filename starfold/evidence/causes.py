@@ -23,7 +23,7 @@ def find_causes(
     `names` is None where a single column means nothing, as in an embedding.
     """
     grouped = np.flatnonzero(labels >= 0)
-    rows = grouped[:: max(1, len(grouped) * points.shape[1] // _MOST_CELLS)]
+    rows = grouped[:: max(1, len(grouped) * values.shape[1] // _MOST_CELLS)]
     found, some = labels[rows], points[rows].astype(np.float64)
     if len(np.unique(found)) < 2:
         return []
