@@ -11,7 +11,7 @@ from bench.studies import peers
 from bench.studies.recording import each, record
 from starfold.base.seeds import generator
 from starfold.record.study import StudyTable
-from starfold.run.assemble import truth_metrics
+from starfold.run.truth import truth_metrics
 from starfold.tables.load import load_table
 from starfold.tables.registry import entries
 

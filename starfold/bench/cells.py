@@ -23,7 +23,7 @@ from starfold.bench.worker import Attempt
 from starfold.indices.external import external_indices
 from starfold.record.benchmark import Cell, Place
 from starfold.record.schema import Run
-from starfold.run.assemble import truth_metrics
+from starfold.run.truth import truth_metrics
 
 _STAGE = "cells"
 

@@ -1,21 +1,18 @@
 """From a table and the method's evidence to a run."""
 
-from collections import defaultdict
 from dataclasses import fields, replace
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints, cross_cells
+from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.config import Config
 from starfold.base.seeds import derive, generator
 from starfold.base.workers import Dispatcher
 from starfold.catalogue.flags import raised_flags
 from starfold.evidence.causes import find_causes
 from starfold.evidence.consensus import association_matrix
-from starfold.evidence.covariates import categories, covariate
-from starfold.evidence.describe import percentile_bands, properties, typical_rows
+from starfold.evidence.covariates import covariate
 from starfold.evidence.findings import Consensus, Evidence
-from starfold.indices.external import adjusted_rand
 from starfold.indices.summary import run_indices
 from starfold.record.figure_data import (
     drawn_rows,
@@ -25,20 +22,20 @@ from starfold.record.figure_data import (
     without_voids,
 )
 from starfold.record.findings import ConsensusCheck, Metrics, Verdict
-from starfold.record.levels import Branch
-from starfold.record.schema import CrossTable, Group, Provenance, Record, Run
+from starfold.record.schema import Provenance, Record, Run
 from starfold.run.explanations import explained
+from starfold.run.groups import described_groups
 from starfold.run.metrics import evidence_metrics
+from starfold.run.rows import repeats, row_arrays
+from starfold.run.truth import against_truth
 from starfold.run.values import treatments
 from starfold.samples.copies import structureless_copy
 from starfold.samples.sample import Sample
-from starfold.samples.scaling import Scaler
 from starfold.tables.table import FILTERED, NONFINITE, Table
 
 HEAT_MAP_ROWS = 600
 TYPICAL_ROWS = 2_000
 COPY_ROWS = 20_000
-MOST_CLASSES = 1_000
 
 
 def assemble(
@@ -57,7 +54,7 @@ def assemble(
     evidence = replace(evidence, map=without_voids(evidence.map))
     scaler, centres = sample.scaler, sample.centres
     points = sample.reduced(centres)[restore]
-    arrays: dict[str, Array] = _row_arrays(table, evidence) | {
+    arrays: dict[str, Array] = row_arrays(table, evidence) | {
         **scaler.arrays(),
         "model.most_blanks": np.array(table.most_blanks),
         "model.points": points,
@@ -75,14 +72,10 @@ def assemble(
 
     truth = cross_table = None
     if table.truth is not None:
-        classes, truth = _known_classes(table.truth, labels)
-        metrics |= truth_metrics(labels[truth >= 0], truth[truth >= 0])
-        by_level = (
-            truth_metrics(level[truth >= 0], truth[truth >= 0]) for level in arrays["levels"]
+        truth, graded, cross_table = against_truth(
+            table.truth, arrays["levels"], evidence.levels.default
         )
-        recoveries = [each["truth.recovery"] for each in by_level]
-        metrics["truth.best_recovery"] = max((r for r in recoveries if r is not None), default=None)
-        cross_table = _cross_table(labels, truth, classes)
+        metrics |= graded
     covariates = [covariate(name, column, labels) for name, column in table.covariates.items()]
     if covariates:
         strengths = [each.strength for each in covariates if each.strength is not None]
@@ -100,7 +93,7 @@ def assemble(
     figures = dispatcher.aside(
         lambda: _figures(table, scaler.unwrapped(filled), evidence, config, seed)
     )
-    groups = _groups(table, evidence, tree, points, scaler)
+    groups = described_groups(table, evidence, tree, points, scaler)
     arrays |= figures()
     telling = (each.column for group in groups for each in group.properties[:3])
     drawn = drawn_rows(arrays["levels"][-1], seed)
@@ -144,51 +137,6 @@ def _stored(consensus: Consensus | None) -> ConsensusCheck | None:
     return consensus and ConsensusCheck(**{name: getattr(consensus, name) for name in names})
 
 
-def _input_levels(table: Table, evidence: Evidence) -> Ints:
-    """Levels x input rows. A row keeps its given label even if its repeats have another."""
-    found, used = evidence.levels, table.row_of >= 0
-    levels = np.where(used, found.labels[:, table.row_of], ABSENT).astype(np.int32)
-    if evidence.input_labels is not None:
-        outvoted = levels[found.default, used] != evidence.input_labels
-        rows, labels = np.flatnonzero(used)[outvoted], evidence.input_labels[outvoted]
-        levels[:, rows] = NOISE
-        for level in range(found.default, -1, -1):
-            levels[level, rows] = labels
-            parents = [each.parent or 0 for each in found.tree if each.level == level]
-            labels = np.array([*parents, NOISE])[labels]
-    return levels
-
-
-def repeats(table: Table) -> Ints:
-    """How many input rows each distinct row stands for."""
-    return np.bincount(table.row_of[table.row_of >= 0])
-
-
-def _row_arrays(table: Table, evidence: Evidence) -> dict[str, Array]:
-    """One entry for each input row, along the last axis. A repeat gets its row's result."""
-
-    def spread(distinct: Array, dtype: np.typing.DTypeLike, left_out: float) -> Array:
-        result = distinct.astype(dtype).take(table.row_of, axis=-1)
-        result[..., table.row_of < 0] = left_out
-        return result
-
-    refits, levels = evidence.refits, _input_levels(table, evidence)
-    smallest_type = np.min_scalar_type(-int(refits.labels.max(initial=1)) - 1)
-    cut = {"consensus_labels": evidence.consensus.labels} if evidence.consensus else {}
-    return {
-        "ids": table.ids.astype(object),
-        "left_out": table.left_out.astype(object),
-        "labels": levels[evidence.levels.default],
-        "levels": levels,
-        "own_support": spread(refits.own_support, np.float32, np.nan),
-        "unresolved": spread(refits.unresolved, np.float32, np.nan),
-        "strength": spread(evidence.strengths, np.float32, np.nan),
-        "map": spread(evidence.map.T, np.float32, np.nan),
-        "refit_labels": spread(refits.labels, smallest_type, ABSENT),
-        **{name: spread(labels, np.int32, ABSENT) for name, labels in cut.items()},
-    }
-
-
 def _table_metrics(table: Table) -> Metrics:
     distinct, columns = table.values.shape
     rows = int(np.count_nonzero(table.row_of >= 0))
@@ -202,82 +150,12 @@ def _table_metrics(table: Table) -> Metrics:
     }
 
 
-def _known_classes(truth: Array, labels: Ints) -> tuple[list[str], Ints]:
-    """The classes' names, and each row's number among them: -1 if unknown or left out."""
-    known = (truth != "") & (labels != ABSENT)
-    codes = np.full(len(truth), -1)
-    classes, codes[known] = categories(truth[known])
-    return classes, codes
-
-
-def truth_metrics(labels: Ints, truth: Ints) -> Metrics:
-    if not len(labels):
-        return {"truth.recovery": None, "truth.coverage": None}
-    assigned = labels != NOISE
-    coverage = float(assigned.mean())
-    agreement = adjusted_rand(labels[assigned], truth[assigned]) if assigned.sum() > 1 else 0.0
-    return {"truth.recovery": max(0.0, agreement) * coverage, "truth.coverage": coverage}
-
-
-def _cross_table(labels: Ints, truth: Ints, classes: list[str]) -> CrossTable | None:
-    if not 0 < len(classes) <= MOST_CLASSES:
-        return None
-    counts = np.zeros((labels.max() + 2, len(classes)), np.int64)
-    group, known, rows, _ = cross_cells(labels[truth >= 0] - NOISE, truth[truth >= 0])
-    counts[group + NOISE, known] = rows  # NOISE indexes the last row
-    return CrossTable(classes, counts.tolist())
-
-
 def _indices(points: Floats, row_of: Ints, labels: Ints, truth: Ints | None, seed: int) -> Metrics:
     """Over the used input rows, in an order that the input's order cannot change."""
     order = np.lexsort((row_of,) if truth is None else (truth, row_of))
     order = order[row_of[order] >= 0]
     ordered_truth = None if truth is None else truth[order]
     return run_indices(points[row_of[order]], labels[order], seed, ordered_truth)
-
-
-def _groups(
-    table: Table, evidence: Evidence, tree: list[Branch], points: Floats, scaler: Scaler
-) -> list[Group]:
-    refits, weights = evidence.refits, repeats(table)
-    values = scaler.unwrapped(table.values)
-    described = properties(values, table.features, weights, evidence.labels, refits)
-    members = [np.flatnonzero(evidence.labels == label) for label in range(len(described))]
-    typical = [typical_rows(points, rows, refits.own_support).tolist() for rows in members]
-    id_of = _ids(table, [row for rows in typical for row in rows])
-    bands, refitted = percentile_bands(refits.jaccard), len(refits.labels) > 0
-    branches = [each for each in tree if each.level == evidence.levels.default]
-    return [
-        Group(
-            label=label,
-            size=branch.size,
-            status=branch.status,
-            p=branch.p,
-            name=branch.name,
-            recurrence=_defined_mean(refits.jaccard[:, label]) if refitted else None,
-            recurrence_band=bands[label] or ((0.0, 0.0) if refitted else None),
-            own_support=_defined_mean(np.repeat(refits.own_support[rows], weights[rows]))
-            if refitted
-            else None,
-            properties=described[label],
-            typical_ids=[id_of[row] for row in typical[label]],
-        )
-        for label, (rows, branch) in enumerate(zip(members, branches, strict=True))
-    ]
-
-
-def _ids(table: Table, distinct_rows: list[int]) -> dict[int, str]:
-    """The least of each row's repeats' ids, which the input's order cannot change."""
-    wanted = np.isin(table.row_of, distinct_rows)
-    ids = defaultdict(list)
-    for row, text in zip(table.row_of[wanted].tolist(), table.ids[wanted].tolist(), strict=True):
-        ids[row].append(text)
-    return {row: min(texts) for row, texts in ids.items()}
-
-
-def _defined_mean(values: Floats) -> float:
-    defined = values[~np.isnan(values)]
-    return float(defined.mean()) if len(defined) else 0.0
 
 
 def _figures(

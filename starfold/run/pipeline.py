@@ -52,7 +52,8 @@ def run_table(
 
     def advance(stage: str, done: float, total: float) -> None:
         nonlocal lap
-        seconds[stage] -= lap - (lap := time.perf_counter())
+        previous, lap = lap, time.perf_counter()
+        seconds[stage] += lap - previous
         if progress is not None:
             progress(stage, done, total)
 
