@@ -32,7 +32,7 @@ class Starfold(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     scaling, metric : str, optional
         How columns are scaled and rows compared. None lets the table decide.
     max_dimensions, min_rows, sample_rows : int
-        The fewest rows that are accepted, and the most that the search uses.
+        The most dimensions that are measured, the fewest rows accepted, and the most searched.
     n_trials, gap_family, n_null_rescore, choice, target_group_size
         The search: its budget, its copies, its rule, and a size of group to look for.
     n_refits, consensus_cut, consensus_budget_bytes, consensus_check_rows

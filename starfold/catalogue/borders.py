@@ -104,7 +104,7 @@ METRICS = (
         "Levels",
         "How many nested partitions does the run report?",
         "Coarser levels join groups that no valley parts. Finer ones hold splits that pass the "
-        "same test as any border. A level that would repeat another is left out.",
+        "test of a border, at a stricter p. A level that would repeat another is left out.",
     ),
     _count(
         "levels.coarsest",

@@ -56,7 +56,7 @@ _P = Metric(
             "weak",
             (Limit(">", "calibration.alpha"),),
             "These copies can do as well as the table.",
-            "Claim no structure beyond what they keep.",
+            "Claim no structure from this test, and go by the borders.",
         ),
     ),
     bands_source="The mark is the test's level, `alpha`, which you set before the run.",
@@ -64,8 +64,8 @@ _P = Metric(
     "hold no groups. If the table were only another such copy, it would be as likely to take any "
     "rank among them as any other. The p-value is its rank, as a share, with ties counted against "
     "it. A table that is like its copies therefore gets p at or below `alpha` in at most that "
-    "share of runs.\n\nThis is the p of the first family in `null_families`. The verdict rests "
-    "on the borders, since copies cannot bend: an even curve can beat them.",
+    "share of runs.\n\nThe verdict rests on the borders and not on this test, since copies cannot "
+    "bend: an even curve can beat them.",
     example=examples.P_VALUE,
     formula=r"p = \frac{h + 1}{L + 1}",
     notation="Of L copies, h have a statistic at or above the table's. The report adds a 95% "
@@ -139,20 +139,22 @@ def _family_metrics(name: str, family: CopyDescription) -> tuple[Metric, ...]:
 
 
 METRICS = (
-    _P,
+    replace(
+        _P, explanation=f"{_P.explanation} This is the p of the first family in `null_families`."
+    ),
     _STATISTIC,
     *(metric for entry in FAMILIES.items() for metric in _family_metrics(*entry)),
     Metric(
         key="calibration.alpha",
-        title="Level of the test",
-        question="At or below which p-value are groups called supported?",
+        title="Level of the tests",
+        question="At or below which p-value is a border separated, or a family of copies beaten?",
         range="between 0 and 1",
         figures=(),
     ),
     Metric(
         key="calibration.enabled",
         title="Calibration on",
-        question="Was the test asked for?",
+        question="Was the test against copies asked for?",
         range="0 or 1",
         kind="yes/no",
         figures=(),

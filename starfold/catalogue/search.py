@@ -18,8 +18,8 @@ METRICS = (
         bands=three_bands(
             0.1,
             0.4,
-            strong=("The table scores far above its copies.", "Go on to each group's recurrence."),
-            middling=("The table scores above its copies.", "Lean on the calibration test."),
+            strong=("The table scores far above its copies.", "Go on to each group's status."),
+            middling=("The table scores above its copies.", "Lean on the test of the borders."),
             weak=("Copies score about as well as the table.", "Take no support from the score."),
         ),
         explanation="A smooth cloud can be cut into pieces that are compact and that come back "
@@ -33,7 +33,7 @@ METRICS = (
         misleads=(
             "A copy scores exactly 0 once the fit finds fewer than two groups in it. The largest "
             "gap therefore tends to fall wherever the copy collapsed, however poor that cut is.",
-            "A gap is not a test: it has no error rate. The calibration supplies one.",
+            "A gap is not a test: it has no error rate. The verdict rests on the borders.",
             "Anything that the copies lack widens it, a curved ridge as well as a group.",
         ),
         references=(references.GAP,),
@@ -48,7 +48,7 @@ METRICS = (
         bands=three_bands(
             0.4,
             0.7,
-            strong=("The groups are tidy and repeat.", "Check the gap: a smooth cloud can too."),
+            strong=("The groups are tidy and repeat.", "Check the borders: slices can too."),
             middling=("At least one part falls short.", "See which of the three parts is lowest."),
             weak=("The setting finds little that repeats.", "Do not build on these groups."),
         ),
@@ -61,8 +61,8 @@ METRICS = (
         formula=r"S = (\text{agreement} \times \text{coverage} \times \text{modularity})^{1/3}",
         notation="A fit that raises an error makes the score 0.",
         misleads=(
-            "Tables without groups often reach the strong band. Only the gap and the calibration "
-            "tell them apart.",
+            "Tables without groups often reach the strong band. It takes the test of the borders "
+            "to tell them apart.",
             "Two groups cannot score much above 0.79, since their modularity cannot pass 0.5.",
         ),
         references=(references.METHOD,),

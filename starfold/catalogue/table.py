@@ -21,7 +21,7 @@ METRICS = (
         question="How many groups does the emitted partition have, noise aside?",
         kind="count",
         explanation="The count is a result, never an input. Groups are numbered from 0, the "
-        "largest first, and noise is labelled -1.",
+        "largest first unless the numbers are your own, and noise is labelled -1.",
         misleads=(
             "A clusterer returns groups from a table that has none. Read the verdict first.",
             "Groups often nest, so a coarser and a finer count can both be right.",
