@@ -52,7 +52,7 @@ METRICS = (
         "number of places in the table where it could have drawn one. This is the smallest p "
         "of the coarsest level, and is undefined if that level has one group.",
         example=examples.BORDER,
-        references=(references.METHOD,),
+        references=(references.HDBSCAN,),
         formula=r"p = 50 \, \frac{n}{m} \, P(B \le V)",
         notation="V rows lie in the middle stretch. B is binomial: it deals those and the emptier "
         "side's rows as if the middle were 0.9 times as dense as that side. The table has n rows, "

@@ -12,8 +12,26 @@ from starfold.evidence.valley import Stretch, Valley
 _MOST_ROWS = 64
 _BRIDGE_ROWS = 24
 _NEIGHBOURS = 30
+_LEAST_FLOOR_COLUMNS = 16
+_ABOVE_FLOOR = 3
 _RESOLUTION = 9  # squared: the groups lie three neighbourhoods apart
 _NECK = 1.5  # chords cluster more tightly than rows do
+
+
+def without_noise(points: Floats, upper: Array) -> Floats:
+    """An even floor of noise, such as a wide table's later components, would blur a bend.
+
+    Its columns give way to one: the direction in which the two groups differ among them.
+    """
+    variances = points.var(axis=0, dtype=np.float64)
+    low, floor = np.quantile(variances, (0.1, 0.5))
+    above = variances > _ABOVE_FLOOR * floor
+    if len(variances) < _LEAST_FLOOR_COLUMNS or 2 * low < floor or not above.any():
+        return points
+    rest = points[:, ~above]
+    step = rest[upper].mean(axis=0) - rest[~upper].mean(axis=0)
+    step /= np.sqrt(np.square(step).sum()) or 1
+    return np.column_stack([points[:, above], (rest * step).sum(axis=1)])
 
 
 def detour(along: Floats, points: Floats, valley: Valley) -> float:

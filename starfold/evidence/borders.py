@@ -8,7 +8,7 @@ import numpy as np
 
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.evidence import lines
-from starfold.evidence.bends import crowding, detour, resolves, room_in_gap
+from starfold.evidence.bends import crowding, detour, resolves, room_in_gap, without_noise
 from starfold.evidence.valley import (
     CURVED,
     OUTWARD,
@@ -25,6 +25,8 @@ LINKS = 10  # neighbours of each row, by which groups touch
 LOOKS = 50
 RULED_OUT = 0.5  # a continuous border has no valley as deep as this
 _MOST_DETOUR = 1.25
+_MOST_RIM_DETOUR = 1.6  # chords from a clump's centre fan out
+_FAINT_RIM = 10  # times the evidence
 # Shares of the sides' density, for a valley whose counts alone would mislead:
 _ON_A_BEND = 0.63  # scaling alone thins a curve this much
 _DEEP = 0.24  # a straight line shows nothing so deep by pile-up alone
@@ -60,14 +62,14 @@ def examine(points: Floats, first: Ints, second: Ints, links: int, table_rows: i
     near, scaled_rows = points[rows], table_rows * share
     if min(upper.sum(), (~upper).sum()) < 3:
         return Finding(float(table_rows))
-    looks = []
-    for look in _looks(near, upper, scaled_rows, links, fewer):
+    looks, shape = [], without_noise(near, upper)
+    for look in _looks(near, shape, upper, scaled_rows, links, fewer):
         looks.append(look)
         if look.chance < _CERTAIN:
             break
     best = min(looks, key=lambda look: look.chance)
     hinted = best.chance < 0.1
-    continuous = not hinted and _is_continuous(near, upper, looks[0])
+    continuous = not hinted and _is_continuous(shape, upper, looks[0])
     return Finding(
         best.chance,
         continuous,
@@ -102,14 +104,17 @@ def _near_the_border(points: Floats, first: Ints, second: Ints) -> tuple[Ints, A
     return rows, upper, len(rows) / (len(small) + len(large))
 
 
-def _looks(points: Floats, upper: Array, rows: float, links: int, fewer: int) -> Iterator[_Look]:
+def _looks(
+    points: Floats, shape: Floats, upper: Array, rows: float, links: int, fewer: int
+) -> Iterator[_Look]:
+    """The lines are drawn through the `points`, and their guards judge by the `shape`."""
     along = lines.straight(points, upper)
     valley = find_valley(along, upper, rows, STRAIGHT)
     chance = valley.chance if valley else rows
-    if valley and chance < 1 and detour(along, points, valley) > _MOST_DETOUR:
-        chance = _by_neighbours(along, points, valley, rows)
-    elif valley and chance < 1 and valley.depth > _DEEP and resolves(along, points, valley):
-        chance = chance if _thinning(along, points, valley) < _ON_A_BEND else 1
+    if valley and chance < 1 and detour(along, shape, valley) > _MOST_DETOUR:
+        chance = _by_neighbours(along, shape, valley, rows)
+    elif valley and chance < 1 and valley.depth > _DEEP and resolves(along, shape, valley):
+        chance = chance if _thinning(along, shape, valley) < _ON_A_BEND else 1
     yield _Look(chance, along, valley)
 
     # A clump in a field is denser than its rim, while the field beyond need not be.
@@ -117,22 +122,26 @@ def _looks(points: Floats, upper: Array, rows: float, links: int, fewer: int) ->
     outside = upper ^ tighter
     along = lines.outward(points, ~outside)
     valley = find_valley(along, outside, rows, OUTWARD)
-    if valley and valley.chance < 1 and _is_a_rim(along, points, valley):
-        yield _Look(valley.chance, along, valley, bool(tighter))
+    if valley and valley.chance < 1:
+        yield _Look(_as_a_rim(along, shape, valley), along, valley, bool(tighter))
 
     if links < fewer:
         along = lines.curved(points, upper)
         if (valley := find_valley(along, upper, rows, CURVED)) and valley.chance < 1:
-            room = max(room_in_gap(along, points, upper), 0)
+            room = max(room_in_gap(along, shape, upper), 0)
             by_gap = max(valley.chance, chance_of(math.sqrt(2 * room), rows / (room + 1)))
-            chance = min(by_gap, _by_neighbours(along, points, valley, rows))
+            chance = min(by_gap, _by_neighbours(along, shape, valley, rows))
             yield _Look(chance, along, valley)
 
 
-def _is_a_rim(along: Floats, points: Floats, valley: Valley) -> bool:
-    """The dense end of a curve has a sparser rim too, but only on one side."""
+def _as_a_rim(along: Floats, points: Floats, valley: Valley) -> float:
+    """A dense stretch of a curve has a sparser rim too, but a faint one, and not on all sides."""
     crowded = crowding(along, points, valley.middle, valley.first)
-    return crowded < _ON_A_BEND / 2 or (crowded < _ON_A_BEND and detour(along, points, valley) < 2)
+    if crowded < _ON_A_BEND / 2:
+        return valley.chance
+    if crowded < _ON_A_BEND and detour(along, points, valley) < _MOST_RIM_DETOUR:
+        return valley.chance * _FAINT_RIM
+    return math.inf
 
 
 def _thinning(along: Floats, points: Floats, valley: Valley) -> float:

@@ -134,8 +134,8 @@ def _finding(record: Record) -> str:
         if borders["separated"]:
             return _statuses(record, borders)
         return (
-            f"No two of the {groups} show a valley alone, but joined into {coarsest:,} larger ones "
-            "they do."
+            f"No neighbours among the {groups} have a valley between them, but joined into "
+            f"{coarsest:,} larger ones they do."
         )
     if borders["separated"]:
         return (

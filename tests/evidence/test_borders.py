@@ -111,3 +111,10 @@ def test_refits_get_the_joins_and_splits_and_keep_their_own_faults():
     same, other = revised_alike(np.array([2 - found, faulty]), found, revised)
     assert adjusted_rand_score(same, revised) == 1
     assert other[0] == -2 and other[19] == other[20] and other[30] != other[35]
+
+
+def test_a_bend_is_still_seen_through_a_floor_of_noise():
+    rng = np.random.default_rng(0)
+    turn = rng.uniform(-2, 2, 1000)
+    X = np.c_[6 * np.sin(turn), 6 * np.cos(turn), rng.normal(size=(1000, 60))]
+    assert border(X, turn > 0).chance > SEPARATING
