@@ -1,6 +1,7 @@
 """From a registry name, a file or an object in memory to a `Table`."""
 
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -41,9 +42,14 @@ def load_table(
             f"the nearest names are {nearest(str(source), files or registry.entries())}"
         )
     try:
-        return prepare(read_file(path, options), options, min_rows, name=table_name(path))
+        table = prepare(read_file(path, options), options, min_rows, name=table_name(path))
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
+    if "pyarrow" in sys.modules:
+        import pyarrow as pa
+
+        pa.default_memory_pool().release_unused()  # or it keeps several times the table's size
+    return table
 
 
 def table_from_memory(
