@@ -26,13 +26,20 @@ def showing_progress() -> Iterator[Callable[[str, float, float], None]]:
                 left = f", about {duration(rest)} left" if (rest := task.time_remaining) else ""
                 console.out(f"{done / total:4.0%} {stage}{left}", highlight=False)
 
-        notes = logging.getLogger("starfold")  # such as that kernels are being compiled
-        notes.setLevel(logging.INFO)
-        notes.addHandler(handler := logging.StreamHandler())
-        try:
+        with showing_notes():
             yield advance
-        finally:
-            notes.removeHandler(handler)
+
+
+@contextmanager
+def showing_notes() -> Iterator[None]:
+    """Such as that kernels are being compiled."""
+    notes = logging.getLogger("starfold")
+    notes.setLevel(logging.INFO)
+    notes.addHandler(handler := logging.StreamHandler())
+    try:
+        yield
+    finally:
+        notes.removeHandler(handler)
 
 
 def duration(seconds: float) -> str:

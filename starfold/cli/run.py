@@ -11,7 +11,7 @@ import typer
 
 from starfold.base.errors import InputError
 from starfold.cli import table_options as table_flags
-from starfold.cli.progress import duration, showing_progress
+from starfold.cli.progress import duration, showing_notes, showing_progress
 from starfold.tables.options import TableOptions
 
 if TYPE_CHECKING:
@@ -91,11 +91,13 @@ def execute(
         table = load_table(source, table_flags.table_options(**reading), min_rows=settings.min_rows)
     table, kind = amend(table), "" if name == "run" else f"-{name}"
     folder = given["out"] or Path("starfold-runs", f"{table.summary.name}{kind}-seed{seed}")
+    with showing_notes():  # the first kernels compile here
+        description = table_flags.describe_table(table, settings)
     if given["dry_run"]:
-        print(table_flags.describe_table(table, settings))
+        print(description)
         print(_forecast(table, settings, jobs, folder))
         return
-    _note(table_flags.describe_table(table, settings))
+    _note(description)
     repeated = {"seed": seed, "config": config, **flags, **reading, **given.get("more", {})}
     repeated["drop-blanks"] = repeated.pop("drop_blanks") or None
     command = _command(name, source, repeated | {"calibration": False if no_calibration else None})

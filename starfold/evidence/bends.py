@@ -42,7 +42,9 @@ def detour(along: Floats, points: Floats, valley: Valley) -> float:
     """
     _, first, middle, second = valley
     a, b = (np.resize(_rows_in(along, side, 10), _MOST_ROWS) for side in (first, second))
-    step = (points[b] - points[a]).mean(axis=0) / (along[b] - along[a]).mean()
+    if not (length := (along[b] - along[a]).mean()):
+        return np.nan  # so few rows that both sides took the same ones
+    step = (points[b] - points[a]).mean(axis=0) / length
     a, b = (points[rows] - along[rows, None] * step for rows in (a, b))
     found = []
     for end in (first, middle, second):  # the valley, and halfway up each slope
