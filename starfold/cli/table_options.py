@@ -73,9 +73,10 @@ def describe_table(table: "Table", config: "Config | None" = None) -> str:
     """Each column's role and treatment, and the rows left out. Plain text, never markup."""
     from starfold.base.config import Config
     from starfold.report.treatments import treated
+    from starfold.run.budget import resolved
     from starfold.run.values import fit_scaler, fitted_rows, treatments
 
-    config = config or Config()
+    config = resolved(config or Config(), table)
     summary = table.summary
     rows, used = len(table.row_of), int((table.row_of >= 0).sum())
     lines = [f"{summary.name}: {used:,} of {rows:,} rows, {len(table.features):,} features"]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from starfold.base.arrays import Floats, Ints
+from starfold.evidence.joins import members
 from starfold.record.treatments import Cause
 
 _MOST_CELLS = 2_000_000  # that are read
@@ -71,11 +72,10 @@ def _follow_totals(values: Floats, labels: Ints) -> bool:
 def _near_copies(points: Floats, labels: Ints) -> tuple[int, ...]:
     """The groups in which most rows all but coincide."""
     reach = _NEAR * _NEAR * points.var(axis=0).sum()
-    order = np.argsort(labels, kind="stable")
-    groups, starts = np.unique(labels[order], return_index=True)
+    groups = {group: points[rows] for group, rows in members(labels).items()}
     return tuple(
         group
-        for group, inside in zip(groups.tolist(), np.split(points[order], starts[1:]), strict=True)
+        for group, inside in groups.items()
         if len(inside) > 2
         and np.median(np.square(inside - np.median(inside, axis=0)).sum(axis=1)) < reach
     )

@@ -1,4 +1,7 @@
-"""From a table to the sample that is fitted, with an account of what that does to each column."""
+"""From a table to the sample that is fitted, with an account of what that does to each column.
+
+Each `config` here has been through `budget.resolved`.
+"""
 
 from functools import partial
 
@@ -10,6 +13,7 @@ from starfold.base.config import Config
 from starfold.base.errors import InputError
 from starfold.base.threads import by_rows
 from starfold.record.treatments import Treatment
+from starfold.run.rows import repeats
 from starfold.samples.blanks import blank_cells
 from starfold.samples.sample import Sample, Sampler
 from starfold.samples.scaling import Scaler
@@ -21,7 +25,7 @@ _FAR = 5.6  # on an axis, this is 10 sigma before the compression
 
 def fitted_rows(table: Table, config: Config) -> Ints:
     """The rows of `table.values` that are fitted. Repeats count only if they can be spread."""
-    counted = table.counted if (config.scaling or table.scaling) == "adaptive" else 1
+    counted = table.counted if config.scaling == "adaptive" else 1
     rows = np.arange(len(table.values)).repeat(counted)
     if len(rows) < config.min_rows <= table.counted.sum():
         raise InputError(
@@ -34,8 +38,7 @@ def fitted_rows(table: Table, config: Config) -> Ints:
 def fit_scaler(table: Table, config: Config) -> Scaler:
     rows = fitted_rows(table, config)
     values = table.values if len(rows) == len(table.values) else table.values[rows]
-    scaling, metric = config.scaling or table.scaling, config.metric or table.metric
-    return Scaler.fit(values, scaling, metric, table.angles)
+    return Scaler.fit(values, config.scaling, config.metric, table.angles)
 
 
 def as_sample(
@@ -75,9 +78,9 @@ def _in_order(
 
 def treatments(table: Table, scaler: Scaler) -> list[Treatment]:
     """Cells are counted in the input's rows."""
-    repeats, names = np.bincount(table.row_of[table.row_of >= 0]), table.features
+    weights, names = repeats(table), table.features
     rows, columns = blank_cells(table.values)
-    blanks = np.bincount(columns, repeats[rows], len(names)).astype(int).tolist()
+    blanks = np.bincount(columns, weights[rows], len(names)).astype(int).tolist()
     found = [Treatment(name, "blanks", n) for name, n in zip(names, blanks, strict=True) if n]
     if (bends := scaler.bends) is None:
         return found
@@ -95,10 +98,10 @@ def treatments(table: Table, scaler: Scaler) -> list[Treatment]:
         elif levels:
             found.append(Treatment(name, "rounded"))
         if not np.isnan(pile := float(bends.pile[at])):
-            found.append(Treatment(name, "pile", int(repeats[cells == pile].sum()), pile))
+            found.append(Treatment(name, "pile", int(weights[cells == pile].sum()), pile))
         if not _LIGHT <= (weight := round(float(bends.weight[at]), 2)) <= _HEAVY:
             found.append(Treatment(name, "light" if weight < 1 else "heavy", value=weight))
         if at in with_far and not bends.few[at]:
             farthest = float(cells[np.nanargmax(reach[:, at])])
-            found.append(Treatment(name, "far", int(repeats[far[:, at]].sum()), farthest))
+            found.append(Treatment(name, "far", int(weights[far[:, at]].sum()), farthest))
     return found
