@@ -104,7 +104,4 @@ class ReferenceEngine:
         return model.fit(layout)
 
 
-ENGINES: dict[str, type[FastEngine | ReferenceEngine]] = {
-    "fast": FastEngine,
-    "umap-learn": ReferenceEngine,
-}
+ENGINES: dict[str, type[Engine]] = {"fast": FastEngine, "umap-learn": ReferenceEngine}
