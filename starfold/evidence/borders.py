@@ -31,6 +31,7 @@ _FAINT_RIM = 10  # times the evidence
 _ON_A_BEND = 0.63  # scaling alone thins a curve this much
 _DEEP = 0.24  # a straight line shows nothing so deep by pile-up alone
 _MOST_ROWS = 4000
+_SHOWS = 0.1  # under this chance, a line shows a valley
 _CERTAIN = 1e-12  # no further line is tried
 _STEPS = 24  # in the picture of a valley
 
@@ -68,13 +69,13 @@ def examine(points: Floats, first: Ints, second: Ints, links: int, table_rows: i
         if look.chance < _CERTAIN:
             break
     best = min(looks, key=lambda look: look.chance)
-    hinted = best.chance < 0.1
+    hinted = best.chance < _SHOWS
     continuous = not hinted and _is_continuous(shape, upper, looks[0])
     return Finding(
         best.chance,
         continuous,
         _counts(best if hinted else looks[0], upper),
-        continuous and bool(looks[0].valley and looks[0].valley.chance < 0.1),
+        continuous and bool(looks[0].valley and looks[0].valley.chance < _SHOWS),
     )
 
 
@@ -160,7 +161,7 @@ def _by_neighbours(along: Floats, points: Floats, valley: Valley, rows: float) -
 def _is_continuous(points: Floats, upper: Array, straight: _Look) -> bool:
     """Whether the rows halfway between the groups are too many for a valley of RULED_OUT."""
     _, along, valley, _ = straight
-    if valley and valley.chance < 0.1:  # a bend, so the line's counts say nothing
+    if valley and valley.chance < _SHOWS:  # a bend, so the line's counts say nothing
         return valley.middle.rows >= 20 and _thinning(along, points, valley) > _ON_A_BEND
     low, high = np.median(along[~upper]), np.median(along[upper])
     first, middle, last = (
@@ -173,7 +174,7 @@ def _is_continuous(points: Floats, upper: Array, straight: _Look) -> bool:
 def _counts(look: _Look, upper: Array) -> tuple[int, ...]:
     along = look.along
     low, high = sorted(float(np.median(along[side])) for side in (upper, ~upper))
-    if look.valley and look.chance < 0.1:
+    if look.valley and look.chance < _SHOWS:
         low = look.valley.first.centre
         high = min(look.valley.second.centre, low + 4 * (look.valley.middle.centre - low))
     reach = (high - low) / 2 or 1

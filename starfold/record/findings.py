@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 Verdict = Literal["groups_supported", "not_supported", "not_tested"]
+TrialState = Literal["complete", "pruned", "failed"]
 Metrics = dict[str, int | float | None]
 
 
@@ -34,7 +35,7 @@ class Trial:
 
     number: int
     setting: Setting
-    state: Literal["complete", "pruned", "failed"]
+    state: TrialState
     score: float
     copy_score: float | None  # None when the search fits no copy
 

@@ -1,7 +1,7 @@
 """Optuna looks for the layout with the largest gap."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from starfold.base.workers import Dispatcher
 from starfold.methods.scoring import subset_fits
 from starfold.methods.search import space
 from starfold.methods.search.space import Sweep
-from starfold.record.findings import Trial
+from starfold.record.findings import Trial, TrialState
 from starfold.samples.sample import MOST_NEIGHBOURS, N_SUBSETS, Copy, Sample
 from starfold.samples.score import ScoreTerms, combine
 
@@ -27,7 +27,7 @@ class ScoredSweep:
 
     number: int
     sweep: Sweep
-    state: Literal["complete", "pruned", "failed"]
+    state: TrialState
     terms: ScoreTerms
     copy_scores: Floats | None
     early_gap: float  # after two subsets
