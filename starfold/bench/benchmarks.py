@@ -78,7 +78,8 @@ def record_benchmark(
     methods: dict[str, BenchmarkMethod] = {}
     if source is not None:
         earlier = public_benchmark(read_benchmark(source))
-        wanted = {place for place in places if place.method not in (again or ())}
+        rerun = suite.methods_named(again or ())
+        wanted = {place for place in places if place.method not in rerun}
         cells = {c.place: c for c in _applying(earlier, suite, subjects) if c.place in wanted}
         # One method's cells are never a mixture of two versions of its code.
         incomplete = {place.method for place in places if place not in cells} & {*earlier.methods}
@@ -115,7 +116,10 @@ def record_benchmark(
             seeds=benchmark.seeds,
             methods={
                 each.name: replace(
-                    methods[each.name], title=each.title or each.name, about=each.about
+                    methods[each.name],
+                    title=each.title or each.name,
+                    about=each.about,
+                    sweep=each.sweep,
                 )
                 for each in entries
             },

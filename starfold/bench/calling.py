@@ -21,7 +21,7 @@ from starfold.base.arrays import NOISE, Floats, Ints
 from starfold.base.config import Distance, Scaling
 from starfold.base.errors import InputError
 from starfold.base.labels import read_labels
-from starfold.bench.entries import MethodEntry
+from starfold.bench.entries import MethodEntry, filled
 
 _FRACTION = re.compile(r"-?\d*\.\d+([eE][-+]?\d+)?|-?\d[eE]-\d+")
 _NEGATIVE = re.compile(r"-\d+")
@@ -104,8 +104,7 @@ def _run_command(command: list[str], job: Job, timed: Timed) -> Ints:
             "k": job.k,
             "python": sys.executable,
         }
-        blanks = re.compile(rf"\{{({'|'.join(values)})\}}")
-        words = [blanks.sub(lambda blank: str(values[blank[1]]), word) for word in command]
+        words = filled(command, values)
         said: deque[bytes] = deque(maxlen=_LAST_LINES)
         with timed():
             process = subprocess.Popen(words, stderr=subprocess.PIPE)

@@ -37,7 +37,9 @@ def check_benchmark(
     labels, recorded = read_cell_labels(folder, baseline), {c.place: c for c in baseline.cells}
     subjects, obstacles, errors = _comparable_tables(suite, benchmark, baseline)
     methods = []
-    for name in (name for name in benchmark.methods if name in only or not only):
+    for name in (
+        name for name in benchmark.methods if name in suite.methods_named(only) or not only
+    ):
         if name not in baseline.methods:
             obstacles.append(f"the method {name} is new")
         elif moved := changed_values(

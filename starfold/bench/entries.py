@@ -1,18 +1,24 @@
 """The `[methods]` and `[benchmarks]` entries of a suite."""
 
+import math
 import re
+from itertools import product
 from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from starfold.base.config import Config
 from starfold.base.errors import InputError
+from starfold.record.benchmark import Sweep
 from starfold.record.public import public_method
 
 Margin = Annotated[float, msgspec.Meta(ge=0)]
 _Limit = Annotated[float, msgspec.Meta(gt=0)]
 _KINDS = ("estimator", "function", "command", "config")
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
+_PLAIN_WORD = re.compile(r"[\w.+-]{1,24}", re.ASCII)
+_MOST_SETTINGS = 200
 
 
 class CellTolerances(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -32,6 +38,7 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
     command: list[str] | None = None
     config: dict[str, Any] | None = None  # starfold itself
     params: dict[str, Any] = {}
+    grid: dict[str, Annotated[list[Any], msgspec.Meta(min_length=1)]] = {}
     told_k: str | None = None  # the parameter that gets the number of known classes
     scaling: Literal["standard", "none"] | None = None
     evidence: bool = False
@@ -39,6 +46,12 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
     tolerances: CellTolerances = CellTolerances()
     title: str = ""
     about: str = ""
+    sweep: Sweep | None = None  # set by `expanded`, and never stated
+
+    @property
+    def family(self) -> str:
+        """The name of the entry as its author wrote it."""
+        return self.sweep.name if self.sweep else self.name
 
     @property
     def is_told_k(self) -> bool:
@@ -63,6 +76,34 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
         stated["scaling"] = "standard" if self.standardised else "none"
         return public_method(msgspec.json.decode(msgspec.json.encode(stated)))
 
+    def expanded(self) -> list["MethodEntry"]:
+        """One method for each combination in its grid."""
+        if not self.grid:
+            return [self]
+        if (count := math.prod(map(len, self.grid.values()))) > _MOST_SETTINGS:
+            raise InputError(f"its grid has {count:,} combinations; the most is {_MOST_SETTINGS}")
+        for key, values in self.grid.items():
+            if not key.isidentifier() or key in (self.config or self.params):
+                raise InputError(f"{key!r} in its grid must name a parameter that is not yet set")
+            if self.command and not any(f"{{{key}}}" in word for word in self.command):
+                raise InputError(f'the command needs "{{{key}}}", since that is in its grid')
+            if len(set(map(str, values))) < len(values):
+                raise InputError(f"the values of {key} hold a repeat; list each once")
+        combinations = product(*self.grid.values())
+        return [self._at(dict(zip(self.grid, each, strict=True))) for each in combinations]
+
+    def _at(self, values: dict[str, Any]) -> "MethodEntry":
+        setting = {key: _published(value, self.grid[key]) for key, value in values.items()}
+        pairs = [f"{key}={value}" for key, value in setting.items()]
+        sweep = Sweep(name=self.name, title=self.title or self.name, setting=setting)
+        name, title = f"{self.name}@{','.join(pairs)}", f"{sweep.title} ({', '.join(pairs)})"
+        method = replace(self, name=name, title=title, sweep=sweep, grid={})
+        if self.config is not None:
+            return replace(method, config=self.config | values)
+        if self.command is not None:
+            return replace(method, command=filled(self.command, values))
+        return replace(method, params=self.params | values)
+
     def verify(self) -> None:
         if sum(getattr(self, kind) is not None for kind in _KINDS) != 1:
             raise InputError("give exactly one of estimator, function, command and config")
@@ -80,6 +121,19 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
             Config.from_mapping(self.config)
         elif not any("{labels}" in word for word in self.command or []):
             raise InputError('the command needs "{labels}", the file that it must write')
+
+
+def filled(command: list[str], values: dict[str, Any]) -> list[str]:
+    """Other braces stay, since a command may hold a script."""
+    blank = re.compile(r"\{(\w+)\}")
+    return [blank.sub(lambda found: str(values.get(found[1], found[0])), word) for word in command]
+
+
+def _published(value: Any, among: list[Any]) -> bool | int | float | str:
+    """Anything but a number or a short word may hold a path, so it goes by its position."""
+    if isinstance(value, int | float) and math.isfinite(value):
+        return value
+    return str(value) if _PLAIN_WORD.fullmatch(str(value)) else f"#{among.index(value) + 1}"
 
 
 BUILT_IN = MethodEntry(name="starfold", config={})

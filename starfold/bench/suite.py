@@ -101,6 +101,10 @@ class Suite:
         chosen = [case for name in names or usual for case in self.suites.get(name, [name])]
         return [known[name] for name in dict.fromkeys(chosen)]
 
+    def methods_named(self, names: Collection[str]) -> list[str]:
+        """The name of an entry with a grid stands for all its settings."""
+        return [name for name, each in self.methods.items() if {name, each.family} & {*names}]
+
     def tables_of(self, benchmark: Benchmark) -> list[tuple[Case, str]]:
         """Each table as a case, with the suite through which it came. The file's own names win."""
         suites = registry.suites()
@@ -142,13 +146,14 @@ def read_suite(root: Path = Path()) -> Suite:
     document = _parse(path).unwrap()
     try:
         sections = msgspec.convert(document, _Sections)
+        stated_methods: dict[str, dict[str, Any]] = {BUILT_IN.name: {}} | sections.methods
+        families = {name: _methods(name, stated) for name, stated in stated_methods.items()}
         suite = Suite(
             path,
             {name: _case(name, stated) for name, stated in sections.cases.items()},
             sections.suites,
-            {BUILT_IN.name: BUILT_IN}
-            | {name: _method(name, stated) for name, stated in sections.methods.items()},
-            {name: _benchmark(name, stated) for name, stated in sections.benchmarks.items()},
+            {method.name: method for family in families.values() for method in family},
+            {name: _benchmark(name, each, families) for name, each in sections.benchmarks.items()},
         )
         _check_names(suite)
         _check_benchmarks(suite)
@@ -171,7 +176,7 @@ def _parse(path: Path) -> tomlkit.TOMLDocument:
 
 def _entry(kind: type[_Entry], name: str, stated: dict[str, Any]) -> _Entry:
     for key in stated:
-        require_known(key, set(kind.__struct_fields__) - {"name"}, "it can have no key")
+        require_known(key, set(kind.__struct_fields__) - {"name", "sweep"}, "it can have no key")
     entry = msgspec.convert({**stated, "name": name}, kind)
     for folder in (name, stated.get("baseline")):
         if folder is not None and not _FOLDER_NAME.fullmatch(folder):
@@ -204,7 +209,7 @@ def _case(name: str, stated: dict[str, Any]) -> Case:
     return case
 
 
-def _method(name: str, stated: dict[str, Any]) -> MethodEntry:
+def _methods(name: str, stated: dict[str, Any]) -> list[MethodEntry]:
     with _within("method", name):
         match stated:
             case {"tolerances": dict(margins)}:
@@ -213,17 +218,24 @@ def _method(name: str, stated: dict[str, Any]) -> MethodEntry:
         method = _entry(MethodEntry, name, stated)
         if name == BUILT_IN.name:  # its entry may add a title or a time limit
             method = msgspec.structs.replace(method, config=method.config or {})
-        method.verify()
-    return method
+        methods = method.expanded()
+        for each in methods:
+            each.verify()
+    return methods
 
 
-def _benchmark(name: str, stated: dict[str, Any]) -> Benchmark:
+def _benchmark(
+    name: str, stated: dict[str, Any], families: dict[str, list[MethodEntry]]
+) -> Benchmark:
     with _within("benchmark", name):
         benchmark = _entry(Benchmark, name, stated)
         for key in ("methods", "seeds"):
             if len(set(getattr(benchmark, key))) < len(getattr(benchmark, key)):
                 raise InputError(f"its {key} hold a repeat; list each once")
-    return benchmark
+        for method in benchmark.methods:
+            require_known(method, families, "there is no method")
+    methods = [each.name for family in benchmark.methods for each in families[family]]
+    return msgspec.structs.replace(benchmark, methods=methods)
 
 
 def _check_names(suite: Suite) -> None:
@@ -249,8 +261,6 @@ def _check_benchmarks(suite: Suite) -> None:
     for name, benchmark in suite.benchmarks.items():
         with _within("benchmark", name):
             suite.tables_of(benchmark)
-            for method in benchmark.methods:
-                require_known(method, suite.methods, "there is no method")
 
 
 def require_known(name: str, known: Collection[str], complaint: str) -> None:

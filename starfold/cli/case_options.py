@@ -40,10 +40,12 @@ def chosen(
     benchmarks = [each for each in selected if isinstance(each, Benchmark)]
     if not benchmarks or (names and benchmarks != selected):
         raise InputError("--method and --keep are for benchmarks; name one, and no case or suite")
+    held = [name for each in benchmarks for name in each.methods]
+    held += [suite.methods[name].family for name in held]
     for method in methods:
-        held = [name for each in benchmarks for name in each.methods]
-        require_known(method, held, "the benchmark has no method")
-    return [each for each in benchmarks if not methods or {*methods} & {*each.methods}]
+        require_known(method, dict.fromkeys(held), "the benchmark has no method")
+    meant = set(suite.methods_named(methods))
+    return [each for each in benchmarks if not methods or meant & {*each.methods}]
 
 
 @contextmanager

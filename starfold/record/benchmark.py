@@ -73,6 +73,14 @@ class BenchmarkTable(msgspec.Struct, frozen=True, kw_only=True):
     digests: Digests
 
 
+class Sweep(msgspec.Struct, frozen=True, kw_only=True):
+    """Where a method lies in the grid of the entry that it came from."""
+
+    name: str  # the entry's, which all its methods share
+    title: str
+    setting: dict[str, bool | int | float | str]  # by parameter, in the grid's order
+
+
 class BenchmarkMethod(msgspec.Struct, frozen=True, kw_only=True):
     title: str
     about: str
@@ -83,6 +91,7 @@ class BenchmarkMethod(msgspec.Struct, frozen=True, kw_only=True):
     commit: str | None
     versions: dict[str, str]  # of libraries, and digests of the repository's files that it ran
     startup_cpu_seconds: float  # imports and compilation, which no cell's time includes
+    sweep: Sweep | None = None
 
 
 class BenchmarkRecord(msgspec.Struct, frozen=True, kw_only=True):

@@ -287,6 +287,28 @@ def test_starfolds_cell_is_its_run_and_any_method_can_have_the_evidence(starfold
     assert evidence.groups[0].recurrence > 0.9
 
 
+def test_a_grid_gives_a_method_for_each_combination(starfold):
+    code = "def cluster(X, seed, cut, model, side):\n    return X[:, side] > cut\n"
+    declare(code, more='params = { side = 0 }\ngrid = { cut = [0, 0.5], model = ["/srv/m"] }')
+    starfold("bench", "--accept")
+    record, folder = recorded()
+    assert list(record.methods) == ["mine@cut=0,model=#1", "mine@cut=0.5,model=#1"]
+    sweep = record.methods["mine@cut=0.5,model=#1"].sweep
+    assert (sweep.name, sweep.setting) == ("mine", {"cut": 0.5, "model": "#1"})
+    assert record.cells[0].recovery > record.cells[1].recovery
+    assert "/srv" not in (folder / "benchmark.json").read_text()
+    assert "2 cells equal" in starfold("check", "--method", "mine").stdout
+    assert "1 kept" in starfold("bench", "--method", "mine@cut=0,model=#1").stdout
+
+
+def test_a_grid_fills_a_command_or_a_configuration():
+    command = '[methods.c]\ncommand = ["x", "-r{r}", "{labels}"]\ngrid = { r = [1, "a"] }'
+    declare(more=f"{command}\n[methods.starfold]\ngrid = {{ n_trials = [3, 4] }}")
+    methods = read_suite().methods
+    assert methods["c@r=a"].command == ["x", "-ra", "{labels}"]
+    assert methods["starfold@n_trials=4"].config == {"n_trials": 4}
+
+
 def test_cells_go_to_a_dask_cluster(starfold):
     distributed = pytest.importorskip("distributed")
     declare(STALLING, seeds=range(3))
@@ -307,6 +329,12 @@ def test_cells_go_to_a_dask_cluster(starfold):
         ('command = "x {labels}"', "Expected `array"),
         ('function = "m:f"\ntoldk = "k"', "nearest are 'told_k'"),
         ('function = "m:f"\ntolerances = { recovry = 1 }', "nearest are 'recovery'"),
+        ('function = "m:f"\ngrid = { a = [] }', "length >= 1"),
+        ('function = "m:f"\ngrid = { a = [1, 1] }', "a repeat"),
+        ('function = "m:f"\nparams = { a = 1 }\ngrid = { a = [2] }', "not yet set"),
+        (f'function = "m:f"\ngrid = {{ a = {[*range(201)]} }}', "201 combinations"),
+        ('command = ["x", "{labels}"]\ngrid = { a = [1] }', 'needs "{a}"'),
+        ("config = {}\ngrid = { n_trails = [1] }", "nearest are 'n_trials'"),
         ("config = { n_trails = 1 }", "nearest are 'n_trials'"),
         ('config = {}\n[benchmarks.c]\ntables = ["widr"]\nmethods = ["x"]', "nearest are 'wider'"),
         ('config = {}\n[benchmarks.c]\ntables = ["wider"]\nmethods = ["y"]', "no method 'y'"),
