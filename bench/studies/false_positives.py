@@ -7,11 +7,11 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import scale
 
 import starfold
-from bench.rivals import leiden
 from bench.studies import peers
 from bench.studies.populations import HARD, SINGLE, UNSEEN
 from bench.studies.recording import each, record
 from starfold.record.study import StudyTable
+from starfold.rivals import leiden
 
 KINDS = (*SINGLE, *UNSEEN, *HARD)
 ALPHAS = (0.01, 0.05, 0.2)

@@ -4,10 +4,10 @@ import numpy as np
 from sklearn.preprocessing import scale
 
 import starfold
-from bench.rivals import astro_link
 from bench.studies import peers
 from bench.studies.recording import each, record
 from starfold.record.study import StudyTable
+from starfold.rivals import astrolink
 from starfold.tables.load import load_table
 
 SIZES = (60, 120, 240, 480)
@@ -43,7 +43,7 @@ def groups_by_method(X, seed, distinct_only=False):
     tree = [b for b in found.record.tree if b.status == "distinct" or not distinct_only]
     return [
         [found.levels[branch.level] == branch.group for branch in tree],
-        [np.isin(np.arange(len(X)), rows) for rows in astro_link.hierarchy(scale(X))],
+        [np.isin(np.arange(len(X)), rows) for rows in astrolink.hierarchy(scale(X))],
         groups_of(peers.peer_labels("ISO-SPLIT", X, seed)),
     ]
 
@@ -90,7 +90,8 @@ def main():
         "published method retrieved no group of 60 rows, and all three of 120, 240 and 480.\n\n"
         "The clump has 60 rows and a sigma of 0.1, one sigma from the centre of a normal field of "
         "5,000 rows in 4 columns. M67's members are model-labelled, by a cut. For these two, only "
-        f"starfold's distinct groups count. Seeds start at {SEEDS[0]}. {peers.SHORTCUT}",
+        f"starfold's distinct groups count. AstroLink is held to starfold's level, 5%. Seeds start "
+        f"at {SEEDS[0]}. {peers.SHORTCUT}",
         [
             StudyTable(
                 "Share of the groups retrieved",

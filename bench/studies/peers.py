@@ -12,7 +12,7 @@ from starfold.bench.entries import MethodEntry
 from starfold.bench.pool import Pool
 
 FIRST_SEED = 5000  # the method was developed on lower ones
-PEERS = {"AstroLink": "astro_link", "ISO-SPLIT": "iso_split"}
+PEERS = {"AstroLink": "astrolink", "ISO-SPLIT": "isosplit"}
 _LIMITS = {"AstroLink": 300, "ISO-SPLIT": 10}  # seconds: one compiles, and the other can hang
 SHORTCUT = (
     "The configuration is the default, less the copies and most refits, which have no say in the "
@@ -42,7 +42,7 @@ def _pool(peer):
 
 def peer_labels(peer, X, seed):
     """On standardised columns, in a process of its own. None if it fails, as ISO-SPLIT can."""
-    entry = MethodEntry(name=PEERS[peer], function=f"bench.rivals.{PEERS[peer]}:cluster")
+    entry = MethodEntry(name=PEERS[peer], function=f"starfold.rivals.{PEERS[peer]}:cluster")
     job = Job(scale(X), [f"x{at}" for at in range(X.shape[1])], seed, None, None)
     return _pool(peer).run(entry, job, _LIMITS[peer])[1].get("labels")
 

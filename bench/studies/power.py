@@ -8,11 +8,11 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 import starfold
-from bench.rivals import leiden
 from bench.studies import peers
 from bench.studies.populations import directions
 from bench.studies.recording import each, record
 from starfold.record.study import StudyTable
+from starfold.rivals import leiden
 from starfold.tables.populations import two_blobs
 from starfold.tables.registry import entries
 

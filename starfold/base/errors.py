@@ -31,7 +31,11 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"{purpose} needs {error.name}, which is not installed; "
-            f'run pip install ".[{extra}]" in the starfold checkout'
-        ) from error
+        raise missing_extra(error.name or module, extra, purpose) from error
+
+
+def missing_extra(module: str, extra: str, purpose: str) -> InputError:
+    return InputError(
+        f"{purpose} needs {module}, which is not installed; "
+        f'run pip install ".[{extra}]" in the starfold checkout'
+    )

@@ -23,7 +23,8 @@ from starfold.bench.worker import Attempt
 from starfold.indices.external import external_indices
 from starfold.record.benchmark import Cell, Place
 from starfold.record.schema import Run
-from starfold.run.truth import truth_metrics
+from starfold.rivals import require_libraries
+from starfold.run.truth import rare_f1, truth_metrics
 
 _STAGE = "cells"
 
@@ -100,6 +101,7 @@ def code_versions(method: MethodEntry, finished: Sequence[Finished]) -> dict[str
 
 def _task(suite: Suite, benchmark: Benchmark, subject: Subject, place: Place) -> _Task:
     method, table = suite.methods[place.method], subject.described
+    require_libraries(method.function or method.estimator)
     parts = place, method.statement(), table.digests, subject.rows.geometry, package_digest()
     return _Task(
         hashlib.sha256(msgspec.json.encode(parts)).hexdigest(),
@@ -149,6 +151,7 @@ def _scored(place: Place, outcome: Outcome, subject: Subject) -> Finished:
         ari=scores.get("ari"),
         ami=scores.get("ami"),
         best_recovery=scores.get("best_recovery"),
+        rare_f1=scores.get("rare_f1"),
         groups=None if labels is None else int(labels.max()) + 1,
         verdict=attempt.verdict,
         seconds=round(attempt.seconds, 4),
@@ -167,7 +170,7 @@ def _scored(place: Place, outcome: Outcome, subject: Subject) -> Finished:
 def _scores(labels: Ints | None, levels: Ints | None, classes: Ints) -> dict[str, float]:
     """On the rows of known class. For ARI and AMI, noise is one more group."""
     if labels is None:
-        return dict.fromkeys(("recovery", "ari", "ami"), 0.0)
+        return dict.fromkeys(("recovery", "ari", "ami", "rare_f1"), 0.0)
     known = classes >= 0
 
     def recovery(found: Ints) -> float:
@@ -175,6 +178,7 @@ def _scores(labels: Ints | None, levels: Ints | None, classes: Ints) -> dict[str
 
     indices = external_indices(labels[known] - NOISE, classes[known])
     scores = {"recovery": recovery(labels), "ari": indices["ari"], "ami": indices["ami"]}
+    scores["rare_f1"] = rare_f1(labels[known], classes[known])
     if levels is not None:
         scores["best_recovery"] = max(map(recovery, [labels, *levels]))
     return {name: round(float(score), 8) for name, score in scores.items()}

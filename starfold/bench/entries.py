@@ -15,7 +15,7 @@ from starfold.record.public import public_method
 
 Margin = Annotated[float, msgspec.Meta(ge=0)]
 _Limit = Annotated[float, msgspec.Meta(gt=0)]
-_KINDS = ("estimator", "function", "command", "config")
+KINDS = ("estimator", "function", "command", "config")
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _PLAIN_WORD = re.compile(r"[\w.+-]{1,24}", re.ASCII)
 _MOST_SETTINGS = 200
@@ -40,7 +40,7 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
     params: dict[str, Any] = {}
     grid: dict[str, Annotated[list[Any], msgspec.Meta(min_length=1)]] = {}
     told_k: str | None = None  # the parameter that gets the number of known classes
-    scaling: Literal["standard", "none"] | None = None
+    scaling: Literal["standard", "by_table", "none"] | None = None
     evidence: bool = False
     time_limit: _Limit | None = None
     tolerances: CellTolerances = CellTolerances()
@@ -58,13 +58,13 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
         return self.told_k is not None or any("{k}" in word for word in self.command or [])
 
     @property
-    def standardised(self) -> bool:
+    def input_scaling(self) -> str:
         """starfold scales a table itself, by what it finds in the original values."""
-        return self.scaling == "standard" if self.scaling else self.config is None
+        return self.scaling or ("standard" if self.config is None else "none")
 
     def statement(self) -> dict[str, Any]:
         """What can change a result, in public form. A default of starfold's is not stated."""
-        stated = {key: getattr(self, key) for key in (*_KINDS, "params", "told_k", "evidence")}
+        stated = {key: getattr(self, key) for key in (*KINDS, "params", "told_k", "evidence")}
         stated = {key: value for key, value in stated.items() if value}
         if self.config is not None:
             given, defaults = Config.from_mapping(self.config), Config()
@@ -73,7 +73,7 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
                 for key, value in self.config.items()
                 if getattr(given, key) != getattr(defaults, key)
             }
-        stated["scaling"] = "standard" if self.standardised else "none"
+        stated["scaling"] = self.input_scaling
         return public_method(msgspec.json.decode(msgspec.json.encode(stated)))
 
     def expanded(self) -> list["MethodEntry"]:
@@ -105,7 +105,7 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
         return replace(method, params=self.params | values)
 
     def verify(self) -> None:
-        if sum(getattr(self, kind) is not None for kind in _KINDS) != 1:
+        if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
             raise InputError("give exactly one of estimator, function, command and config")
         if (path := self.estimator or self.function) is not None:
             if not _IMPORT_PATH.fullmatch(path):

@@ -12,6 +12,7 @@ from starfold.bench.digests import CLASSES, digests
 from starfold.bench.entries import MethodEntry
 from starfold.bench.runner import load_case_table
 from starfold.bench.suite import Case
+from starfold.points.arcsinh import arcsinh
 from starfold.record.benchmark import BenchmarkTable
 from starfold.tables.dataset import load_dataset
 from starfold.tables.registry import entries
@@ -24,11 +25,17 @@ class Rows:
     values: Floats  # complete rows in file order, with no constant column
     columns: list[str]
     geometry: tuple[Scaling, Distance] | None
+    one_unit: bool = False
+    cofactor: float | None = None
 
     def job(self, method: MethodEntry, seed: int, k: int | None) -> Job:
-        if not method.standardised:
-            return Job(self.values, self.columns, seed, k, self.geometry)
-        scaled = (self.values - self.values.mean(axis=0)) / self.values.std(axis=0)
+        values, by_table = self.values, method.input_scaling == "by_table"
+        if method.input_scaling == "none":
+            return Job(values, self.columns, seed, k, self.geometry)
+        if by_table and self.cofactor:
+            values = arcsinh(values.ravel() / self.cofactor).reshape(values.shape)
+        spread = values.std(axis=0).max() if by_table and self.one_unit else values.std(axis=0)
+        scaled = (values - values.mean(axis=0)) / spread
         return Job(scaled, self.columns, seed, k, None)
 
 
@@ -41,15 +48,18 @@ class Subject:
 
 def load_subject(case: Case, suite: str) -> Subject:
     credit: str | None
-    if case.table in entries() and not case.options and entries()[case.table].layout != "arff":
+    entry = entries().get(case.table)
+    if entry and not case.options and entry.layout != "arff":
         found = load_dataset(case.table)
         values, names, classes = found.features, found.feature_names, found.classes
         title, credit, geometry = found.title, found.credit, None
+        one_unit, cofactor = entry.one_unit, entry.cofactor
     else:
         table = load_case_table(case)
         used = table.row_of >= 0
         values, names, classes = table.values[table.row_of[used]], table.features, None
         title, credit, geometry = "", table.summary.credit, (table.scaling, table.metric)
+        one_unit, cofactor = table.scaling == "none", None  # an embedding, or components
         if table.truth is not None:
             truth = table.truth[used]
             classes = np.where(truth == "", -1, np.unique(truth, return_inverse=True)[1])
@@ -71,5 +81,6 @@ def load_subject(case: Case, suite: str) -> Subject:
         classes=count or None,
         credit=credit,
         digests=digests(columns),
+        synthetic=bool(entry and entry.synthetic),
     )
-    return Subject(Rows(values, names, geometry), classes, described)
+    return Subject(Rows(values, names, geometry, one_unit, cofactor), classes, described)

@@ -14,10 +14,11 @@ from tomlkit.items import Table
 
 from starfold.base.config import Config
 from starfold.base.errors import InputError, nearest
-from starfold.bench.entries import BUILT_IN, Benchmark, CellTolerances, Margin, MethodEntry
+from starfold.bench.entries import BUILT_IN, KINDS, Benchmark, CellTolerances, Margin, MethodEntry
 from starfold.bench.nested import flatten
 from starfold.record.benchmark import BENCHMARK
 from starfold.record.store import RECORD, writing_to
+from starfold.rivals import RIVALS
 from starfold.tables import registry
 from starfold.tables.options import TableOptions
 
@@ -146,7 +147,8 @@ def read_suite(root: Path = Path()) -> Suite:
     document = _parse(path).unwrap()
     try:
         sections = msgspec.convert(document, _Sections)
-        stated_methods: dict[str, dict[str, Any]] = {BUILT_IN.name: {}} | sections.methods
+        stated_methods: dict[str, dict[str, Any]] = {name: {} for name in (BUILT_IN.name, *RIVALS)}
+        stated_methods |= sections.methods
         families = {name: _methods(name, stated) for name, stated in stated_methods.items()}
         suite = Suite(
             path,
@@ -215,6 +217,8 @@ def _methods(name: str, stated: dict[str, Any]) -> list[MethodEntry]:
             case {"tolerances": dict(margins)}:
                 for key in margins:
                     require_known(key, CellTolerances.__struct_fields__, "there is no tolerance")
+        if not stated.keys() & KINDS:  # a rival's entry may add a grid or parameters
+            stated = RIVALS.get(name, {}) | stated
         method = _entry(MethodEntry, name, stated)
         if name == BUILT_IN.name:  # its entry may add a title or a time limit
             method = msgspec.structs.replace(method, config=method.config or {})

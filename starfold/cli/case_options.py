@@ -31,13 +31,16 @@ def chosen(
     """With `methods`, even none, only benchmarks are meant: those that hold one of them."""
     from starfold.bench.entries import Benchmark
     from starfold.bench.suite import require_known
+    from starfold.rivals import require_libraries
 
     selected = suite.select(names or [])
     if not selected:
         raise InputError(f"every benchmark is on request; name one of {listed(suite.benchmarks)}")
-    if methods is None:
-        return selected
     benchmarks = [each for each in selected if isinstance(each, Benchmark)]
+    if methods is None:
+        for entry in (suite.methods[name] for each in benchmarks for name in each.methods):
+            require_libraries(entry.function or entry.estimator)
+        return selected
     if not benchmarks or (names and benchmarks != selected):
         raise InputError("--method and --keep are for benchmarks; name one, and no case or suite")
     held = [name for each in benchmarks for name in each.methods]

@@ -37,6 +37,7 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     ari: float | None = None
     ami: float | None = None
     best_recovery: float | None = None  # at the best of its levels, for a method that has levels
+    rare_f1: float | None = None  # of the smallest class, with the group that matches it best
     groups: int | None = None
     verdict: str | None = None  # from starfold, or from the full evidence
     seconds: float = 0.0
@@ -71,6 +72,7 @@ class BenchmarkTable(msgspec.Struct, frozen=True, kw_only=True):
     classes: int | None  # 1 if it has no groups
     credit: str | None
     digests: Digests
+    synthetic: bool = False  # as the registry says
 
 
 class Sweep(msgspec.Struct, frozen=True, kw_only=True):

@@ -39,6 +39,14 @@ def truth_metrics(labels: Ints, truth: Ints) -> Metrics:
     return {"truth.recovery": max(0.0, agreement) * coverage, "truth.coverage": coverage}
 
 
+def rare_f1(labels: Ints, truth: Ints) -> float:
+    """The F1 score of the smallest class, with the group that matches it best."""
+    classes, rows = np.unique(truth, return_counts=True)
+    sizes = np.bincount(labels - NOISE)
+    hits = np.bincount(labels[truth == classes[rows.argmin()]] - NOISE, minlength=len(sizes))
+    return float((2 * hits / (sizes + rows.min()))[1:].max(initial=0))
+
+
 def _cross_table(labels: Ints, truth: Ints, classes: list[str]) -> CrossTable | None:
     if not 0 < len(classes) <= MOST_CLASSES:
         return None

@@ -51,6 +51,9 @@ class Entry:
     rows: int
     columns: int
     classes: int | None = None  # 1 for a table that is known to have no groups
+    synthetic: bool = False
+    one_unit: bool = False  # whether all features share it, so that standardising would distort
+    cofactor: float | None = None  # of the asinh(x / cofactor) that is usual for such values
     id: str | None = None
     truth: str = CLASS_COLUMN
     features: tuple[str, ...] = ()  # where the file holds other columns too
