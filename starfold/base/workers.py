@@ -1,4 +1,7 @@
-"""The one place where work is handed out: to threads, to processes or to a Dask cluster."""
+"""The dispatcher, which hands fits and cells to threads, to processes or to a Dask cluster.
+
+Work that must stay in this process, such as the blocks of one array, goes through `threads`.
+"""
 
 import logging
 import os

@@ -1,11 +1,11 @@
 """Each kind of method behind one call. This runs in a worker, and never in the command itself."""
 
 import csv
+import os
 import pkgutil
 import re
 import subprocess
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -51,12 +51,13 @@ def labeller(entry: MethodEntry) -> Labeller:
     """Import an estimator or a function; a command needs no preparing."""
     if entry.command is not None:
         return partial(_run_command, entry.command)
-    target = pkgutil.resolve_name(entry.estimator or entry.function or "")
+    with _ending_forks():
+        target = pkgutil.resolve_name(entry.estimator or entry.function or "")
 
     def label(job: Job, timed: Timed) -> Ints:
         params = entry.params | ({entry.told_k: job.k} if entry.told_k else {})
         rows = job.rows.copy()  # the evidence needs them unchanged
-        with timed():
+        with timed(), _ending_forks():
             if entry.function:
                 found = target(rows, job.seed, **params)
             else:
@@ -64,6 +65,19 @@ def labeller(entry: MethodEntry) -> Labeller:
         return numbered(found, len(rows))
 
     return label
+
+
+@contextmanager
+def _ending_forks() -> Iterator[None]:
+    """A child that a method forked ends where it leaves the method, so it answers for no cell."""
+    own = os.getpid()
+    try:
+        yield
+    finally:
+        if os.getpid() != own:
+            error = sys.exception()
+            status = error.code if isinstance(error, SystemExit) else error
+            os._exit(status if isinstance(status, int) else int(status is not None))
 
 
 def numbered(found: Any, rows: int) -> Ints:
@@ -74,7 +88,7 @@ def numbered(found: Any, rows: int) -> Ints:
     try:
         names, codes = read_labels(found)
     except InputError as error:
-        raise MethodError(str(error)) from error
+        raise MethodError(f"its labels are ambiguous: {error}") from error
     if any(map(_FRACTION.fullmatch, names)):
         raise MethodError("it returned labels that are not whole numbers")
     negative = [code for code, name in enumerate(names) if _NEGATIVE.fullmatch(name)]
@@ -96,41 +110,25 @@ def _seeded(model: Any, seed: int) -> Any:
 
 
 def _run_command(command: list[str], job: Job, timed: Timed) -> Ints:
-    with _files(job) as (table, labels):
-        values = {
-            "table": table,
-            "labels": labels,
-            "seed": job.seed,
-            "k": job.k,
-            "python": sys.executable,
-        }
-        words = filled(command, values)
-        said: deque[bytes] = deque(maxlen=_LAST_LINES)
-        with timed():
-            process = subprocess.Popen(words, stderr=subprocess.PIPE)
-            # In a thread, since something that the command leaves running may hold the pipe open.
-            listener = threading.Thread(target=said.extend, args=[process.stderr], daemon=True)
-            listener.start()
-            code = process.wait()
-        if code:
-            listener.join(1)
-            ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
-            last = b" ".join(said).decode(errors="replace").strip()
-            raise MethodError(f"the command {ending}" + (f": {last}" if last else ""))
-        if not labels.is_file():
-            raise MethodError("the command wrote no file of labels")
-        return numbered(_parsed(labels.read_text("utf-8-sig").splitlines(), job), len(job.rows))
-
-
-@contextmanager
-def _files(job: Job) -> Iterator[tuple[Path, Path]]:
-    with TemporaryDirectory() as scratch:
-        table = Path(scratch, "table.csv")
+    # Its words go to a file, since something that it leaves running could hold a pipe open.
+    with TemporaryDirectory() as scratch, Path(scratch, "stderr").open("w+b") as said:
+        table, labels = Path(scratch, "table.csv"), Path(scratch, "labels.txt")
         with table.open("w", newline="", encoding="utf-8") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(job.columns)
             writer.writerows(row.tolist() for row in job.rows)
-        yield table, Path(scratch, "labels.txt")
+        values = {"table": table, "labels": labels, "seed": job.seed, "k": job.k}
+        words = filled(command, values | {"python": sys.executable})
+        with timed():
+            code = subprocess.call(words, stderr=said)
+        if code:
+            said.seek(0)
+            ending = f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
+            last = b" ".join(deque(said, _LAST_LINES)).decode(errors="replace").strip()
+            raise MethodError(f"the command {ending}" + (f": {last}" if last else ""))
+        if not labels.is_file():
+            raise MethodError("the command wrote no file of labels")
+        return numbered(_parsed(labels.read_text("utf-8-sig").splitlines(), job), len(job.rows))
 
 
 def _parsed(lines: list[str], job: Job) -> list[str]:

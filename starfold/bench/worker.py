@@ -4,11 +4,12 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 import numpy as np
@@ -82,58 +83,51 @@ def _now() -> Floats:
     return np.array([time.perf_counter(), cpu])
 
 
-def serve(connection: Connection) -> None:
-    """Answers the entry with an attempt at importing it, and each job with an attempt at that."""
-    root, entry = Path.cwd(), connection.recv()
-    sys.path[:0] = [str(root)]
-    sys.path.append(str(root / "bench"))
-    started = time.process_time()
-    try:
-        run = _prepared(entry)
-    except BaseException as error:
-        connection.send((Attempt(message=_described(error, root)), {}))
-        return
-    connection.send((Attempt(startup_cpu_seconds=time.process_time() - started), {}))
-    code, known = loaded_code(entry, root), len(sys.modules)
+def serve(descriptor: int) -> NoReturn:
+    """Answers each request with an attempt at its job or, if it has none, at the imports."""
+    root, connection = Path.cwd(), Connection(descriptor)
+    sys.path = [str(root), *sys.path, str(root / "bench")]
+    files: dict[str, str] = {}
+    listed = None
     while True:
-        job, stopwatch = connection.recv(), Stopwatch()
+        (entry, job), stopwatch = connection.recv(), Stopwatch()
         try:
-            attempt, arrays = run(job, stopwatch)
+            attempt, arrays = _attempt(entry, job, stopwatch)
         except BaseException as error:  # a method may even call sys.exit
             attempt, arrays = Attempt(message=_described(error, root)), {}
         attempt.seconds, attempt.cpu_seconds = stopwatch.spent.tolist()
         attempt.startup_cpu_seconds = float(stopwatch.compiling[1])
-        if len(sys.modules) != known:  # a file's digest is that of the version which was loaded
-            modules, files = loaded_code(entry, root)
-            code, known = (modules, files | code[1]), len(sys.modules)
-        attempt.modules, attempt.files = code
+        if listed != (entry.name, len(sys.modules)):
+            modules, loaded = loaded_code(entry, root)
+            listed = entry.name, len(sys.modules)
+            files = loaded | files  # a digest is that of the version which was loaded
+        attempt.modules, attempt.files = modules, files
         connection.send((attempt, arrays))
 
 
-def _prepared(entry: MethodEntry) -> Callable[[Job, Stopwatch], Answer]:
-    if entry.config is not None or entry.evidence:
-        from starfold.bench import evidence
-    label = labeller(entry) if entry.config is None else None
-
-    def run(job: Job, stopwatch: Stopwatch) -> Answer:
-        if label is None:
-            with stopwatch():
-                found = evidence.run_starfold(Config.from_mapping(entry.config or {}), job)
-            arrays = {"labels": numbered(found.arrays["labels"], len(job.rows))}
-            arrays |= {"levels": found.arrays["levels"]} if "levels" in found.arrays else {}
-        else:
-            arrays = {"labels": label(job, stopwatch)}
-            if not entry.evidence:
-                return Attempt(), arrays
-            found = evidence.full_evidence(entry.name, label, job)
-        attempt = Attempt(verdict=found.record.verdict)
-        if entry.evidence:
-            kept = slim(found)
-            attempt.evidence = kept.record
-            arrays |= {f"evidence.{name}": array for name, array in kept.arrays.items()}
-        return attempt, arrays
-
-    return run
+def _attempt(entry: MethodEntry, job: Job | None, stopwatch: Stopwatch) -> Answer:
+    with stopwatch():
+        if entry.config is not None or entry.evidence:
+            from starfold.bench import evidence
+        label = labeller(entry) if entry.config is None else None
+    if job is None:
+        return Attempt(), {}
+    if label is None:
+        with stopwatch():
+            found = evidence.run_starfold(Config.from_mapping(entry.config or {}), job)
+        labels = numbered(found.arrays["labels"], len(job.rows))
+        arrays = {"labels": labels, "levels": found.arrays["levels"]}
+    else:
+        arrays = {"labels": label(job, stopwatch)}
+        if not entry.evidence:
+            return Attempt(), arrays
+        found = evidence.full_evidence(entry.name, label, job)
+    attempt = Attempt(verdict=found.record.verdict)
+    if entry.evidence:
+        kept = slim(found)
+        attempt.evidence = kept.record
+        arrays |= {f"evidence.{name}": array for name, array in kept.arrays.items()}
+    return attempt, arrays
 
 
 def _described(error: BaseException, root: Path) -> str:
@@ -148,7 +142,3 @@ def _described(error: BaseException, root: Path) -> str:
         ]
         message = f"{type(error).__name__}{''.join(places[-1:])}: {error}".removesuffix(": ")
     return " ".join(message.split()).encode(errors="replace").decode()[:_LONGEST_MESSAGE]
-
-
-def main() -> None:
-    serve(Connection(int(sys.argv.pop())))

@@ -51,14 +51,26 @@ def cluster(X, seed):
     return X[1:, 0] > 0 if seed == 5 else X[:, 0] > 0
 """
 STALLING = """\
-import os, re
+import os, re, subprocess
 
 def cluster(X, seed):
+    stalls = seed == 2 and os.path.exists("stall")
+    if stalls:  # leaves an orphan in a session of its own
+        subprocess.run("sleep 600 & echo $! > orphan", shell=True, start_new_session=True)
     with open("calls", "a") as file:
         print(seed, os.getpid(), file=file)
-    if seed == 2 and os.path.exists("stall"):
+    if stalls:
         re.fullmatch("(a+)+", "a" * 99 + "!")
     return X[:, 0] > 0
+"""
+FORKING = """\
+import os, sys
+
+def cluster(X, seed):
+    if (child := os.fork()) == 0:
+        return sys.exit(seed) if seed else X[:, 0] * 0
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == seed
+    return [row % (seed + 2) for row in range(len(X))]
 """
 
 
@@ -191,7 +203,14 @@ def test_a_method_that_misbehaves_loses_only_its_own_cell(starfold):
         assert (cell.status, cell.recovery > 0.9) == (
             ("failed", False) if message else ("ok", True)
         )
-    until(lambda: are_gone(Path("pids").read_text().split()))
+    assert cells[2].cpu_seconds > 0  # it was busy until its time limit
+    assert are_gone(Path("pids").read_text().split())
+
+
+def test_a_forked_child_answers_for_no_cell(starfold):
+    declare(FORKING, seeds=range(3))
+    starfold("bench", "--jobs", 1)
+    assert [cell.groups for cell in recorded()[0].cells] == [2, 3, 4]
 
 
 @pytest.mark.parametrize(("edited", "run_again"), [(False, ["2", "3"]), (True, [*"0123"])])
@@ -208,6 +227,7 @@ def test_a_killed_run_leaves_no_process_and_resumes(starfold, edited, run_again)
         until(lambda: journal.exists() and journal.read_bytes().count(b"attempt") >= 2)
         os.kill(run.pid, signal.SIGKILL)
     until(lambda: are_gone(calls.read_text().split()[1::2]))
+    until(lambda: sys.platform != "linux" or are_gone([Path("orphan").read_text()]))
     until(lambda: not any(scratch.iterdir()))
     calls.unlink()
     Path("stall").unlink()
@@ -357,5 +377,6 @@ def test_labels_of_any_spelling_are_numbered_alike():
         assert numbered(found, 4).tolist() == [0, 1, -1, 0]
     assert numbered(["b", "a", "b"], 3).tolist() == [0, 1, 0]
     for found in (None, [[0], [1]], [0.5, 1], ["cat", "Cat"]):
-        with pytest.raises(MethodError):
+        with pytest.raises(MethodError) as refusal:
             numbered(found, 2)
+        assert "cat" not in str(refusal.value).partition(": ")[0]  # the part that is published
