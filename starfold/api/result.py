@@ -3,6 +3,7 @@
 import re
 import traceback
 from dataclasses import asdict, astuple, dataclass, fields
+from functools import cached_property
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,8 @@ import numpy as np
 
 from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints
 from starfold.base.errors import InputError, ReportError
+from starfold.points.predict import Model
+from starfold.points.scaling import Scaler
 from starfold.record.findings import Metrics, Verdict
 from starfold.record.labels import MAP, MEMBERSHIP, MISPLACED, SHARES, labels_csv
 from starfold.record.levels import Branch
@@ -183,20 +186,17 @@ class Result:
 
     def predict(self, X_new: Any, level: int | None = None) -> Ints:
         """Each new row's group: -1 if it is noise or far from the table, -2 if it is too blank."""
-        from starfold.points.predict import predict_measured
-        from starfold.points.scaling import Scaler
         from starfold.tables.load import feature_values
 
-        self._full("model.points")
-        arrays = self.run.arrays
-        scaler = Scaler.from_arrays(arrays, self.record.config.metric or "euclidean")
+        model, arrays = self._model, self.run.arrays
         values = feature_values(X_new, self.record.table, arrays)
         blank = ~np.isfinite(values)
         usable = blank.sum(axis=1) <= arrays.get("model.most_blanks", 0)
-        queries = scaler.transform(np.where(blank, np.nan, values)[usable])
-        self._check_same_axes(X_new, queries)
+        scaler = Scaler.from_arrays(arrays, self.record.config.metric or "euclidean")
+        points, left_out = model.place(scaler.transform(np.where(blank, np.nan, values)[usable]))
+        self._check_same_axes(X_new, points)
         labels = np.full(len(values), ABSENT, np.int32)
-        labels[usable] = predict_measured(arrays, self._fitted_labels(level), queries)
+        labels[usable] = model.vote(points, left_out, self._fitted_labels(level)).labels
         return labels
 
     def annotate(self, adata: Any, key: str = "starfold") -> None:
@@ -260,17 +260,19 @@ class Result:
         whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
         return names.astype(np.int64 if whole else object)[labels]
 
-    def _check_same_axes(self, X_new: Any, queries: Floats) -> None:
+    @cached_property
+    def _model(self) -> Model:
+        self._full("model.points")
+        return Model.stored_in(self.run.arrays)
+
+    def _check_same_axes(self, X_new: Any, new: Floats) -> None:
         """A sample's own X_pca has its own axes. Only cells in common show that they are shared."""
-        from starfold.engine.components import Components
         from starfold.tables.annotated import Annotated, is_annotated, obsm_key
 
         features = (each.name for each in self.record.table.columns if each.role == "feature")
         if not is_annotated(X_new) or not (key := obsm_key(Annotated.of(X_new), features)):
             return
-        points, space = self._full("model.points"), Components.stored_in(self.run.arrays)
-        new = (space.project(queries) if space else queries).astype(points.dtype)
-        shared = {row.tobytes() for row in points} & {row.tobytes() for row in new}
+        shared = {row.tobytes() for row in self._model.points} & {row.tobytes() for row in new}
         if len(shared) < min(len(new), 2):  # one could be the origin
             raise InputError(
                 f"the run was fitted on obsm[{key!r}], and these cells' own may have other axes; "

@@ -1,10 +1,14 @@
 """Labels for new rows, from their neighbours among the fitted rows."""
 
+import math
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Array, Floats, Ints
+from starfold.base.arrays import NOISE, Array, Floats, Ints, members
 from starfold.engine.components import Components
 from starfold.engine.neighbours import Neighbours, query_neighbours
 from starfold.indices.nearest import may_be_nearest
@@ -12,44 +16,112 @@ from starfold.points.blanks import like_nearest
 from starfold.points.extend import REACH
 
 VOTERS = 15
+_INSIDE = 0.99  # of fresh rows from the fitted table's source get a label
+_INSIDE_EACH = 0.9  # and so many of each group's, however diffuse it is
+_PROBES = 2000  # fitted rows that stand for fresh ones
 _BEYOND_ANY_TABLE = 1e15  # float32 cannot hold squared distances much past this
 _WIDE = 256  # from this many columns, a matrix product beats the tree
 _PAIRS_AT_ONCE = 1 << 24
 
 
-def predict_measured(arrays: Mapping[str, Array], labels: Ints, queries: Floats) -> Ints:
-    """From a run's arrays, for scaled rows in all their columns. Their blanks are filled in."""
-    points, space = arrays["model.points"], Components.stored_in(arrays)
-    if np.isnan(queries).any():
-        like_nearest(queries, space.restore(points) if space else points)
-    if space is None:
-        return predict(points, labels, queries)
-    usual = float(arrays["model.components.left_out"])
-    return predict(points, labels, space.project(queries), space.left_out(queries), usual)
+class Votes(NamedTuple):
+    winners: Ints  # the label that a row's voters choose, however far off they are
+    inside: Array  # whether it is like the fitted rows
+    distance: Floats  # to the nearest of them
+
+    @property
+    def labels(self) -> Ints:
+        return np.where(self.inside, self.winners, NOISE).astype(np.int32)
 
 
-def predict(
-    points: Floats, labels: Ints, queries: Floats, left_out: Floats | None = None, usual: float = 0
-) -> Ints:
-    """Nearer rows weigh more, and noise votes too. No query's label depends on another query.
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The fitted rows of a run. No query's label depends on another query."""
 
-    A row can also be far in what the components leave out: `left_out` is that squared distance
-    for each query, and `usual` for a fitted row.
-    """
-    predicted = np.full(len(queries), NOISE, np.int32)
-    measurable = (np.abs(queries) <= max(_BEYOND_ANY_TABLE, np.abs(points).max())).all(axis=1)
-    if not measurable.any():
-        return predicted
-    voters = min(VOTERS, len(points))
-    near = _neighbours(points, queries[measurable], voters)
-    nearest, which = np.unique(near.index[:, 0], return_inverse=True)
-    radius = _neighbours(points, points[nearest], voters).distance[which, -1]
-    squared = np.square(near.distance[:, 0], dtype=float) + usual
-    squared += 0 if left_out is None else left_out[measurable]
-    within = squared <= REACH * REACH * (np.square(radius, dtype=float) + 2 * usual)
-    winners = _vote(labels[near.index], near.distance.astype(np.float64))
-    predicted[measurable] = np.where(within, winners, NOISE)
-    return predicted
+    points: Floats
+    labels: Ints
+    space: Components | None = None
+    usual: float = 0  # a fitted row's squared distance from the space of the components
+    lengths: Floats | None = None  # and each one's from their centre, in all columns
+
+    @classmethod
+    def stored_in(cls, arrays: Mapping[str, Array]) -> "Model":
+        points, labels = arrays["model.points"], arrays["model.labels"]
+        usual = float(arrays.get("model.components.left_out", 0))
+        lengths = arrays.get("model.components.lengths")
+        return cls(points, labels, Components.stored_in(arrays), usual, lengths)
+
+    def place(self, queries: Floats) -> tuple[Floats, Floats]:
+        """Scaled rows as points, with blanks filled, and the squared distance that this omits."""
+        if np.isnan(queries).any():
+            like_nearest(queries, self.space.restore(self.points) if self.space else self.points)
+        if self.space is None:
+            return queries, np.zeros(len(queries))
+        return self.space.project(queries), self.space.left_out(queries)
+
+    def place_fitted(self, rows: Ints) -> tuple[Floats, Floats]:
+        """As `place`, for fitted rows as if they were fresh.
+
+        A row draws the components towards itself. Without it, its score on each shrinks by its
+        squared length over that component's sum of squares.
+        """
+        if self.lengths is None:
+            return self.points[rows], np.full(len(rows), self.usual)
+        sums = np.square(self.points).sum(axis=0, dtype=float).clip(1e-30)
+        points = self.points[rows] * (1 - self.lengths[rows, None] / sums).clip(0)
+        return points.astype(np.float32), self.lengths[rows] - np.square(points).sum(axis=1)
+
+    def vote(
+        self, queries: Floats, left_out: Floats, labels: Ints | None = None, own: Ints | None = None
+    ) -> Votes:
+        """Nearer rows weigh more, and noise votes too. A query's `own` fitted row has no vote."""
+        rows = len(queries)
+        votes = Votes(np.full(rows, NOISE, np.int32), np.zeros(rows, bool), np.full(rows, np.inf))
+        most = max(_BEYOND_ANY_TABLE, np.abs(self.points).max())
+        if not len(some := np.flatnonzero((np.abs(queries) <= most).all(axis=1))):
+            return votes
+        index, distance = self._nearest(queries[some], None if own is None else own[some])
+        votes.winners[some] = _vote((self.labels if labels is None else labels)[index], distance)
+        votes.distance[some] = distance[:, 0]
+        squared = np.square(distance[:, 0]) + left_out[some]
+        inside = squared <= self._limits[self.labels[index[:, 0]]]
+
+        # Beside a tight group, a row must be within its nearest row's reach too. That row's radius
+        # is at least the difference of two distances at hand, which spares most rows a search.
+        needed = (squared + self.usual) / (REACH * REACH) - 2 * self.usual
+        doubtful = np.flatnonzero(inside & (needed > np.square(distance[:, -1] - distance[:, 0])))
+        nearest, which = np.unique(index[doubtful, 0], return_inverse=True)
+        radius = _neighbours(self.points, self.points[nearest], index.shape[1]).distance[which, -1]
+        inside[doubtful] = needed[doubtful] <= np.square(radius, dtype=float)
+        votes.inside[some] = inside
+        return votes
+
+    def _nearest(self, queries: Floats, own: Ints | None) -> tuple[Ints, Floats]:
+        count = min(VOTERS, len(self.points) - 1)
+        index, distance, _ = _neighbours(self.points, queries, count + (own is not None))
+        if own is not None:
+            kept = np.argsort(index == own[:, None], axis=1, kind="stable")[:, :count]
+            index, distance = (np.take_along_axis(each, kept, 1) for each in (index, distance))
+        return index, distance.astype(float)
+
+    @cached_property
+    def _limits(self) -> Floats:
+        """By the nearest row's label, noise last: the largest squared distance of a row inside."""
+        limits = np.full(self.labels.max() + 2, np.inf)
+        if self.space and self.lengths is None:  # an earlier release stored too little to tell
+            return limits
+        probes = np.arange(0, len(self.points), math.ceil(len(self.points) / _PROBES))
+        queries, left_out = self.place_fitted(probes)
+        squared = np.square(self._nearest(queries, probes)[1][:, 0]) + left_out
+        limits[:] = _bound(squared, _INSIDE)
+        for group, rows in members(self.labels[probes]).items():
+            limits[group] = max(limits[NOISE], _bound(squared[rows], _INSIDE_EACH))
+        return limits
+
+
+def _bound(values: Floats, share: float) -> float:
+    """The order statistic that this share of fresh values stay within, or else the largest."""
+    return float(np.sort(values)[min(math.ceil(share * (len(values) + 1)), len(values)) - 1])
 
 
 def _neighbours(points: Floats, queries: Floats, k: int) -> Neighbours:

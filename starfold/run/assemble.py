@@ -12,6 +12,7 @@ from starfold.catalogue.flags import raised_flags
 from starfold.describe.causes import find_causes
 from starfold.describe.covariates import covariate
 from starfold.describe.words import excerpt
+from starfold.engine.neighbours import squared_distances
 from starfold.indices.summary import run_indices
 from starfold.points.copies import structureless_copy
 from starfold.points.sample import Sample
@@ -61,6 +62,7 @@ def assemble(
         **scaler.arrays(),
         "model.most_blanks": np.array(table.most_blanks),
         "model.points": points,
+        "model.row_of": table.row_of.astype(np.int32),
         "model.labels": evidence.labels,
         "model.levels": evidence.levels.labels,
     }
@@ -70,6 +72,7 @@ def assemble(
         some = centres[:TYPICAL_ROWS]
         left_out, whole = space.left_out(some), some.var(axis=0, dtype=float).sum()
         arrays |= space.arrays() | {"model.components.left_out": np.array(np.median(left_out))}
+        arrays["model.components.lengths"] = squared_distances(centres, space.centre)[restore]
         metrics["table.components"] = len(space.axes)
         metrics["table.variance_kept"] = round(max(1 - float(left_out.mean() / (whole or 1)), 0), 4)
 

@@ -31,9 +31,14 @@ def test_a_wide_batch_is_predicted_as_each_row_alone_and_as_by_the_tree(monkeypa
     queries = rng.integers(2, size=(60, 300)).astype(np.float32)
     queries[:3] *= np.float32([[5], [1e14], [np.nan]])
     monkeypatch.setattr(predict, "_PAIRS_AT_ONCE", 7 * len(points))
-    batch = predict.predict(points, labels, queries).tolist()
+
+    def labelled(rows):
+        model = predict.Model(points, labels)
+        return model.vote(rows, np.zeros(len(rows))).labels.tolist()
+
+    batch = labelled(queries)
     assert batch[:3] == [-1] * 3
     assert len(set(batch)) == 5
-    assert batch == [predict.predict(points, labels, row[None])[0] for row in queries]
+    assert batch == [labelled(row[None])[0] for row in queries]
     monkeypatch.setattr(predict, "_WIDE", 1000)
-    assert batch == predict.predict(points, labels, queries).tolist()
+    assert batch == labelled(queries)
