@@ -153,6 +153,9 @@ def _encode_arrays(arrays: Mapping[str, Array], fingerprint: str) -> bytes:
 def _decode_arrays(path: Path) -> tuple[dict[str, Array], str]:
     """Also the fingerprint of their run, if it has one and its format stored it."""
     with zipfile.ZipFile(path) as archive:
+        # A damaged length turns the rest of the directory into a comment, which no checksum covers.
+        if any(member.comment for member in archive.infolist()):
+            raise ValueError("its list of arrays is cut short")
         # Only a member that is read whole has its checksum tested.
         members = ((name, io.BytesIO(archive.read(name))) for name in archive.namelist())
         arrays = {name.removesuffix(".npy"): np.lib.format.read_array(m) for name, m in members}
