@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
-from scipy.special import bdtrc
 
 from starfold.base.arrays import Array, Ints, cross_cells
 from starfold.describe.covariates import categories
@@ -66,26 +66,44 @@ def excerpt(text: str) -> str:
 
 
 def telling_words(texts: Sequence[str], labels: Ints) -> list[list[Word]]:
-    """For each group, the words that far more of its texts hold than of the others, best first.
+    """For each group, the words that far more of its texts hold than of the others, best first."""
+    corpus = _Corpus.of(texts)
+    telling = _telling_terms(*cross_cells(corpus.text_of, corpus.terms)[:2], labels)
+    return [
+        [*islice(_phrases(corpus, [term for term, *_ in terms], labels == group), MOST_WORDS)]
+        for group, terms in enumerate(telling)
+    ]
 
-    They are ranked by their term of the Kullback-Leibler divergence from all texts.
+
+def telling_columns(matrix: Any, names: Sequence[str], labels: Ints) -> list[list[Word]]:
+    """Likewise for a sparse matrix, whose rows hold a column where they are not 0."""
+    row, column = matrix.nonzero()
+    return [
+        [Word(names[term], *shares) for term, *shares in terms[:MOST_WORDS]]
+        for terms in _telling_terms(row, column, labels)
+    ]
+
+
+def _telling_terms(row: Ints, term: Ints, labels: Ints) -> list[list[tuple[int, float, float]]]:
+    """For each group: terms, with the share of its rows and of the others that hold each.
+
+    They are ranked by their part of the Kullback-Leibler divergence from all rows.
     """
-    corpus, slots = _Corpus.of(texts), labels + 1  # noise first
-    text, term, _, _ = cross_cells(corpus.text_of, corpus.terms)
-    holding = np.bincount(term)
-    slot, term, count, _ = cross_cells(slots[text], term)
+    from scipy.special import bdtrc  # slow to import
+
+    holding, slots = np.bincount(term), labels + 1  # noise first
+    slot, term, count, _ = cross_cells(slots[row], term)
     size = np.bincount(slots)[slot]
-    share, usual = count / size, holding[term] / len(texts)
-    others = (holding[term] - count) / np.maximum(len(texts) - size, 1)
+    share, usual = count / size, holding[term] / len(labels)
+    others = (holding[term] - count) / np.maximum(len(labels) - size, 1)
     kept = np.flatnonzero((share >= _LEAST_SHARE) & (share >= _LEAST_RATIO * others))
     kept = kept[bdtrc(count[kept] - 1, size[kept], usual[kept]) < _FALSE_ALARMS / len(count)]
     merit = (share[kept] * np.log(share[kept] / usual[kept])).round(9)
     kept = kept[np.argsort(-merit, kind="stable")]
-    phrases = (
-        _phrases(corpus, term[kept[slot[kept] == group + 1]].tolist(), labels == group)
-        for group in range(labels.max() + 1)
-    )
-    return [[*islice(each, MOST_WORDS)] for each in phrases]
+    return [
+        [(int(term[at]), float(share[at]), float(others[at])) for at in kept[slot[kept] == own]]
+        for own in range(1, slots.max() + 1)
+    ]
 
 
 def _phrases(corpus: _Corpus, telling: list[int], inside: Array) -> Iterator[Word]:

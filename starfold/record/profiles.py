@@ -58,9 +58,9 @@ class Markers:
 
 @dataclass(frozen=True)
 class Word:
-    """A word or phrase that marks a group's texts."""
+    """A word or phrase that marks a group's texts, or a column of a sparse matrix."""
 
-    word: str  # in lower case
+    word: str  # in lower case, if from a text
     share: float  # of the group's rows, whose text holds it
     others_share: float
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from starfold.base.arrays import ABSENT, Array, Floats, Ints
 from starfold.describe.properties import percentile_bands, properties, typical_rows
-from starfold.describe.words import excerpt, telling_words
+from starfold.describe.words import excerpt, telling_columns, telling_words
 from starfold.points.scaling import Scaler
 from starfold.record.figure_data import drawn_rows
 from starfold.record.labels import as_written
@@ -53,7 +53,7 @@ def described_groups(
             typical_ids=ids[label],
             firm_rows=int(firm[rows].sum()) if refitted else None,
             words=words[label],
-            typical_texts=_different(texts[label]) if any(words) else [],
+            typical_texts=_different(texts[label]) if texts and any(words) else [],
         )
         for label, (rows, branch) in enumerate(zip(members, branches, strict=True))
     ]
@@ -70,12 +70,15 @@ def _cells(column: Array, row_of: Ints, typical: list[list[int]]) -> list[list[s
 
 def _words(table: Table, labels: Ints) -> list[list[Word]]:
     """Of a long table only a sample is read, which has some rows of every group."""
-    if table.texts is None:
+    if table.texts is None and table.terms is None:
         return [[] for _ in range(labels.max() + 1)]
     order = np.argsort(table.row_of, kind="stable")
     ordered = np.append(labels, ABSENT)[table.row_of[order]]
     read = drawn_rows(ordered, seed=0)
-    return telling_words(table.texts[order[read]].tolist(), ordered[read])
+    if table.texts is not None:
+        return telling_words(table.texts[order[read]].tolist(), ordered[read])
+    assert table.terms is not None
+    return telling_columns(table.terms.matrix[order[read]], table.terms.names, ordered[read])
 
 
 def _different(texts: list[str]) -> list[str]:

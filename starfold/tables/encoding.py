@@ -33,4 +33,4 @@ class Encoding(ABC):
     @classmethod
     def stored_in(cls, arrays: Mapping[str, Array]) -> Self | None:
         keys = [f"{cls.NAME}.{field.name}" for field in fields(cls)]
-        return cls(*(arrays[key] for key in keys)) if keys[0] in arrays else None
+        return cls(*(arrays[key] for key in keys if key in arrays)) if keys[0] in arrays else None

@@ -117,6 +117,7 @@ def prepare(
         others=others,
         texts=texts,
         genes=raw.genes,
+        terms=raw.terms,
         reduction=raw.reduction,
     )
     return replace(table, summary=replace(table.summary, checksum=_checksum(table)))

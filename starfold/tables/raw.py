@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -21,12 +22,20 @@ _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.
 _NOTES_ROWS = 20  # a sheet or HDU shorter than this holds notes, not the table
 
 
+class Terms(NamedTuple):
+    """A sparse matrix's own columns, which describe the groups."""
+
+    matrix: Any  # CSR
+    names: list[str]
+
+
 @dataclass(frozen=True)
 class RawTable:
     columns: list[RawColumn]
     place: Callable[[int], str] = "row {}".format  # where users find a row, for messages
     curated: bool = False  # every column is known to be a measurement, so nothing is guessed
     genes: Genes | None = None  # of AnnData
+    terms: Terms | None = None  # of a sparse matrix
     reduction: Reduction | Encoding | None = None  # what made the features from another input
 
     @property

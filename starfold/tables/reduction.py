@@ -1,6 +1,6 @@
 """Principal components of the most variable genes, as single-cell work usually takes them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,6 @@ MOST_GENES = 2000
 MOST_COMPONENTS = 30
 _SPARE_AXES = 10  # so that the last components settle too
 _ITERATIONS = 7
-_TURNS = 100
 _BINS = 20
 AXIS_BITS = 53 - LEVEL_BITS - 23  # a sum over 2**23 cells stays exact
 _MOST_SIGMAS = 10  # at which a scaled gene is clipped, as in scanpy's tutorial
@@ -58,7 +57,8 @@ class Reduction:
         matrix = _clipped(matrix.tocsr(), ceilings)
         means = np.bincount(matrix.indices, matrix.data, len(chosen)) / count
         names = [genes.ids[gene] for gene in chosen]
-        return cls(genes.layer, units, names, means, _leading_axes(matrix, means, scales), ceilings)
+        _, axes = principal_axes(matrix, means, scales, MOST_COMPONENTS + _SPARE_AXES, _ITERATIONS)
+        return cls(genes.layer, units, names, means, axes[:MOST_COMPONENTS] * scales, ceilings)
 
     def components(self, genes: Genes) -> dict[str, Floats]:
         """For the fitted cells or new ones. A cell with no counts is blank."""
@@ -108,33 +108,19 @@ def _most_variable(means: Floats, variances: Floats) -> Ints:
     return np.sort(varying[np.argsort(-excess[varying], kind="stable")[:MOST_GENES]])
 
 
-def covariance_of(matrix: Any, means: Floats, scales: Floats) -> Callable[[Floats], Floats]:
-    """Multiplies axes by it. The sparse matrix is centred and scaled only in the products."""
+def principal_axes(
+    matrix: Any, means: Floats, scales: Floats, count: int, steps: int
+) -> tuple[Floats, Floats]:
+    """Sums of squares, and axes x columns. The matrix is centred and scaled only in products."""
+    from starfold.base.eigen import leading_eigenpairs  # numba is slow to import
 
-    def times(axes: Floats) -> Floats:
-        cells = _scores(matrix, means, axes * scales)
-        return np.ascontiguousarray(
-            (matrix.T @ cells - means[:, None] * cells.sum(axis=0)).T * scales
-        )
+    def times_scatter(axes: Floats) -> Floats:
+        whole, step = portable.on_grid((axes * scales).T, AXIS_BITS)
+        scores, unit = portable.on_grid(matrix @ whole - _weighted_sums(whole, means), AXIS_BITS)
+        scatter = matrix.T @ scores - means[:, None] * scores.sum(axis=0)
+        return np.ascontiguousarray(scatter.T * (scales * step * unit))
 
-    return times
-
-
-def _scores(matrix: Any, means: Floats, axes: Floats) -> Floats:
-    whole = portable.on_grid(axes.T, AXIS_BITS)[0]
-    return portable.on_grid(matrix @ whole - _weighted_sums(whole, means), AXIS_BITS)[0]
-
-
-def _leading_axes(matrix: Any, means: Floats, scales: Floats) -> Floats:
-    """By subspace iteration."""
-    count = min(MOST_COMPONENTS, min(matrix.shape) - 1) if min(matrix.shape) > 2 else 2
-    width = min(count + _SPARE_AXES, len(means))
-    times = covariance_of(matrix, means, scales)
-    axes = portable.leading_axes(times, width, len(means), _ITERATIONS)
-    # The axes now span the right space. Turning them within it needs only a small matrix.
-    within = portable.multiplier(portable.gram(_scores(matrix, means, axes * scales)))
-    turn = portable.leading_axes(within, width, width, _TURNS)
-    return portable.product(turn[:count], axes) * scales
+    return leading_eigenpairs(times_scatter, count, len(means), steps)
 
 
 def _weighted_sums(axes: Floats, means: Floats) -> Floats:

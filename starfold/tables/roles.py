@@ -13,6 +13,7 @@ from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable
 
 _LIST = re.compile(r"\[\s*-?\d\.\d")
+_NO_FEATURES = (Kind.INSTRUMENT, Kind.ROW_NAMES)  # even in a curated table
 _LEAST_COUNTER = 30  # fewer distinct integers can be consecutive by chance
 
 _NAMED_ID = "named like an id"
@@ -40,7 +41,7 @@ def assign_roles(raw: RawTable, options: TableOptions) -> Roles:
     stated = _stated(raw, options)
     error_of = {} if raw.curated else _error_columns(raw)
     free = [column for column in raw.columns if column not in stated and column not in error_of]
-    guessed = [column for column in free if not raw.curated or column.kind == Kind.INSTRUMENT]
+    guessed = [column for column in free if not raw.curated or column.kind in _NO_FEATURES]
     obstacles = _obstacles(guessed, options)
 
     roles = Roles()

@@ -1,6 +1,6 @@
 """A wide sparse matrix, such as TF-IDF, as the directions of its rows: latent semantic analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,9 @@ from starfold.base.errors import InputError
 from starfold.tables.cells import Kind
 from starfold.tables.encoding import MOST_COMPONENTS, Encoding
 from starfold.tables.genes import LEVEL_BITS, log_steps
-from starfold.tables.raw import RawTable, check_memory, check_size
-from starfold.tables.reduction import AXIS_BITS, covariance_of
+from starfold.tables.objects import from_pandas, is_instance
+from starfold.tables.raw import RawTable, Terms, check_memory, check_size
+from starfold.tables.reduction import AXIS_BITS, principal_axes
 
 MAX_WIDTH = 2**24
 MAX_ENTRIES = 200_000_000
@@ -30,6 +31,7 @@ class Directions(Encoding):
     rarities: Floats  # of the used columns
     are_counts: bool
     axes: Array  # used columns x components, as whole numbers
+    names: Array = field(default_factory=lambda: np.empty(0, object))  # of the used columns, if any
 
     def components(self, data: Any) -> Floats:
         matrix = _as_csr(data)
@@ -38,9 +40,14 @@ class Directions(Encoding):
                 f"the new rows have {matrix.shape[1]:,} columns, but the fitted matrix has "
                 f"{self.width:,}; make them with the same vocabulary"
             )
-        scores = _unit_rows(
-            matrix[:, self.used], self.rarities, self.are_counts
-        ) @ self.axes.astype(float)
+        for fitted, given in zip(self.names, _names(data, self.used), strict=False):
+            if fitted != given:
+                raise InputError(
+                    f"the new rows have {given!r} where the fitted matrix has {fitted!r}; "
+                    "give the same vocabulary in the same order"
+                )
+        unit = _unit_rows(matrix[:, self.used], self.rarities, self.are_counts)
+        scores = unit @ self.axes.astype(float)
         return np.where(scores.any(axis=1, keepdims=True), scores, np.nan)
 
 
@@ -49,7 +56,7 @@ def needs_reducing(data: Any) -> bool:
     if getattr(data, "ndim", 0) != 2 or data.shape[1] <= MOST_COMPONENTS:
         return False
     if type(data) not in (np.ndarray, np.memmap) or data.dtype.kind != "f":
-        return hasattr(data, "tocsr")
+        return hasattr(data, "tocsr") or _is_sparse_frame(data)
     check_size(len(data), 1)
     if 2 * np.count_nonzero(data[:1000]) >= data[:1000].size:  # spares most arrays a full pass
         return False
@@ -68,8 +75,6 @@ def check_sparse_size(rows: int, columns: int, entries: int) -> None:
 
 
 def from_sparse(data: Any) -> RawTable:
-    from starfold.base.eigen import leading_eigenpairs  # numba is slow to import
-
     matrix = _as_csr(data)
     having = np.bincount(matrix.indices, minlength=matrix.shape[1])
     commonest = np.argsort(-having, kind="stable")[:MOST_USED]
@@ -79,8 +84,11 @@ def from_sparse(data: Any) -> RawTable:
     counts = _are_counts(matrix)
     rarities = log_steps(matrix.shape[0] / having[used])
     width, unit = matrix.shape[1], _unit_rows(matrix[:, used], rarities, counts)
-    times = covariance_of(unit, np.zeros(len(used)), np.ones(len(used)))
-    _, axes = leading_eigenpairs(times, _SINGULAR_VECTORS, len(used), _ITERATIONS)
+    centre, scales = np.zeros(len(used)), np.ones(len(used))
+    values, axes = principal_axes(unit, centre, scales, _SINGULAR_VECTORS, _ITERATIONS)
+    # Two rows are then alike if the same rows resemble both, even with no column in common.
+    # The first axis is mostly what all rows share, and would drown the others.
+    axes *= np.sqrt(np.r_[values[-1], values[1:]].clip(0))[:, None]
     origin = (
         f"{len(axes)} singular vectors of {len(used):,} columns of a sparse matrix"
         + ", logged" * counts
@@ -88,9 +96,21 @@ def from_sparse(data: Any) -> RawTable:
         + f", projected to {MOST_COMPONENTS}" * (len(axes) > MOST_COMPONENTS)
     )
     whole = portable.on_grid(_folded(axes).T, AXIS_BITS)[0].astype(np.int32)
-    directions = Directions(width, used, rarities, counts, whole)
-    columns = directions.columns(matrix, Kind.EMBEDDING, origin)
-    return RawTable(columns, curated=True, reduction=directions)
+    directions = Directions(width, used, rarities, counts, whole, _names(data, used))
+    ids = from_pandas(data.iloc[:, :0]) if _is_sparse_frame(data) else []
+    columns = ids + directions.columns(matrix, Kind.EMBEDDING, origin)
+    terms = Terms(matrix[:, used], directions.names.tolist() or [f"x{at}" for at in used])
+    return RawTable(columns, curated=True, terms=terms, reduction=directions)
+
+
+def _is_sparse_frame(data: Any) -> bool:
+    """As in `to_coo`, what its columns leave out is 0, whatever their fill value."""
+    return is_instance(data, "pandas", "DataFrame") and hasattr(data, "sparse")
+
+
+def _names(data: Any, used: Ints) -> Array:
+    is_frame = is_instance(data, "pandas", "DataFrame")
+    return np.array([str(name) for name in data.columns[used]] if is_frame else [], object)
 
 
 def _folded(axes: Floats) -> Floats:
@@ -103,6 +123,7 @@ def _folded(axes: Floats) -> Floats:
 def _as_csr(data: Any) -> Any:
     from scipy.sparse import csr_array, issparse
 
+    data = data.sparse.to_coo() if _is_sparse_frame(data) else data
     data = data if issparse(data) else np.asarray(data)
     if data.ndim != 2 or data.dtype.kind not in "biuf":
         raise InputError("expected rows and columns of real numbers; give a sparse matrix")

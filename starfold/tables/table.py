@@ -7,6 +7,7 @@ from starfold.base.config import Distance, Scaling
 from starfold.record.schema import TableSummary
 from starfold.tables.encoding import Encoding
 from starfold.tables.genes import Genes
+from starfold.tables.raw import Terms
 from starfold.tables.reduction import Reduction
 
 # Why a row is left out: the keys of `TableSummary.left_out`.
@@ -40,4 +41,5 @@ class Table:
     texts: Array | None = None  # a column of sentences, likewise
 
     genes: Genes | None = None  # of AnnData, to describe the groups
+    terms: Terms | None = None  # of a sparse matrix, likewise
     reduction: Reduction | Encoding | None = None  # what made the features from another input

@@ -1,6 +1,7 @@
 import gzip
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.io
 from scipy import sparse
@@ -35,6 +36,35 @@ def test_topics_are_found_saved_and_predicted(quick, tmp_path):
     assert result.predict(sparse.csr_array((1, 3000))).tolist() == [-2]
     with pytest.raises(InputError, match="same vocabulary"):
         result.predict(counts[:, :-1])
+
+
+def test_groups_are_described_by_the_columns_of_the_matrix(quick, tmp_path):
+    counts, topic = word_counts(width=200)
+    names, ids = [f"word{at}" for at in range(200)], [f"text{at}" for at in range(300)]
+    frame = pd.DataFrame.sparse.from_spmatrix(counts, ids, names)
+    bare, named = starfold.recover(counts, quick), starfold.recover(frame, quick)
+    assert np.array_equal(bare.labels, named.labels)
+    assert named.rows.id.tolist() == ids
+    assert named.words.word.tolist() == bare.words.word.str.replace("x", "word").tolist()
+    for group, word, share, others in named.words.groupby("group").head(3).to_numpy():
+        inside, holds = named.labels == group, frame[word].to_numpy() > 0
+        assert names.index(word) // 10 == np.median(topic[inside])
+        assert (share, others) == (holds[inside].mean(), holds[~inside].mean())
+    assert named.words.word[0] in repr(named)
+    assert "svd[" not in repr(named)
+    named.save(tmp_path / "run")
+    assert np.array_equal(starfold.load(tmp_path / "run").predict(frame), bare.predict(counts))
+    with pytest.raises(InputError, match="'word199' where the fitted matrix has 'word0'"):
+        named.predict(frame[names[::-1]])
+
+
+def test_topics_stand_out_from_the_other_words_of_long_texts():
+    topics, topic = word_counts(words=12)
+    others = np.random.default_rng(1).poisson(0.01, topics.shape)
+    table = table_from_memory(topics + sparse.csr_array(others))
+    points = normalize(table.values[table.row_of])
+    nearest = NearestNeighbors(n_neighbors=5).fit(points).kneighbors(return_distance=False)
+    assert np.mean(topic[nearest] == topic[:, None]) > 0.6
 
 
 def test_the_estimator_takes_a_sparse_matrix(quick):
