@@ -80,10 +80,14 @@ class Dispatcher:
         function: Callable[[Shared, Task], Outcome],
         tasks: Sequence[Task],
         shared: Shared,
+        keys: Sequence[str] = (),
     ) -> list[Outcome]:
-        """`function(shared, task)` for each task, in order. Journalled tasks are not run again."""
+        """`function(shared, task)` for each task, in order. Journalled tasks are not run again.
+
+        The journal knows a task by its key, which by default is its position in the stage.
+        """
         journal = {} if self._journal is None else self._journal
-        keys = [f"{stage}-{self._done[stage] + offset}" for offset in range(len(tasks))]
+        keys = keys or [f"{stage}-{self._done[stage] + offset}" for offset in range(len(tasks))]
         outcomes = {key: found for key in keys if (found := journal.get(key)) is not None}
         self._advance(stage, len(outcomes))
         keyed = zip(keys, tasks, strict=True)

@@ -1,12 +1,12 @@
-"""Run the cells of a benchmark, in parallel and resumably, and score them."""
+"""Run the cells of a plan, in parallel and resumably, and score them."""
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -15,156 +15,126 @@ from starfold.base.arrays import NOISE, Array, Ints, Outcome
 from starfold.base.errors import InputError
 from starfold.base.workers import Dispatcher, FinishedTasks, Progress
 from starfold.bench.code import OWN_SOURCES, library_versions, package_digest, unchanged
-from starfold.bench.entries import Benchmark, MethodEntry
+from starfold.bench.entries import MethodEntry
 from starfold.bench.pool import Pool
+from starfold.bench.results import Result, case_result
 from starfold.bench.subjects import Rows, Subject
-from starfold.bench.suite import Suite
+from starfold.bench.suite import Plan, Suite
 from starfold.bench.worker import Attempt
 from starfold.indices.external import external_indices
 from starfold.record.benchmark import Cell, Place
+from starfold.record.public import slim
 from starfold.record.schema import Run
 from starfold.rivals import require_libraries
+from starfold.run.pipeline import run_table
 from starfold.run.truth import rare_f1, truth_metrics
 
 _STAGE = "cells"
 
 
-@dataclass(frozen=True)
-class Finished:
-    cell: Cell
-    labels: Ints | None
-    evidence: Run | None
-    attempt: Attempt
-
-
 class _Task(NamedTuple):
-    key: str  # of everything that the cell's result depends on, but for the method's own files
-    table: str
+    place: Place
     method: MethodEntry
-    seed: int
     k: int | None
     limit: float
 
 
-@dataclass(frozen=True)
-class _Shared:
-    tables: dict[str, Rows]
-    pool: Pool
-
-
-class _Notifying(dict[str, Outcome]):
-    """A dispatcher keys a task by its position, which changes when the benchmark is edited."""
-
-    def __init__(self, keep: Callable[[str, Outcome], None]) -> None:
-        self._keep = keep
-
-    def __setitem__(self, _: str, outcome: Outcome) -> None:
-        self._keep(str(outcome["key"]), outcome)
-
-
 def run_cells(
     suite: Suite,
-    benchmark: Benchmark,
+    plan: Plan,
     subjects: Mapping[str, Subject],
     places: Sequence[Place],
     n_jobs: int,
     progress: Progress | None = None,
     journal: FinishedTasks | None = None,
-) -> list[Finished]:
-    """Give the places of one method together, so that its workers stay warm."""
+    commit: str | None = None,
+) -> dict[Place, Result]:
+    """A benchmark's cells get a job and a worker each. A case's cell spreads its fits over all."""
+    results, tasks, rows = {}, {}, {}
+    for place in places:
+        data, table = subjects[place.table].data, subjects[place.table].described
+        method = plan.methods[place.method]
+        if isinstance(data, Rows):
+            require_libraries(method.function or method.estimator)
+            # All that its result depends on, but for the method's own files.
+            inputs = place, method.statement(), table.digests, data.geometry, package_digest()
+            key = hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()
+            k = table.classes if method.is_told_k else None
+            tasks[key] = _Task(place, method, k, method.time_limit or plan.entry.time_limit)
+            rows[place.table] = data
+        else:
+            config, command = (
+                plan.tables[place.table].configuration(),
+                f"starfold bench {plan.name}",
+            )
+            run = run_table(data, config, place.seed, n_jobs, command=command, progress=progress)
+            record = replace(run.record, provenance=replace(run.record.provenance, commit=commit))
+            results[place] = case_result(place, slim(Run(record, run.arrays)))
+    if tasks:
+        outcomes = _in_workers(tasks, rows, suite.root.resolve(), n_jobs, progress, journal)
+        for task, outcome in zip(tasks.values(), outcomes, strict=True):
+            results[task.place] = _scored(task, outcome, subjects[task.place.table])
+    return results
+
+
+def _in_workers(
+    tasks: dict[str, _Task],
+    rows: dict[str, Rows],
+    root: Path,
+    n_jobs: int,
+    progress: Progress | None,
+    journal: FinishedTasks | None,
+) -> list[Outcome]:
     if os.name != "posix":
         raise InputError("benchmarks need Linux or macOS; on Windows, run them under WSL")
-    root, journal = suite.root.resolve(), {} if journal is None else journal
-    tasks = [_task(suite, benchmark, subjects[place.table], place) for place in places]
-    pending = [task for task in tasks if not _is_reusable(journal.get(task.key), root)]
-    with (
-        closing(Pool(root)) as pool,
-        Dispatcher(n_jobs, _Notifying(journal.__setitem__), progress) as dispatcher,
-    ):
-        dispatcher.expect(_STAGE, len(pending), 1.0)
-        shared = _Shared({name: subject.rows for name, subject in subjects.items()}, pool)
-        dispatcher.map(_STAGE, _attempt, pending, shared)
-    return [
-        _scored(place, journal[task.key], subjects[place.table])
-        for place, task in zip(places, tasks, strict=True)
-    ]
+    if journal is not None:
+        for key in tasks:
+            # A failed cell is tried again: whatever stopped the run may have been its cause.
+            attempt = _unpacked(journal[key]) if key in journal else None
+            if attempt and (attempt.message or not unchanged(attempt.files, root)):
+                del journal[key]
+    with closing(Pool(root)) as pool, Dispatcher(n_jobs, journal, progress) as dispatcher:
+        dispatcher.expect(_STAGE, len(tasks), 1.0)
+        return dispatcher.map(_STAGE, _attempt, [*tasks.values()], (rows, pool), keys=[*tasks])
 
 
-def code_versions(method: MethodEntry, finished: Sequence[Finished]) -> dict[str, str]:
-    attempts = [each.attempt for each in finished if each.cell.method == method.name]
-    modules = {name for attempt in attempts for name in attempt.modules} - {"starfold"}
-    versions = {} if method.command else library_versions(modules)
-    if method.config is not None:
-        versions[OWN_SOURCES] = package_digest()
-    return versions | {path: digest for each in attempts for path, digest in each.files.items()}
-
-
-def _task(suite: Suite, benchmark: Benchmark, subject: Subject, place: Place) -> _Task:
-    method, table = suite.methods[place.method], subject.described
-    require_libraries(method.function or method.estimator)
-    parts = place, method.statement(), table.digests, subject.rows.geometry, package_digest()
-    return _Task(
-        hashlib.sha256(msgspec.json.encode(parts)).hexdigest(),
-        place.table,
-        method,
-        place.seed,
-        table.classes if method.is_told_k else None,
-        method.time_limit or benchmark.time_limit,
-    )
-
-
-def _is_reusable(outcome: Outcome | None, root: Path) -> bool:
-    """A failed cell is tried again: whatever stopped the run may have been its cause."""
-    if outcome is None:
-        return False
-    attempt = _unpacked(outcome)
-    return not attempt.message and unchanged(attempt.files, root)
-
-
-def _attempt(shared: _Shared, task: _Task) -> Outcome:
-    arrays: dict[str, Array] = {}
+def _attempt(shared: tuple[dict[str, Rows], Pool], task: _Task) -> Outcome:
+    (rows, pool), arrays = shared, dict[str, Array]()
     if task.method.is_told_k and task.k is None:
         attempt = Attempt(message="it must be told k, and the table has no known classes")
     else:
-        job = shared.tables[task.table].job(task.method, task.seed, task.k)
-        attempt, arrays = shared.pool.run(task.method, job, task.limit)
-    packed = np.frombuffer(msgspec.json.encode(attempt), np.uint8)
-    return {"key": np.array(task.key), "attempt": packed, **arrays}
+        job = rows[task.place.table].job(task.method, task.place.seed, task.k)
+        attempt, arrays = pool.run(task.method, job, task.limit)
+    return {"attempt": np.frombuffer(msgspec.json.encode(attempt), np.uint8), **arrays}
 
 
 def _unpacked(outcome: Outcome) -> Attempt:
     return msgspec.json.decode(outcome["attempt"].tobytes(), type=Attempt)
 
 
-def _scored(place: Place, outcome: Outcome, subject: Subject) -> Finished:
+def _scored(task: _Task, outcome: Outcome, subject: Subject) -> Result:
     attempt, labels = _unpacked(outcome), outcome.get("labels")
-    scores: dict[str, float] = {}
+    scores: dict[str, Any] = {}
     if subject.classes is not None and (subject.described.classes or 0) > 1:
         scores = _scores(labels, outcome.get("levels"), subject.classes)
     cell = Cell(
-        table=place.table,
-        method=place.method,
-        seed=place.seed,
+        **task.place._asdict(),
+        **scores,
         status="failed" if labels is None else "ok",
         message=attempt.message,
-        recovery=scores.get("recovery"),
-        ari=scores.get("ari"),
-        ami=scores.get("ami"),
-        best_recovery=scores.get("best_recovery"),
-        rare_f1=scores.get("rare_f1"),
         groups=None if labels is None else int(labels.max()) + 1,
         verdict=attempt.verdict,
         seconds=round(attempt.seconds, 4),
         cpu_seconds=round(attempt.cpu_seconds, 4),
         peak_mb=round(attempt.peak_mb, 1),
     )
-    arrays = {
-        name.removeprefix("evidence."): array
-        for name, array in outcome.items()
-        if name.startswith("evidence.")
-    }
+    prefix = "evidence."
+    arrays = {k.removeprefix(prefix): array for k, array in outcome.items() if k.startswith(prefix)}
     evidence = None if attempt.evidence is None else Run(attempt.evidence, arrays)
-    return Finished(cell, labels, evidence, attempt)
+    versions = {} if task.method.command else library_versions({*attempt.modules} - {"starfold"})
+    if task.method.config is not None:
+        versions[OWN_SOURCES] = package_digest()
+    return Result(cell, labels, evidence, versions | attempt.files, attempt.startup_cpu_seconds)
 
 
 def _scores(labels: Ints | None, levels: Ints | None, classes: Ints) -> dict[str, float]:

@@ -1,87 +1,71 @@
 """Rerun a case or a benchmark, and hold it against its baseline."""
 
+import dataclasses
 from collections.abc import Collection
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from starfold.base.config import Config
+from starfold.base.errors import listed
 from starfold.base.workers import Progress
-from starfold.bench.check_cells import check_benchmark
-from starfold.bench.differences import Difference, changed_values, differences
-from starfold.bench.digests import row_change, table_change, table_digests
-from starfold.bench.entries import Benchmark
-from starfold.bench.outcome import CheckedCase, not_comparable, restated
-from starfold.bench.runner import load_case_table, run_case, source_digest
-from starfold.bench.statement import Statement, option_changes, read_statement
-from starfold.bench.suite import Case, Suite, Tolerances, require_known
+from starfold.bench.cells import run_cells
+from starfold.bench.changes import comparable, input_changes
+from starfold.bench.differences import Difference, compared, version_changes
+from starfold.bench.entries import Tolerances
+from starfold.bench.formats import Checked, Status
+from starfold.bench.results import Recording, assembled, read_recording
+from starfold.bench.subjects import load_subjects
+from starfold.bench.suite import Case, Plan, Suite, plan_of, require_known
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS, lookup
-from starfold.record.public import is_digest, slim
-from starfold.record.schema import Record, Run
-from starfold.record.store import read_run
-from starfold.report.text import counted
+from starfold.record.schema import Record
 from starfold.run.budget import resolved
-from starfold.tables.registry import entries
 from starfold.tables.table import Table
 
 
-def check_one(
-    suite: Suite,
-    case: Case | Benchmark,
-    methods: Collection[str],
-    n_jobs: int,
-    progress: Progress | None = None,
-) -> CheckedCase:
-    """What the user changed makes it not comparable; what the code changed is a difference."""
-    folder = suite.baseline(case)
-    if folder is None:
-        return not_comparable(case.name, "it has no baseline")
-    if not folder.exists():
+def check_plan(
+    suite: Suite, plan: Plan, only: Collection[str], n_jobs: int, progress: Progress | None = None
+) -> Checked:
+    """What the user changed makes a cell not comparable; what the code changed is a difference.
+
+    A table or method that cannot be compared holds up no other's cells.
+    """
+    remedy = f"to record a baseline, run: starfold bench {plan.name} --accept"
+    folder = suite.baseline(plan)
+    if folder is None or not folder.exists():
         missing = f"its baseline {folder} is missing, and may need committing"
-        return not_comparable(case.name, missing)
-    if isinstance(case, Benchmark):
-        return check_benchmark(suite, case, folder, methods, n_jobs, progress)
-    return _check_case(case, folder, n_jobs, progress)
+        reason = missing if folder else "it has no baseline"
+        return Checked(plan.name, "not comparable", f"{reason}; {remedy}")
+    baseline = read_recording(plan, folder)
+    if only:
+        plan = dataclasses.replace(plan, methods=plan.methods_named(only))
+    subjects, errors = load_subjects(plan, baseline.record.tables)
+    tables, stated = {name: subject.described for name, subject in subjects.items()}, plan
+    if plan.case and subjects and isinstance(table := subjects[plan.name].data, Table):
+        _check_names(plan.case.tolerances, baseline.run.record)
+        stated = plan_of(_in_effect(plan.case, table, baseline))
+    changes = input_changes(baseline.record, assembled(stated, tables, {}).record)
+    places = [p for p in comparable(plan.places, baseline, changes) if p.table in subjects]
+    rerun = assembled(plan, tables, run_cells(suite, plan, subjects, places, n_jobs, progress))
 
-
-def _check_case(case: Case, folder: Path, n_jobs: int, progress: Progress | None) -> CheckedCase:
-    baseline, stated = slim(read_run(folder)), read_statement(folder)
-    _check_names(case.tolerances, baseline.record)
-    other_options = option_changes(stated.options, case.options)
-    # The same options in another order are read in the baseline's, which its record follows.
-    ordered = case.options | {k: v for k, v in stated.options.items() if not is_digest(v)}
-    table = load_case_table(case if other_options else replace(case, options=ordered))
-    same_table = table.summary.is_same(baseline.record.table)
-    changes = [
-        *changed_values({"seed": stated.seed}, {"seed": case.seed}),
-        *([] if same_table else other_options),
-        *_config_changes(stated, baseline.record.config, case, table),
-    ]
-    if changes:
-        return not_comparable(case.name, f"the case has changed ({restated(changes)})")
-    found = []
-    if not same_table:
-        how = _table_change(baseline, stated, table)
-        if not _is_same_source(baseline, stated, case):
-            reason = f"its table is not the one that the baseline was made from: {how}"
-            return not_comparable(case.name, reason)
-        found.append(Difference("table", "", "", f"the same file is read differently: {how}"))
-
-    rerun = run_case(case, table, n_jobs, progress)
-    found += differences(baseline, rerun, case.tolerances)
-    failures = sum(not each.tolerated for each in found)
-    if failures:
-        summary = f"{counted(failures, 'difference')} from {case.baseline}"
-    else:
-        summary = f"{'within the tolerances of' if found else 'equal to'} {case.baseline}"
-    return CheckedCase(
-        case.name,
-        "changed" if failures else "passed",
-        summary,
+    reread = [Difference("table", "", "", each.text) for each in changes if each.kind == "reread"]
+    found, summary = compared(plan, baseline, rerun, places, folder.name, reread)
+    notes = [summary] if places else []
+    failed = [result.cell for result in rerun.results.values() if result.labels is None]
+    if again := sum(baseline.results[cell.place].labels is None for cell in failed):
+        notes.append(f"{again} failed, as in the baseline")
+    if broken := [m for m in baseline.record.failed_methods if m in rerun.record.failed_methods]:
+        notes.append(f"{listed(broken)} failed in every cell, so nothing of it is checked")
+    obstacles = [each.text for each in changes if each.kind in ("added", "table", "method")]
+    status: Status = "not comparable" if obstacles else "passed"
+    if errors or broken or any(not each.tolerated for each in found):
+        status = "error" if errors else "changed"
+    return Checked(
+        plan.name,
+        status,
+        "; ".join([*notes, *errors, *obstacles, *([remedy] if obstacles else [])]),
         sorted(found, key=lambda each: each.tolerated),
-        changed_values(baseline.record.provenance.versions, rerun.record.provenance.versions),
-        rerun.record.provenance.seconds["total"],
+        version_changes(plan, baseline.record, rerun.record),
+        sum(cell.seconds for cell in rerun.record.cells),
     )
 
 
@@ -96,33 +80,9 @@ def _check_names(tolerances: Tolerances, baseline: Record) -> None:
         require_known(flag, [*FLAGS, *baseline.flags], "its tolerances name no flag")
 
 
-def _config_changes(stated: Statement, used: Config, case: Case, table: Table) -> list[Difference]:
+def _in_effect(case: Case, table: Table, baseline: Recording) -> Case:
     """An entry that was added or removed is no change if the run gets the same value."""
-    now = resolved(case.configuration(), table)
-    moved = [key for key in stated.config | case.config if _of(used, key) != _of(now, key)]
-    before, after = (
-        {"config": {key: side[key] for key in moved if key in side}}
-        for side in (stated.config, case.config)
-    )
-    return changed_values(before, after)
-
-
-def _of(config: Config, key: str) -> object:
-    return getattr(config, key, None)
-
-
-def _is_same_source(baseline: Run, stated: Statement, case: Case) -> bool:
-    if stated.source is None:
-        return case.table in entries() and baseline.record.table.name == case.table
-    return stated.source == source_digest(case)
-
-
-def _table_change(baseline: Run, stated: Statement, table: Table) -> str:
-    rows = len(baseline.arrays["labels"]), len(table.row_of)
-    if rows[0] != rows[1]:
-        return row_change(*rows, "row")
-    if stated.table is None:
-        return "its values or the order of its rows have changed"
-    return table_change(stated.table, table_digests(table)) or (
-        "the values are the same, but their scaling or the rows that are left out are not"
-    )
+    (method,) = baseline.record.methods.values()
+    used, now = vars(baseline.run.record.config), vars(resolved(case.configuration(), table))
+    same = {k: v for k, v in method.stated["config"].items() if used.get(k) == now.get(k)}
+    return replace(case, config=same | {k: v for k, v in case.config.items() if used[k] != now[k]})

@@ -1,24 +1,30 @@
-"""What differs between two runs of one table."""
+"""How the results of two runs differ, and whether the tolerances excuse it."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
 from starfold.base.arrays import ABSENT, Ints
-from starfold.bench.nested import flatten
-from starfold.bench.suite import Tolerances
+from starfold.base.errors import listed
+from starfold.bench.entries import CellTolerances, Tolerances, flatten
+from starfold.bench.results import Recording, Result
+from starfold.bench.suite import Plan
 from starfold.catalogue.metrics import lookup
 from starfold.indices.external import adjusted_rand
+from starfold.record.benchmark import BenchmarkRecord, Place
 from starfold.record.findings import Metrics
 from starfold.record.public import is_digest
 from starfold.record.schema import Record, Run
+from starfold.report.text import counted
 
 MISSING = "absent"
 
 # The rest of a record may pass through the system's mathematics library, whose last bits vary.
 _DETAILS = ("search", "calibration", "groups", "tree", "borders", "cross_table", "covariates")
+_SHOWN_UNASKED = ("labels", "groups", "recovery", "best_recovery")
 _ROUNDING = 1e-9
 
 
@@ -37,52 +43,107 @@ class Difference:
         return f"{self.name} {'changed' if withheld else form.format(self.before, self.after)}"
 
 
-def differences(before: Run, after: Run, tolerances: Tolerances) -> list[Difference]:
-    """Everything that moved, the weightiest first."""
-    old, new = before.record, after.record
-    found = [
-        *changed_values({"verdict": old.verdict}, {"verdict": new.verdict}),
-        *changed_values({"config": old.config}, {"config": new.config}),
-        *_changed_labels(before.arrays["labels"], after.arrays["labels"], tolerances),
-        *_changed_flags(old.flags, new.flags, tolerances),
-        *_changed_metrics(old.metrics, new.metrics, tolerances),
+def compared(
+    plan: Plan,
+    before: Recording,
+    after: Recording,
+    places: Sequence[Place],
+    baseline: str,
+    known: Sequence[Difference] = (),
+) -> tuple[list[Difference], str]:
+    """Everything that moved in these cells, after what is `known`, and one line that sums it up."""
+    found, changed = [*known], []
+    for place in places:
+        old, new = before.results[place], after.results[place]
+        if plan.case:
+            found += _run_differences(before.run, after.run, plan.case.tolerances)
+        else:
+            method = plan.methods.get(place.method)
+            own = [*_cell_differences(old, new, method.tolerances if method else CellTolerances())]
+            found += [replace(each, name=f"{place} {each.name}") for each in own]
+            changed += [str(place)] if any(not each.tolerated for each in own) else []
+    cells = "" if plan.case else f"{counted(len(places), 'cell')} "
+    if changed:
+        return found, f"{len(changed)} of {cells}changed from {baseline}: {listed(changed)}"
+    if failures := sum(not each.tolerated for each in found):
+        return found, f"{counted(failures, 'difference')} from {baseline}"
+    return found, f"{cells}{'within the tolerances of' if found else 'equal to'} {baseline}"
+
+
+def version_changes(
+    plan: Plan, before: BenchmarkRecord, after: BenchmarkRecord
+) -> list[Difference]:
+    """Of the libraries and files that a method ran both times."""
+    return [
+        Difference(key if plan.case else f"{name}: {key}", was, now)
+        for name, method in before.methods.items()
+        if name in after.methods
+        for key, was in method.versions.items()
+        if (now := after.methods[name].versions.get(key, was)) != was
     ]
-    if tolerances != Tolerances():  # the rest pairs up only between runs that should be equal
-        return found
-    return [*found, *_changed_levels(before, after), *_changed_details(old, new)]
+
+
+def _cell_differences(
+    before: Result, after: Result, margins: CellTolerances
+) -> Iterator[Difference]:
+    old, new = before.cell, after.cell
+    if before.labels is None or after.labels is None:
+        if old.status != new.status:
+            yield Difference("status", old.status, new.status, new.message)
+        return
+    stated = {
+        k: margin for k, margin in msgspec.structs.asdict(margins).items() if margin is not None
+    }
+    keys = stated or _SHOWN_UNASKED
+    tolerances = Tolerances(labels=stated.get("labels", 0), metrics=stated)
+    yield from changed_values({"verdict": old.verdict}, {"verdict": new.verdict})
+    if "labels" in keys:
+        yield from _changed_labels(before.labels, after.labels, tolerances)
+    a, b = ({key: getattr(cell, key) for key in keys if key != "labels"} for cell in (old, new))
+    yield from _changed_metrics(a, b, tolerances)
+
+
+def _run_differences(before: Run, after: Run, tolerances: Tolerances) -> Iterator[Difference]:
+    """The weightiest first."""
+    old, new = before.record, after.record
+    yield from changed_values({"verdict": old.verdict}, {"verdict": new.verdict})
+    yield from changed_values({"config": old.config}, {"config": new.config})
+    yield from _changed_labels(before.arrays["labels"], after.arrays["labels"], tolerances)
+    for flag in sorted({*old.flags} ^ {*new.flags}):
+        a, b = ("raised" if flag in record.flags else "not raised" for record in (old, new))
+        yield Difference(f"flag {flag}", a, b, tolerated=flag in tolerances.flags)
+    yield from _changed_metrics(old.metrics, new.metrics, tolerances)
+    if tolerances == Tolerances():  # the rest pairs up only between runs that should be equal
+        if old.tree:
+            yield from _changed_levels(before, after)
+        yield from _changed_details(old, new)
 
 
 def changed_values(before: object, after: object) -> list[Difference]:
     """The leaves that differ between two nested structures, by dotted name."""
-    old, new = flatten(before), flatten(after)
+    old, new = (flatten(msgspec.to_builtins(side)) for side in (before, after))
     pairs = {name: (old.get(name, MISSING), new.get(name, MISSING)) for name in old | new}
     return [Difference(name, a, b, step(a, b)) for name, (a, b) in pairs.items() if a != b]
 
 
-def _changed_metrics(before: Metrics, after: Metrics, tolerances: Tolerances) -> list[Difference]:
-    found = []
+def _changed_metrics(
+    before: Metrics, after: Metrics, tolerances: Tolerances
+) -> Iterator[Difference]:
     for moved in changed_values(before, after):
         key, a, b = moved.name, moved.before, moved.after
         if isinstance(a, int | float) and isinstance(b, int | float):
-            bands = band_name(key, before), band_name(key, after)
-            crossed = bands[0] != bands[1]
+            bands = dict.fromkeys(band_name(key, side) for side in (before, after))
             margin = tolerances.metrics.get(key, 0)
-            moved = Difference(
-                key,
-                a,
-                b,
-                moved.change + (f" (tolerance {margin:g})" if margin else ""),
-                band=" -> ".join(bands) if crossed else bands[0],
-                tolerated=abs(b - a) <= margin and (not crossed or key in tolerances.bands),
-            )
-        found.append(moved)
-    return found
+            within = abs(b - a) <= margin and (len(bands) == 1 or key in tolerances.bands)
+            change = moved.change + (f" (tolerance {margin:g})" if margin else "")
+            moved = Difference(key, a, b, change, " -> ".join(bands), within)
+        yield moved
 
 
 def band_name(key: str, metrics: Metrics) -> str:
     try:
         band = lookup(key).band(metrics.get(key), metrics)
-    except KeyError:  # a metric from another version of starfold
+    except KeyError:  # a cell's score, or a metric from another version of starfold
         return ""
     return "" if band is None else band.name
 
@@ -95,8 +156,6 @@ def label_distance(before: Ints, after: Ints) -> float:
 def _changed_levels(before: Run, after: Run) -> Iterator[Difference]:
     """The other levels' labels, and each status that moved on a level whose groups did not."""
     old, new = before.record, after.record
-    if "levels" not in before.arrays or not old.tree:  # format 1 had neither levels nor borders
-        return
     counts = ([int(level.max()) + 1 for level in run.arrays["levels"]] for run in (before, after))
     a, b = (", ".join(map(str, each)) for each in counts)
     if a != b:
@@ -126,14 +185,6 @@ def _changed_labels(
         change = f"{rows} of {len(before)} rows, 1 - ARI = {distance:.3g}"
         change += f" (tolerance {margin:g})" if margin else ""
         yield Difference(name, "", "", change, tolerated=margin > 0 and distance <= margin)
-
-
-def _changed_flags(
-    before: list[str], after: list[str], tolerances: Tolerances
-) -> Iterator[Difference]:
-    for flag in sorted({*before} ^ {*after}):
-        a, b = ("raised" if flag in flags else "not raised" for flags in (before, after))
-        yield Difference(f"flag {flag}", a, b, tolerated=flag in tolerances.flags)
 
 
 def _changed_details(before: Record, after: Record) -> Iterator[Difference]:

@@ -1,4 +1,4 @@
-"""The `[methods]` and `[benchmarks]` entries of a suite."""
+"""The entries of a suite that state methods, benchmarks and tolerances."""
 
 import math
 import re
@@ -15,10 +15,20 @@ from starfold.record.public import public_method
 
 Margin = Annotated[float, msgspec.Meta(ge=0)]
 _Limit = Annotated[float, msgspec.Meta(gt=0)]
+STARFOLD = "starfold"  # the built-in method
 KINDS = ("estimator", "function", "command", "config")
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _PLAIN_WORD = re.compile(r"[\w.+-]{1,24}", re.ASCII)
 _MOST_SETTINGS = 200
+
+
+class Tolerances(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """How far a case may stray from its baseline. The default is not at all."""
+
+    labels: Margin = 0.0  # 1 - ARI
+    flags: list[str] = []  # those that may come and go
+    bands: list[str] = []  # metrics that may cross a band, within their tolerance
+    metrics: dict[str, Margin] = {}  # absolute
 
 
 class CellTolerances(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -136,9 +146,6 @@ def _published(value: Any, among: list[Any]) -> bool | int | float | str:
     return str(value) if _PLAIN_WORD.fullmatch(str(value)) else f"#{among.index(value) + 1}"
 
 
-BUILT_IN = MethodEntry(name="starfold", config={})
-
-
 class Benchmark(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     name: str
     tables: Annotated[list[str], msgspec.Meta(min_length=1)]
@@ -151,3 +158,14 @@ class Benchmark(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
     title: str = ""
     about: str = ""
     baseline: str | None = None
+
+
+def flatten(value: object, path: str = "") -> dict[str, object]:
+    """The leaves of nested mappings and lists, under names such as `groups[0].size`."""
+    if isinstance(value, dict):
+        children = {f"{path}.{key}" if path else key: child for key, child in value.items()}
+    elif isinstance(value, list | tuple):
+        children = {f"{path}[{place}]": child for place, child in enumerate(value)}
+    else:
+        return {path: value}
+    return {k: leaf for name, child in children.items() for k, leaf in flatten(child, name).items()}

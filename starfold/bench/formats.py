@@ -1,20 +1,40 @@
-"""The outcomes of a check as plain text, Markdown and JUnit XML."""
+"""The outcomes of a check as an exit code, plain text, Markdown and JUnit XML."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 from xml.etree import ElementTree
 
 from starfold.bench.differences import Difference
-from starfold.bench.outcome import CheckedCase
 from starfold.report.text import label
 
+Status = Literal["passed", "changed", "not comparable", "error"]
 _HEADER = ["what", "baseline", "now", "change", "band", "result"]
 _WIDEST = 1000
 _MARKUP = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)")
 
 
-def as_text(outcome: CheckedCase) -> str:
+@dataclass(frozen=True)
+class Checked:
+    """What a check finds for one case or benchmark."""
+
+    case: str
+    status: Status
+    summary: str
+    differences: Sequence[Difference] = ()
+    versions: Sequence[Difference] = ()
+    seconds: float = 0.0
+
+
+def exit_code(outcomes: Sequence[Checked]) -> int:
+    statuses = {outcome.status for outcome in outcomes}
+    codes = {"error": 1, "changed": 3, "not comparable": 4}
+    return next((code for status, code in codes.items() if status in statuses), 0)
+
+
+def as_text(outcome: Checked) -> str:
     lines = [f"{outcome.case}: {outcome.status}: {label(outcome.summary, _WIDEST)}"]
     if outcome.differences:
         lines += grid([_HEADER, *map(_row, outcome.differences)])
@@ -23,7 +43,7 @@ def as_text(outcome: CheckedCase) -> str:
     return "\n".join(lines)
 
 
-def as_markdown(outcomes: Sequence[CheckedCase]) -> str:
+def as_markdown(outcomes: Sequence[Checked]) -> str:
     overview = [[each.case, each.status, each.summary] for each in outcomes]
     blocks = [
         f"## starfold check: {tally(outcomes)}",
@@ -39,7 +59,7 @@ def as_markdown(outcomes: Sequence[CheckedCase]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def as_junit(outcomes: Sequence[CheckedCase]) -> str:
+def as_junit(outcomes: Sequence[Checked]) -> str:
     """A case that is not comparable is an error: CI services show a skipped test as a pass."""
     counts = Counter(outcome.status for outcome in outcomes)
     root = ElementTree.Element("testsuites")
@@ -71,7 +91,7 @@ def as_junit(outcomes: Sequence[CheckedCase]) -> str:
     return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
 
 
-def tally(outcomes: Sequence[CheckedCase]) -> str:
+def tally(outcomes: Sequence[Checked]) -> str:
     counts = Counter(outcome.status for outcome in outcomes)
     return ", ".join(f"{count} {status}" for status, count in counts.items())
 

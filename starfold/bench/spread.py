@@ -5,7 +5,7 @@ from decimal import ROUND_UP, Context
 from itertools import combinations
 
 from starfold.bench.differences import band_name, label_distance
-from starfold.bench.suite import Tolerances
+from starfold.bench.entries import Tolerances
 from starfold.record.schema import Run
 
 # The next run often falls outside the range of a few, and a check tries scores of numbers at once.

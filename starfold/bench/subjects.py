@@ -1,21 +1,33 @@
-"""The tables of a benchmark, as the rows and columns that every method gets."""
+"""The tables of a plan, as its methods get them, and the digests that a record keeps of them."""
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
-from starfold.base.arrays import Floats, Ints
+from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.config import Distance, Scaling
 from starfold.base.errors import InputError
 from starfold.bench.calling import Job
-from starfold.bench.digests import CLASSES, digests
+from starfold.bench.changes import option_changes
+from starfold.bench.code import file_digest
 from starfold.bench.entries import MethodEntry
-from starfold.bench.runner import load_case_table
-from starfold.bench.suite import Case
+from starfold.bench.results import CaseTable
+from starfold.bench.suite import Case, Plan
 from starfold.points.arcsinh import arcsinh
-from starfold.record.benchmark import BenchmarkTable
+from starfold.record.benchmark import BenchmarkTable, Digests
+from starfold.record.public import is_digest
 from starfold.tables.dataset import load_dataset
+from starfold.tables.load import load_table
 from starfold.tables.registry import entries
+from starfold.tables.table import Table
+
+_CLASSES = "(known classes)"
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_MOST_COLUMNS = 100  # those beyond share a digest, to keep a record small
 
 
 @dataclass(frozen=True)
@@ -41,12 +53,57 @@ class Rows:
 
 @dataclass(frozen=True)
 class Subject:
-    rows: Rows
+    data: Rows | Table  # a case takes its table whole
     classes: Ints | None  # -1 where unknown
     described: BenchmarkTable
 
 
-def load_subject(case: Case, suite: str) -> Subject:
+def load_subjects(
+    plan: Plan, baseline: Mapping[str, BenchmarkTable] | None = None
+) -> tuple[dict[str, Subject], list[str]]:
+    """Those that can be read, and why any cannot."""
+    subjects, errors = {}, []
+    for name, case in plan.tables.items():
+        was = baseline[name].options if baseline and name in baseline else None
+        if was and not option_changes(was, case.public_options()):
+            # The same options in another order are read in the baseline's, as its record was.
+            ordered = {key: value for key, value in was.items() if not is_digest(value)}
+            case = replace(case, options=case.options | ordered)
+        try:
+            subjects[name] = _whole(case) if plan.case else complete_rows(case)
+        except InputError as error:
+            errors.append(str(error) if plan.case else f"table {name!r}: {error}")
+    return subjects, errors
+
+
+def _load(case: Case) -> Table:
+    config, options = case.configuration(), case.table_options()
+    return load_table(case.table, options, min_rows=config.min_rows, metric=config.metric)
+
+
+def _whole(case: Case) -> Subject:
+    table, columns = _load(case), dict[str, Array]()
+    used = table.row_of >= 0
+    for prefix, matrix in (("", table.values), ("the error of ", table.errors)):
+        if matrix is not None:
+            names = (prefix + name for name in table.features)
+            columns |= dict(zip(names, matrix[table.row_of[used]].T, strict=True))
+    others = {_CLASSES: table.truth, **table.covariates}
+    if any(column.role == "id" for column in table.summary.columns):
+        others["(ids)"] = table.ids
+    columns |= {name: cells[used] for name, cells in others.items() if cells is not None}
+    # The registry's files are pinned, so there the name will do.
+    source = case.table if case.table in entries() else file_digest(Path(case.table).expanduser())
+    described = CaseTable(
+        digests=_digests(columns),
+        options=case.public_options(),
+        summary=table.summary,
+        source=source,
+    )
+    return Subject(table, None, described)
+
+
+def complete_rows(case: Case) -> Subject:
     credit: str | None
     entry = entries().get(case.table)
     if entry and not case.options and entry.layout != "arff":
@@ -55,7 +112,7 @@ def load_subject(case: Case, suite: str) -> Subject:
         title, credit, geometry = found.title, found.credit, None
         one_unit, cofactor = entry.one_unit, entry.cofactor
     else:
-        table = load_case_table(case)
+        table = _load(case)
         used = table.row_of >= 0
         values, names, classes = table.values[table.row_of[used]], table.features, None
         title, credit, geometry = "", table.summary.credit, (table.scaling, table.metric)
@@ -72,15 +129,43 @@ def load_subject(case: Case, suite: str) -> Subject:
     columns = dict(zip(names, values.T, strict=True))
     count = 0
     if classes is not None:
-        columns[CLASSES] = classes = classes[complete]
+        columns[_CLASSES] = classes = classes[complete]
         count = len(np.unique(classes[classes >= 0]))
     described = BenchmarkTable(
         title=title,
-        suite=suite,
+        suite=case.suite,
         columns=len(names),
         classes=count or None,
         credit=credit,
-        digests=digests(columns),
+        digests=_digests(columns),
+        options=case.public_options(),
         synthetic=bool(entry and entry.synthetic),
     )
     return Subject(Rows(values, names, geometry, one_unit, cofactor), classes, described)
+
+
+def _digests(columns: Mapping[str, Array]) -> Digests:
+    rows = len(next(iter(columns.values())))
+    mixed = np.zeros(rows, np.uint64)
+    by_column: dict[str, str] = {}
+    for name, cells in columns.items():
+        words = _words(cells)
+        mixed = (mixed ^ (mixed >> np.uint64(29)) ^ words) * _ODD
+        key = name if len(by_column) < _MOST_COLUMNS or name[:1] == "(" else "(later columns)"
+        by_column[key] = _digest(np.sort(words), by_column.get(key, ""))[:8]
+    return Digests(
+        rows=rows, in_order=_digest(mixed), in_any_order=_digest(np.sort(mixed)), columns=by_column
+    )
+
+
+def _words(cells: Array) -> Array:
+    if cells.dtype.kind in "fiu":
+        numbers = np.where(np.isnan(cells), np.nan, cells.astype(np.float64) + 0.0)
+        return numbers.view(np.uint64)
+    texts, place = np.unique(cells, return_inverse=True)
+    hashes = [hashlib.blake2b(str(text).encode(), digest_size=8).digest() for text in texts]
+    return np.frombuffer(b"".join(hashes), "<u8")[place]
+
+
+def _digest(words: Array, so_far: str = "") -> str:
+    return hashlib.sha256(so_far.encode() + words.astype("<u8").tobytes()).hexdigest()[:16]

@@ -1,16 +1,11 @@
 """`starfold bench`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from starfold.base.errors import InputError, listed
 from starfold.cli.case_options import Jobs, Names, Scheduler, chosen, working_on
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from starfold.bench.entries import Benchmark
-    from starfold.bench.suite import Case, Suite
 
 
 def bench(
@@ -30,48 +25,31 @@ def bench(
 ) -> None:
     """Run the cases and benchmarks in bench/suite.toml, and record each under bench/results."""
     from starfold.base.workers import use_scheduler
-    from starfold.bench.entries import Benchmark
+    from starfold.bench.record import record_plan
     from starfold.bench.suite import read_suite
+    from starfold.bench.summary import benchmark_summary
     from starfold.record.provenance import current_commit
+    from starfold.report.text import counted
 
-    suite, commit = read_suite(), current_commit()
+    suite, commit, refusals = read_suite(), current_commit(), []
     again = method or ([] if keep else None)
     with use_scheduler(scheduler):
-        for each in chosen(suite, names, again):
-            if isinstance(each, Benchmark):
-                folder, found, details = _record_benchmark(suite, each, again, commit, jobs)
+        for plan in chosen(suite, names, again):
+            with working_on(plan) as progress:
+                folder, recording, kept = record_plan(suite, plan, again, commit, jobs, progress)
+            cells, broken = recording.record.cells, recording.record.failed_methods
+            if accept and broken:
+                refusals.append(f"in {plan.name}, {listed(broken)} failed in every cell")
+            elif accept:
+                suite.set_baseline(plan, folder.name)
+            where = f"{'baseline' if accept and not broken else 'recorded'} in {folder}"
+            if plan.case:
+                found = f"{cells[0].verdict}, {counted(cells[0].groups or 0, 'group')}"
+                print(f"{plan.name}: {found}; {where}", flush=True)
             else:
-                folder, found, details = *_record_case(suite, each, commit, jobs), ""
-            if accept:
-                suite.set_baseline(each, folder.name)
-            print(f"{each.name}: {found}; {'baseline' if accept else 'recorded'} in {folder}")
-            print(details, end="\n" if details else "", flush=True)
-
-
-def _record_case(suite: "Suite", case: "Case", commit: str | None, jobs: int) -> tuple["Path", str]:
-    from starfold.bench.runner import load_case_table, record_run, run_case
-    from starfold.record.store import writing_to
-    from starfold.report.text import counted
-
-    with working_on(case) as progress:
-        table = load_case_table(case)
-        with writing_to(suite.results):  # found out now, and not after the fits
-            (suite.results / case.name).mkdir(parents=True, exist_ok=True)
-        run = run_case(case, table, jobs, progress)
-        folder = record_run(suite, case, table, run, commit)
-    return folder, f"{run.record.verdict}, {counted(len(run.record.groups), 'group')}"
-
-
-def _record_benchmark(
-    suite: "Suite", benchmark: "Benchmark", again: list[str] | None, commit: str | None, jobs: int
-) -> tuple["Path", str, str]:
-    from starfold.bench.benchmarks import record_benchmark
-    from starfold.bench.summary import benchmark_summary
-    from starfold.report.text import counted
-
-    with working_on(benchmark) as progress:
-        done = record_benchmark(suite, benchmark, again, commit, jobs, progress)
-    cells = done.record.cells
-    counts = {"kept": done.kept, "failed": sum(cell.status == "failed" for cell in cells)}
-    parts = [counted(len(cells), "cell"), *(f"{n} {word}" for word, n in counts.items() if n)]
-    return done.folder, ", ".join(parts), benchmark_summary(done.record)
+                counts = {"kept": kept, "failed": sum(cell.status == "failed" for cell in cells)}
+                found = "".join(f", {count} {word}" for word, count in counts.items() if count)
+                print(f"{plan.name}: {counted(len(cells), 'cell')}{found}; {where}")
+                print(benchmark_summary(recording.record), flush=True)
+    if refusals:
+        raise InputError(f"{'; '.join(refusals)}, which is no baseline; mend it, or take it out")

@@ -12,8 +12,7 @@ from starfold.cli.progress import showing_progress
 
 if TYPE_CHECKING:
     from starfold.base.workers import Progress
-    from starfold.bench.entries import Benchmark
-    from starfold.bench.suite import Case, Suite
+    from starfold.bench.suite import Plan, Suite
 
 Names = Annotated[
     list[str] | None,
@@ -25,38 +24,34 @@ Scheduler = Annotated[
 ]
 
 
-def chosen(
-    suite: "Suite", names: list[str] | None, methods: list[str] | None
-) -> list["Case | Benchmark"]:
+def chosen(suite: "Suite", names: list[str] | None, methods: list[str] | None) -> list["Plan"]:
     """With `methods`, even none, only benchmarks are meant: those that hold one of them."""
-    from starfold.bench.entries import Benchmark
     from starfold.bench.suite import require_known
     from starfold.rivals import require_libraries
 
     selected = suite.select(names or [])
     if not selected:
         raise InputError(f"every benchmark is on request; name one of {listed(suite.benchmarks)}")
-    benchmarks = [each for each in selected if isinstance(each, Benchmark)]
+    benchmarks = [plan for plan in selected if not plan.case]
+    entries = [entry for plan in benchmarks for entry in plan.methods.values()]
     if methods is None:
-        for entry in (suite.methods[name] for each in benchmarks for name in each.methods):
+        for entry in entries:
             require_libraries(entry.function or entry.estimator)
         return selected
     if not benchmarks or (names and benchmarks != selected):
         raise InputError("--method and --keep are for benchmarks; name one, and no case or suite")
-    held = [name for each in benchmarks for name in each.methods]
-    held += [suite.methods[name].family for name in held]
+    held = {name for entry in entries for name in (entry.name, entry.family)}
     for method in methods:
-        require_known(method, dict.fromkeys(held), "the benchmark has no method")
-    meant = set(suite.methods_named(methods))
-    return [each for each in benchmarks if not methods or meant & {*each.methods}]
+        require_known(method, held, "the benchmark has no method")
+    return [plan for plan in benchmarks if not methods or plan.methods_named(methods)]
 
 
 @contextmanager
-def working_on(case: "Case | Benchmark", note: str = "") -> Iterator["Progress"]:
+def working_on(plan: "Plan", note: str = "") -> Iterator["Progress"]:
     """Announce a case or benchmark, show its progress, and name it in an error."""
-    print(f"Running {case.name}{note}", file=sys.stderr, flush=True)
+    print(f"Running {plan.name}{note}", file=sys.stderr, flush=True)
     try:
         with showing_progress() as progress:
             yield progress
     except InputError as error:
-        raise InputError(f"{type(case).__name__.lower()} {case.name!r}: {error}") from error
+        raise InputError(f"{plan.kind} {plan.name!r}: {error}") from error

@@ -25,12 +25,11 @@ def check(
 ) -> None:
     """Rerun cases and benchmarks. Exits 3 if a number changed, 4 if one is not comparable."""
     from starfold.base.workers import use_scheduler
-    from starfold.bench.check import check_one
-    from starfold.bench.formats import as_junit, as_markdown, as_text, tally
-    from starfold.bench.outcome import CheckedCase, exit_code
+    from starfold.bench.check import check_plan
+    from starfold.bench.formats import Checked, as_junit, as_markdown, as_text, exit_code, tally
     from starfold.bench.suite import SUITE_FILE, read_suite
 
-    def publish(outcomes: list[CheckedCase]) -> None:
+    def publish(outcomes: list[Checked]) -> None:
         _write(junit, as_junit(outcomes))
         _write(markdown, as_markdown(outcomes))
 
@@ -38,18 +37,18 @@ def check(
         suite = read_suite()
         cases = chosen(suite, names, method or None)
     except InputError as error:
-        publish([CheckedCase(SUITE_FILE.as_posix(), "error", str(error))])
+        publish([Checked(SUITE_FILE.as_posix(), "error", str(error))])
         raise
     # The files are whole at every moment, so that a crash leaves neither a pass nor a blank.
-    outcomes = [CheckedCase(case.name, "error", "the check stopped before it") for case in cases]
+    outcomes = [Checked(case.name, "error", "the check stopped before it") for case in cases]
     publish(outcomes)
     with use_scheduler(scheduler):
         for place, case in enumerate(cases):
             with working_on(case) as progress:
                 try:
-                    outcomes[place] = check_one(suite, case, method or [], jobs, progress)
+                    outcomes[place] = check_plan(suite, case, method or [], jobs, progress)
                 except InputError as error:
-                    outcomes[place] = CheckedCase(case.name, "error", str(error))
+                    outcomes[place] = Checked(case.name, "error", str(error))
             print(as_text(outcomes[place]), flush=True)
             publish(outcomes)
     print(f"Cases: {tally(outcomes)}")

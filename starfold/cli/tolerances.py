@@ -20,23 +20,28 @@ def tolerances(
     import msgspec
     import tomlkit
 
-    from starfold.bench.runner import load_case_table, run_case
+    from starfold.bench.cells import run_cells
     from starfold.bench.spread import beyond_tolerance, measure_tolerances
-    from starfold.bench.suite import Case, read_suite
+    from starfold.bench.subjects import load_subjects
+    from starfold.bench.suite import read_suite
 
-    for case in read_suite().select(names):
-        if not isinstance(case, Case):
+    suite = read_suite()
+    for plan in suite.select(names):
+        if not plan.case:
             raise InputError(
-                f"{case.name!r} is a benchmark; record it with several seeds, and take a method's "
+                f"{plan.name!r} is a benchmark; record it with several seeds, and take a method's "
                 "tolerances from their spread in its CSV file"
             )
-        table, runs = None, []
-        for seed in range(case.seed, case.seed + seeds):
-            with working_on(case, f" at seed {seed}") as progress:
-                table = table or load_case_table(case)
-                reseeded = msgspec.structs.replace(case, seed=seed)
-                runs.append(run_case(reseeded, table, jobs, progress))
+        (subjects, errors), (first,), runs = load_subjects(plan), plan.places, []
+        if errors:
+            raise InputError(f"case {plan.name!r}: {errors[0]}")
+        for seed in range(first.seed, first.seed + seeds):
+            with working_on(plan, f" at seed {seed}") as progress:
+                results = run_cells(
+                    suite, plan, subjects, [first._replace(seed=seed)], jobs, progress
+                )
+            runs += [result.run for result in results.values() if result.run]
         measured = msgspec.to_builtins(measure_tolerances(runs))
-        print(tomlkit.dumps({"cases": {case.name: {"tolerances": measured}}}))
+        print(tomlkit.dumps({"cases": {plan.name: {"tolerances": measured}}}))
         for reason in beyond_tolerance(runs):
-            print(f"{case.name}: {reason}, which no tolerance excuses", file=sys.stderr)
+            print(f"{plan.name}: {reason}, which no tolerance excuses", file=sys.stderr)

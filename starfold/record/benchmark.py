@@ -59,19 +59,20 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Digests(msgspec.Struct, frozen=True, kw_only=True):
     """Enough to say how a table has changed, and nothing of what it holds."""
 
-    rows: int
-    in_order: str
-    in_any_order: str
-    columns: dict[str, str]  # each one's values, in any order
+    rows: int = 0  # 0 if nothing is known
+    in_order: str = ""
+    in_any_order: str = ""
+    columns: dict[str, str] = {}  # each one's values, in any order
 
 
 class BenchmarkTable(msgspec.Struct, frozen=True, kw_only=True):
-    title: str
-    suite: str  # the one through which the benchmark names it, if any
-    columns: int
-    classes: int | None  # 1 if it has no groups
-    credit: str | None
-    digests: Digests
+    title: str = ""
+    suite: str = ""  # the one through which the benchmark names it, if any
+    columns: int = 0
+    classes: int | None = None  # 1 if it has no groups
+    credit: str | None = None
+    digests: Digests = msgspec.field(default_factory=Digests)
+    options: dict[str, Any] | None = None  # as stated, in public form; None if not known
     synthetic: bool = False  # as the registry says
 
 
@@ -108,6 +109,12 @@ class BenchmarkRecord(msgspec.Struct, frozen=True, kw_only=True):
     methods: dict[str, BenchmarkMethod]
     tables: dict[str, BenchmarkTable]
     cells: list[Cell]
+
+    @property
+    def failed_methods(self) -> list[str]:
+        """Those that failed in every cell."""
+        finished = {cell.method for cell in self.cells if cell.status == "ok"}
+        return list(dict.fromkeys(c.method for c in self.cells if c.method not in finished))
 
 
 class _Header(msgspec.Struct):

@@ -40,3 +40,13 @@ def migrated(record: Stored) -> Stored:
         except (KeyError, TypeError) as error:
             raise ValueError(f"it lacks {error}") from error
     return record
+
+
+def migrated_arrays(arrays: Stored) -> Stored:
+    """Format 1 has one level."""
+    return {"levels": arrays["labels"][None]} | arrays
+
+
+def migrated_case(statement: Stored, table: str) -> Stored:
+    """Format 1 kept no digests in `case.json`, so only a name in the registry tells its source."""
+    return {"table": {}, "source": table} | statement

@@ -14,7 +14,7 @@ import numpy as np
 from starfold.base.arrays import Array
 from starfold.base.errors import InputError
 from starfold.base.threads import in_background
-from starfold.record.migrations import STEPS, migrated
+from starfold.record.migrations import STEPS, migrated, migrated_arrays
 from starfold.record.schema import FORMAT, Record, Run
 
 RECORD = "record.json"
@@ -76,7 +76,7 @@ def read_run(folder: str | Path) -> Run:
     # Where a slim record's labels were altered, `check` has more to say.
     if owner not in ("", record.fingerprint) or ("ids" in arrays and not _fits(arrays, record)):
         raise InputError(f"{path} is damaged or truncated, or of another run; {_REMEDY}")
-    return Run(record, {"levels": arrays["labels"][None]} | arrays)  # format 1 has one level
+    return Run(record, migrated_arrays(arrays))
 
 
 def _fits(arrays: Mapping[str, Array], record: Record) -> bool:
@@ -91,12 +91,20 @@ def write_run(run: Run, folder: str | Path, companions: Companions = dict) -> No
         if folder.exists():
             require_vacant(folder, {path.name for path in folder.iterdir()})
             fill_folder(run, folder, companions)
-            return
+        else:
+            with staging(folder) as staged:
+                fill_folder(run, staged, companions)
+
+
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """An empty folder to fill, which then becomes the new `folder` in one step."""
+    with writing_to(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
             staged = Path(scratch, "run")
             staged.mkdir()
-            fill_folder(run, staged, companions)
+            yield staged
             staged.rename(folder)
 
 

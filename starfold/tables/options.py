@@ -1,6 +1,7 @@
 """What users can say about how to read a table."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,3 +37,9 @@ class TableOptions:
 
 
 DEFAULTS = TableOptions()
+
+
+def normalised(stated: dict[str, Any]) -> dict[str, object]:
+    """Every option with its default filled in, and each list as a set. Unknown ones are dropped."""
+    fields = vars(TableOptions(**{k: v for k, v in stated.items() if hasattr(DEFAULTS, k)}))
+    return {key: set(value) if isinstance(value, tuple) else value for key, value in fields.items()}

@@ -20,6 +20,7 @@ from sklearn.preprocessing import scale
 from starfold import load_dataset
 from starfold.base.errors import InputError
 from starfold.bench.calling import MethodError, numbered
+from starfold.bench.history import Gatherer
 from starfold.bench.suite import read_suite
 from starfold.record.benchmark import read_benchmark, read_cell_labels
 from starfold.record.store import read_run
@@ -275,7 +276,7 @@ def test_the_gate_says_what_it_cannot_compare_and_checks_the_rest(starfold, star
     assert result.exit_code == 4
     assert "1 cell equal to" in result.stdout
     assert "the table stars has changed (values were edited in 'x', 'y', 'z')" in result.stdout
-    assert "lacks seed 1" in result.stdout
+    assert "the seeds were 0 and are 0, 1" in result.stdout
     edit(SUITE, 'cluster"', 'cluster"\nscaling = "none"')
     assert "scaling was standard and is none" in starfold("check", "b").stdout
 
@@ -305,6 +306,49 @@ def test_starfolds_cell_is_its_run_and_any_method_can_have_the_evidence(starfold
     evidence = read_run(folder / "evidence/stars/mine/0").record
     assert (mine.verdict, evidence.method) == (evidence.verdict, "estimator")
     assert evidence.groups[0].recurrence > 0.9
+
+
+def test_a_method_that_failed_in_every_cell_is_no_baseline(starfold):
+    declare(methods=["mine", "typo"], more='[methods.typo]\nfunction = "mein:cluster"')
+    stated = SUITE.read_text()
+    with pytest.raises(InputError, match="in b, 'typo' failed in every cell"):
+        starfold("bench", "--accept")
+    assert SUITE.read_text() == stated
+    edit(SUITE, "seeds =", f'baseline = "{recorded()[1].name}"\nseeds =')
+    checked = starfold("check")
+    assert checked.exit_code == 3 and "'typo' failed in every cell" in checked.stdout
+
+
+def test_the_history_counts_the_cells_that_check_counts(starfold, stars):
+    stars(Path("data/stars.csv"))
+    code = "def cluster(X, seed):\n    return X[:, 0] > 0 * seed\n"
+    declare(code, tables=["s"], seeds=range(3), more='[cases.s]\ntable = "data/stars.csv"')
+    starfold("bench", "b", "--accept")
+    edit("mine.py", "0 * seed", "0.2 * seed")  # other labels, as many groups, and no score
+    said = starfold("check", "b").stdout.splitlines()[0].removeprefix("b: changed: ")
+    starfold("bench", "b", "--accept")
+    (published,) = Gatherer(read_suite()).content().benchmarks
+    changes = [change for moment in published.history.moments for change in moment.changes]
+    assert said.startswith("2 of 3 cells changed") and f"{said}." in changes
+
+
+def test_the_site_tells_when_the_suite_has_changed_since_the_run(starfold, stars):
+    stars(Path("data/stars.csv"))
+    more = '[methods.other]\nfunction = "mine:cluster"\n[cases.s]\ntable = "data/stars.csv"'
+    declare(methods=["mine", "other"], tables=["s"], more=more)
+    starfold("bench", "b", "--accept")
+    stated = SUITE.read_text()
+    assert Gatherer(read_suite()).content().problems == []
+    for old, new, told in [
+        (", 'other'", "", "it has lost 1 method, 'other'"),
+        ("[methods.other]", 'scaling = "none"\n[methods.other]', "the method mine has changed"),
+        ('stars.csv"', 'stars.csv"\noptions.exclude = "z"', "the table s has changed (options."),
+        ("[0]", "[1]", "the seed was 0 and is 1"),
+    ]:
+        SUITE.write_text(stated.replace(old, new))
+        content = Gatherer(read_suite()).content()
+        (notice,) = content.problems
+        assert told in notice and content.benchmarks[0].history.problems == [notice]
 
 
 def test_a_grid_gives_a_method_for_each_combination(starfold):

@@ -239,7 +239,7 @@ def test_measured_tolerances_pass_another_seed(baseline, starfold):
         shutil.copy(other / name, baseline)
     assert starfold("check").exit_code == 3
     SUITE.write_text(SUITE.read_text() + starfold("tolerances", "stars", "--seeds", 2).stdout)
-    assert read_suite().cases["stars"].tolerances.metrics["search.score"] > 0
+    assert read_suite().cases["stars"].case.tolerances.metrics["search.score"] > 0
     lines = starfold("check").stdout.splitlines()
     assert any("search.score" in line and "tolerated" in line for line in lines)
     assert [line for line in lines if "FAILS" in line and "undefined" not in line] == []

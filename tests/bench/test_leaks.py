@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import starfold as library
+from starfold.bench.suite import read_suite
 from starfold.record.profiles import Gene, Markers
 from starfold.record.public import slim
 from starfold.record.schema import Run
@@ -101,7 +102,10 @@ def _recorded(tmp_path_factory, starfold):
         Path("tell.py").write_text(SCRIPT)
         Path("bench").mkdir()
         Path("bench/suite.toml").write_text(SUITE.replace("TABLE", str(root / "people.csv")))
-        return root, starfold("bench", "--accept").stdout
+        said, suite = starfold("bench").stdout, read_suite()
+        for plan in suite.select([]):  # --accept would refuse the methods that fail
+            suite.set_baseline(plan, suite.current(plan).name)
+        return root, said
 
 
 @pytest.fixture
@@ -165,7 +169,7 @@ def test_check_still_tells_what_was_changed(recorded, starfold, name, old, new, 
 def test_check_passes_on_digests(recorded, starfold):
     edit("bench/suite.toml", f'["{CODE}"]', f'["{CODE}", "{CODE}"]')
     assert starfold("check", "people").exit_code == 0
-    assert starfold("check", "all", "--method", "raises").exit_code == 0
+    assert "1 cell equal to" in starfold("check", "all", "--method", "raises").stdout
 
 
 def test_what_an_earlier_release_recorded_goes_no_further(tmp_path, monkeypatch, starfold):

@@ -25,12 +25,16 @@ def test_names_of_cases_and_suites_select_each_case_once(tmp_path):
 
 
 def test_a_case_states_options_configuration_and_tolerances(tmp_path):
-    case = suite_of(
-        tmp_path,
-        CASE + 'options = { against = "batch", missing = [-9999], hdu = 2 }\n'
-        'config = { gap_family = "none" }\n'
-        '[cases.a.tolerances.metrics]\nsearch.score = 0.1\n"search.gap" = 1\n',
-    ).cases["a"]
+    case = (
+        suite_of(
+            tmp_path,
+            CASE + 'options = { against = "batch", missing = [-9999], hdu = 2 }\n'
+            'config = { gap_family = "none" }\n'
+            '[cases.a.tolerances.metrics]\nsearch.score = 0.1\n"search.gap" = 1\n',
+        )
+        .cases["a"]
+        .case
+    )
     options = case.table_options()
     assert (options.against, options.missing, options.hdu) == (("batch",), ("-9999",), "2")
     assert case.configuration().gap_family is None
@@ -96,13 +100,13 @@ def test_accepting_changes_one_line_and_keeps_comments(tmp_path, text, newline):
     assert len(before) - len(untouched) <= 1
     assert untouched == [line for line in before if line in after]
     assert "".join(after).count("#") == text.count("#")
-    assert read_suite(tmp_path).cases["a"].baseline == "new"
+    assert read_suite(tmp_path).cases["a"].entry.baseline == "new"
 
 
 def test_our_own_suites_follow_the_registry():
     suite = read_suite(ROOT)
-    assert {case.table for case in suite.cases.values()} <= set(entries())
+    assert {plan.case.table for plan in suite.cases.values()} <= set(entries())
     for name, size in [("published", 8), ("wider", 10)]:
-        tables = {case.table for case in suite.select([name])}
+        tables = {plan.case.table for plan in suite.select([name])}
         assert tables >= {entry.name for entry in entries().values() if entry.suite == name}
         assert len(tables) == size

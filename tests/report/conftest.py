@@ -273,13 +273,17 @@ def site(tmp_path_factory):
     names = ["<script>alert(1)</script>" + "W" * 200, *map(str, range(60))]
     write_run(invent_run(300, names, searched=False, p=0.2), results / "cells/1")
     write_run(invent_run(0, p=0.5), results / "cloud/1")
+    for folder in results.glob("*/*"):
+        (folder / "case.json").write_text('{"seed": 0, "options": {}, "config": {}}')
     cases = {"stars": 'baseline = "1"', "cloud": "", "cells": "", "unrun": 'baseline = "0"'}
     suite = "".join(f'[cases.{name}]\ntable = "t.csv"\n{more}\n' for name, more in cases.items())
     suite += '[benchmarks.race]\ntables = ["wider"]\nmethods = ["starfold"]\nbaseline = "2"\n'
     (root / "bench/suite.toml").write_text(suite)
     for run in (1, 2):
         (results / f"race/{run}").mkdir(parents=True)
-        write_benchmark(invent_benchmark(run, names[0]), {}, results / f"race/{run}")
+        record = invent_benchmark(run, names[0])
+        labels = {cell.place: np.arange(3) for cell in record.cells}
+        write_benchmark(record, labels, results / f"race/{run}")
     write_run(invent_run(), results / "race/2/evidence/t0/starfold/0")
     table = StudyTable("Found", ["rows", "ours", "theirs"], [[30, 0.1, None], [60, 0.9, 0.5]])
     for name in ("recovery", "injection"):

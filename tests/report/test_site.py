@@ -71,7 +71,7 @@ def test_a_benchmarks_page_shows_losses_failures_and_false_claims(site):
     assert "broken 10 cells failed 0.00 0.00 to 0.00 4.0" in page
     assert "broken 8 0 0 0.047 better" in page  # 6 pairs x 2 / 2**8
     assert "Where starfold is beaten most" in page
-    assert "odd: params.eps changed" in page
+    assert "odd has changed (params.eps changed)" in page
     assert "with uncommitted changes" in page
     assert len((site / "benchmarks/race.csv").read_text().splitlines()) == 1 + 4 * 10
 

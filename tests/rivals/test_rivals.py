@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from starfold import load_dataset, rivals
 from starfold.base.errors import InputError
 from starfold.bench.entries import MethodEntry
-from starfold.bench.subjects import load_subject
+from starfold.bench.subjects import complete_rows
 from starfold.bench.suite import Case, read_suite
 from starfold.cli.main import app
 from starfold.record.benchmark import read_benchmark
@@ -79,7 +79,7 @@ def test_astrolink_is_held_to_starfolds_level(monkeypatch, require):
 
 def given(table, scaling="by_table"):
     method = MethodEntry(name="m", function="m:f", scaling=scaling)
-    return load_subject(Case(name="t", table=table), "").rows.job(method, 0, None).rows
+    return complete_rows(Case(name="t", table=table)).data.job(method, 0, None).rows
 
 
 def test_columns_of_one_unit_keep_their_proportions():

@@ -1,0 +1,88 @@
+"""Record a case or a benchmark, whole or a method at a time."""
+
+import secrets
+import shutil
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from starfold.base.errors import InputError
+from starfold.base.workers import FinishedTasks, Progress
+from starfold.bench.cells import run_cells
+from starfold.bench.changes import comparable, input_changes
+from starfold.bench.code import is_outdated
+from starfold.bench.results import Recording, assembled, read_recording, write_recording
+from starfold.bench.subjects import load_subjects
+from starfold.bench.suite import Plan, Suite
+from starfold.record.benchmark import Place
+from starfold.record.store import writing_to
+from starfold.run.journal import Journal
+
+
+def record_plan(
+    suite: Suite,
+    plan: Plan,
+    again: Collection[str] | None,
+    commit: str | None,
+    n_jobs: int,
+    progress: Progress | None = None,
+) -> tuple[Path, Recording, int]:
+    """The new folder, what it holds, and how many of its cells were kept from an earlier run.
+
+    With `again`, other methods keep those of their recorded cells that still apply.
+    `commit` dates from before any recording, which itself changes the repository.
+    """
+    now = datetime.now(UTC)
+    subjects, errors = load_subjects(plan)
+    if errors:
+        raise InputError(errors[0])
+    tables = {name: subject.described for name, subject in subjects.items()}
+    earlier, kept = assembled(plan, tables, {}), set[Place]()
+    if again is not None and (source := suite.current(plan)):
+        asked, earlier = earlier, read_recording(plan, source)
+        applying = comparable(plan.places, earlier, input_changes(earlier.record, asked.record))
+        kept = {place for place in applying if place.method not in plan.methods_named(again)}
+        # One method's cells are never a mixture of two versions of its code.
+        mixed = {p.method for p in plan.places if p not in kept} & {p.method for p in kept}
+        stale = {m for m in mixed if is_outdated(earlier.record.methods[m].versions, suite.root)}
+        kept = {place for place in kept if place.method not in stale}
+
+    pending = [place for place in plan.places if place not in kept]
+    with _journal(plan, suite.results / plan.name) as journal:
+        results = {place: earlier.results[place] for place in plan.places if place in kept}
+        results |= run_cells(suite, plan, subjects, pending, n_jobs, progress, journal, commit)
+        recording = assembled(plan, tables, results, now.isoformat(timespec="seconds"), commit)
+        methods = recording.record.methods
+        for name in methods.keys() - {place.method for place in pending}:
+            words = {key: getattr(methods[name], key) for key in ("title", "about", "sweep")}
+            methods[name] = replace(earlier.record.methods[name], **words)
+        folder = suite.results / plan.name / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        write_recording(plan, recording, folder)
+    return folder, recording, len(kept)
+
+
+@contextmanager
+def _journal(plan: Plan, runs: Path) -> Iterator[FinishedTasks | None]:
+    """Finished cells outlive a run that stops, and go once the record is written."""
+    with writing_to(runs):  # found out now, and not after the fits
+        runs.mkdir(parents=True, exist_ok=True)
+    if len(plan.places) == 1:
+        yield None
+        return
+    folder = runs / ".unfinished"
+    try:
+        folder.mkdir(exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+        journal = Journal(folder / "cells.sqlite", "")
+    except (OSError, sqlite3.Error) as error:
+        raise InputError(
+            f"cannot open {folder} ({error}); wait for the other run of this benchmark, "
+            "or delete that folder if there is none"
+        ) from error
+    with closing(journal):
+        yield journal
+        shutil.rmtree(folder, ignore_errors=True)
