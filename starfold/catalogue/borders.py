@@ -53,11 +53,16 @@ METRICS = (
         "other half are counted in the same way.",
         example=examples.BORDER,
         references=(references.DATA_SPLITTING,),
-        formula=r"p = \frac{3 T}{0.9} \min_{f} \max_{s} P(B_{f s} \le V_f)",
-        notation="This is a valley on a straight line. With third f choosing, V counted rows lie "
-        "in the middle window. B is binomial: it deals those and the rows of side s as if the "
-        "middle were as dense as that side, or less so on a bend. T valleys are tested at the "
-        "border's level, and straight lines get 0.9 of alpha. Curves and peaks share the rest.",
+        formula=r"""q(d) = 3 T \min_{f} \max_{s} P(B_{f s}(d) \le V_f)
+p_{\text{line}} = \max(q(1), q(d_{\text{bend}})) / 0.9
+p_{\text{curve}} = q(0.5) / 0.05
+p = \min(1, p_{\text{line}}, p_{\text{curve}})""",
+        notation="This is a valley's p. With third f choosing, V counted rows lie in the middle "
+        "window. B is binomial: it deals those and the rows of side s as if the middle were d "
+        "times as dense as that side. T valleys are tested at the border's level. The guard "
+        "against bends lowers d for groups that are not round. The curve, a projection by each "
+        "group's nearest row, counts only if no dense bridge joins the groups. Lines get 0.9 of "
+        "alpha, and curves and peaks 0.05 each.",
         misleads=(
             "It is exact for groups that were fixed beforehand. Groups drawn from the same rows "
             "follow chance gaps a little, which the false-alarm study measures.",

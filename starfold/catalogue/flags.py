@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from starfold.base.config import Config
 from starfold.catalogue.conditions import Condition, Limit, Values
 
 
@@ -41,18 +42,6 @@ _FLAGS = (
         "The test found no sign that the groups are more than parts of one population.",
         "Treat the groups as slices of one population, however well they recur. This does not "
         "show that there are none: more rows or more telling columns may reveal some.",
-        about="verdict",
-    ),
-    Flag(
-        "observed_statistic_zero",
-        "warning",
-        (
-            Condition("calibration.enabled", _YES),
-            Condition("calibration.unimodal_copula.copies", _ZERO),
-        ),
-        "This record is of format 1, whose test against copies was skipped where no division of "
-        "the table repeated well.",
-        "Run the table again to have its borders tested.",
         about="verdict",
     ),
     Flag(
@@ -150,9 +139,13 @@ _FLAGS = (
     Flag(
         "search_budget_exhausted",
         "note",
-        (Condition("search.budget_exhausted", _YES),),
-        "The search used all of its trials.",
-        "Nothing to do: this is the usual end.",
+        # The default search is too short to stall, so it always uses every trial.
+        (
+            Condition("search.budget_exhausted", _YES),
+            Condition("search.trials", Limit(">", Config().most_trials)),
+        ),
+        "A long search used all of its trials before it had stopped gaining.",
+        "Raise `n_trials` to let it go on.",
     ),
     Flag(
         "consensus_subsampled",

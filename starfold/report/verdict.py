@@ -34,12 +34,10 @@ STATUSES = {
 def headline(record: Record) -> str:
     if not record.groups:
         return "No groups were found"
-    if record.verdict == "not_tested" and record.tree:
-        return "No verdict, as calibration was off"
     return {
         "groups_supported": "Groups are supported",
         "not_supported": "No groups are supported",
-        "not_tested": "Groups were found, but not tested",
+        "not_tested": "No verdict, as calibration was off",
     }[record.verdict]
 
 
@@ -123,12 +121,8 @@ def _finding(record: Record) -> str:
         if record.level + 1 < len(levels_of(record)):
             return "There is only one group, but the rows thin out inside it."
         return "There is only one group, which is no division of the table."
-    if not record.tree:  # of format 1, whose verdict rested on the copies
-        return {
-            "groups_supported": f"The table, in {groups}, has more structure than its copies.",
-            "not_supported": f"The {groups} may be mere slices of one population.",
-            "not_tested": f"Nothing rules out that the {groups} are slices of one population.",
-        }[record.verdict]
+    if not borders:
+        return f"No border between the {groups} was tested, so they may be slices."
     if (coarsest := len(levels_of(record)[0])) > 1:
         if borders["separated"]:
             return _statuses(record, borders)
@@ -214,12 +208,12 @@ def _copies(record: Record) -> str:
         return ""
     test = record.calibration[0]
     if test.p is None:
-        return "No division repeats well enough to be tested against copies without groups."
+        return outcome(test)
     p = f"p = {p_value(test.p)}" + ", the lowest possible" * test.at_floor
     stands_out = test.p <= record.config.alpha or test.at_floor
     against = f"{len(test.copy_statistics)} copies of it without groups ({p})"
     said = f"The table as a whole {'stands' if stands_out else 'does not stand'} out from {against}"
-    if record.tree and stands_out != is_supported(record):
+    if stands_out != is_supported(record):
         blind = "a curved population can too" if stands_out else "that test misses some groups"
         return f"{said}, but {blind}."
     return f"{said}."
@@ -227,7 +221,7 @@ def _copies(record: Record) -> str:
 
 def _refits(record: Record) -> str:
     """Slices come back too, so this is said only of the distinct groups."""
-    distinct = [group for group in record.groups if group.status == "distinct" or not record.tree]
+    distinct = [group for group in record.groups if group.status == "distinct"]
     if not is_supported(record) or not distinct or distinct[0].recurrence is None:
         return ""
     stable, kind = sum(map(comes_back, distinct)), "distinct " * (distinct != record.groups)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import starfold
-from starfold.base.config import CopyFamily
+from starfold.base.config import Config, CopyFamily
+from starfold.borders.parameters import PARAMETERS
 from starfold.catalogue import examples
 from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.flags import FLAGS, raised_flags
@@ -58,11 +59,6 @@ def test_p_is_held_to_the_runs_own_alpha():
         ("no_groups", {"groups.count": 0}, {"groups.count": 1}),
         ("null_not_run", {"calibration.enabled": 0}, {"calibration.enabled": 1}),
         (
-            "observed_statistic_zero",
-            {"calibration.enabled": 1, "calibration.unimodal_copula.copies": 0},
-            {"calibration.unimodal_copula.copies": 19},
-        ),
-        (
             "no_structure_supported",
             {"levels.coarsest": 1, "calibration.enabled": 1},
             {"levels.coarsest": 2, "calibration.p": 0.5},
@@ -86,12 +82,30 @@ def test_p_is_held_to_the_runs_own_alpha():
             {"search.chosen_trial": 4, "search.lead_over_default": -3},
         ),
         ("search_stopped_early", {"search.stopped_early": 1}, {"search.stopped_early": 0}),
-        ("search_budget_exhausted", {"search.budget_exhausted": 1}, {"search.budget_exhausted": 0}),
+        (
+            "search_budget_exhausted",
+            {"search.budget_exhausted": 1, "search.trials": 48},
+            {"search.trials": Config().most_trials},
+        ),
     ],
 )
 def test_a_flag_is_raised_by_its_condition_alone(name, raising, quiet):
     assert raised_flags(raising) == [name]
     assert raised_flags(raising | quiet) == []
+
+
+def test_the_formula_of_a_borders_p_holds_the_tests_own_parameters():
+    formula = lookup("borders.p").formula
+    assert f"= {PARAMETERS.valley_folds} T" in formula
+    assert f"/ {1 - 2 * PARAMETERS.side_share:g}" in formula
+    assert f"q({PARAMETERS.curved_depth}) / {PARAMETERS.side_share}" in formula
+
+
+def test_halves_of_one_cloud_reach_the_weak_band_of_a_borders_p():
+    cloud = np.random.default_rng(0).normal(size=(300, 2))
+    config = Config(calibrate=False)
+    metrics = starfold.audit(cloud, (cloud[:, 0] > 0) * 1, config, n_jobs=1).metrics
+    assert lookup("borders.p").band(metrics["borders.p"], metrics).name == "weak"
 
 
 def test_undefined_metrics_raise_no_flag():
