@@ -1,6 +1,5 @@
 """The outcomes of a check as an exit code, plain text, Markdown and JUnit XML."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +7,11 @@ from typing import Literal
 from xml.etree import ElementTree
 
 from starfold.bench.differences import Difference
-from starfold.report.text import label
+from starfold.report.text import escaped_markdown, label, markdown_table
 
 Status = Literal["passed", "changed", "not comparable", "error"]
 _HEADER = ["what", "baseline", "now", "change", "band", "result"]
 _WIDEST = 1000
-_MARKUP = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)")
 
 
 @dataclass(frozen=True)
@@ -47,15 +45,15 @@ def as_markdown(outcomes: Sequence[Checked]) -> str:
     overview = [[each.case, each.status, each.summary] for each in outcomes]
     blocks = [
         f"## starfold check: {tally(outcomes)}",
-        _markdown_table(["case", "result", "detail"], overview),
+        markdown_table([["case", "result", "detail"], *overview]),
     ]
     for outcome in outcomes:
         if outcome.differences or outcome.versions:
-            blocks.append(f"### {_escaped(outcome.case)}")
+            blocks.append(f"### {escaped_markdown(outcome.case)}")
         if outcome.differences:
-            blocks.append(_markdown_table(_HEADER, [_row(each) for each in outcome.differences]))
+            blocks.append(markdown_table([_HEADER, *map(_row, outcome.differences)]))
         if outcome.versions:
-            blocks.append(_escaped(versions_line(outcome.versions)))
+            blocks.append(escaped_markdown(versions_line(outcome.versions)))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -127,12 +125,3 @@ def _row(moved: Difference) -> list[str]:
     result = "tolerated" if moved.tolerated else "FAILS"
     values = told_apart(moved.before, moved.after)
     return [label(moved.name, _WIDEST), *values, label(moved.change, _WIDEST), moved.band, result]
-
-
-def _markdown_table(header: list[str], rows: list[list[str]]) -> str:
-    lines = (header, ["---"] * len(header), *rows)
-    return "\n".join(f"| {' | '.join(map(_escaped, line))} |" for line in lines)
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", label(text, _WIDEST))

@@ -1,6 +1,8 @@
 """`starfold report`."""
 
 import sys
+import tomllib
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -34,10 +36,18 @@ def report(
         content = Content([Entry(each.resolve().name, slim(read_run(each))) for each in folders])
     else:
         gatherer = Gatherer(read_suite())
-        content, damaged = gatherer.content(), gatherer.damaged
+        content, damaged = replace(gatherer.content(), project=_project()), gatherer.damaged
     write_site(render_site(content), out)
     print(out / "index.html")
     for problem in content.problems[: -1 if damaged else None]:
         print(f"starfold: {problem}", file=sys.stderr)
     if damaged:
         raise InputError(f"{damaged[-1]}; the site was built without it")
+
+
+def _project() -> str:
+    """Its name as a Python package, or else that of its folder."""
+    try:
+        return str(tomllib.loads(Path("pyproject.toml").read_text("utf-8-sig"))["project"]["name"])
+    except (OSError, ValueError, KeyError):
+        return Path.cwd().name

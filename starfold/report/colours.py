@@ -42,3 +42,8 @@ def nth(index: int) -> str:
     lightness, saturation = ((0.62, 0.7), (0.4, 0.6), (0.52, 0.45))[index % 3]
     channels = colorsys.hls_to_rgb(index * _GOLDEN_TURN % 1, lightness, saturation)
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)
+
+
+def marker(index: int) -> str:
+    """A shape, for readers who cannot tell the colours apart."""
+    return "osD^vP<X>p"[index % 10]

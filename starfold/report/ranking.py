@@ -1,8 +1,10 @@
 """How the methods of a benchmark rank, and which of their differences are beyond chance."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from statistics import fmean
 
@@ -11,8 +13,10 @@ from scipy import stats
 
 from starfold.base.arrays import Floats
 from starfold.record.benchmark import BenchmarkRecord, Cell
+from starfold.report.text import counted, p_value
 
 ALPHA = 0.05
+_SCORES = ("recovery", "ari", "ami", "best_recovery", "rare_f1")
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class Ranking:
     def differ(self, a: str, b: str) -> bool:
         """Pairs are looked at only once Friedman's test has found some difference."""
         return (self.friedman_p or 0) <= ALPHA and self.pair_p[a, b] <= ALPHA
+
+    @property
+    def least_tables(self) -> int:
+        """On fewer, even winning on every one gives a p above ALPHA after Holm's correction."""
+        return math.ceil(math.log2(max(len(self.pair_p), 1) / ALPHA))
 
     @property
     def cliques(self) -> list[tuple[int, int]]:
@@ -85,56 +94,128 @@ def _wilcoxon(leads: Floats) -> float:
 
 
 class Results:
-    """A benchmark's cells, gathered by table and method."""
+    """A benchmark's cells, gathered by table and method.
 
-    def __init__(self, record: BenchmarkRecord) -> None:
-        self.record = record
+    A method is judged by what it claims: where its own verdict supports no groups, it scores 0
+    and makes no false claim. Without `by_verdict`, its labels count whatever the verdict.
+    """
+
+    def __init__(self, record: BenchmarkRecord, kind: str = "", by_verdict: bool = True) -> None:
+        """A `kind`, "real" or "synthetic", scores only those tables."""
+        self.record, self.kind, self.by_verdict = record, kind, by_verdict
         self.cells: dict[tuple[str, str], list[Cell]] = defaultdict(list)
         for cell in record.cells:
             self.cells[cell.table, cell.method].append(cell)
-        self.scored = [name for name, table in record.tables.items() if (table.classes or 0) > 1]
+        self.scored = [
+            name
+            for name, table in record.tables.items()
+            if (table.classes or 0) > 1 and kind != ("real" if table.synthetic else "synthetic")
+        ]
         self.groupless = [name for name, table in record.tables.items() if table.classes == 1]
         self.suites: dict[str, list[str]] = {}
         for name in self.scored:
             if suite := record.tables[name].suite:
                 self.suites.setdefault(suite, []).append(name)
+        self.sweeps: dict[str, list[str]] = {}
+        for name, method in record.methods.items():
+            if method.sweep:
+                self.sweeps.setdefault(method.sweep.name, []).append(name)
 
-    def mean(self, field: str, method: str, tables: Sequence[str]) -> float | None:
-        """Over seeds and tables. A failed cell scores 0, also at its best level."""
-        values = [
-            0.0 if cell.status == "failed" and field == "best_recovery" else getattr(cell, field)
-            for cell in self.of(method, tables)
-        ]
-        known = any(getattr(cell, field) is not None for cell in self.of(method, tables))
-        return fmean(values) if known and None not in values else None
+    @cached_property
+    def parts(self) -> list["Results"]:
+        """Real and synthetic tables are ranked apart."""
+        parts = [Results(self.record, kind) for kind in ("real", "synthetic")]
+        return parts if all(part.scored for part in parts) else [self]
 
-    def seconds(self, method: str) -> float:
-        return self.mean("cpu_seconds", method, list(self.record.tables)) or 0.0
+    @cached_property
+    def labels_alone(self) -> "Results":
+        return Results(self.record, self.kind, by_verdict=False)
+
+    def readings(self, method: str) -> list["Results"]:
+        """A method that has a verdict is shown with it, and then without."""
+        cells = self.of(method, list(self.record.tables))
+        has_verdict = any(cell.verdict not in (None, "not_tested") for cell in cells)
+        return [self, self.labels_alone] if has_verdict else [self]
 
     def of(self, method: str, tables: Sequence[str]) -> list[Cell]:
         return [cell for table in tables for cell in self.cells[table, method]]
+
+    def mean(self, field: str, method: str, tables: Sequence[str]) -> float | None:
+        """Over seeds and tables."""
+        cells = self.of(method, tables)
+        values = [self._value(cell, field) for cell in cells]
+        known = any(getattr(cell, field) is not None for cell in cells)
+        return fmean(value or 0.0 for value in values) if known else None
+
+    def spread(self, field: str, method: str, tables: Sequence[str]) -> tuple[float, float] | None:
+        """The least and the most of the seeds' own means, if there are several."""
+        by_seed = defaultdict(list)
+        for cell in self.of(method, tables):
+            by_seed[cell.seed].append(self._value(cell, field) or 0.0)
+        means = [*map(fmean, by_seed.values())]
+        return (min(means), max(means)) if means[1:] else None
+
+    def _value(self, cell: Cell, field: str) -> float | None:
+        rejected = self.by_verdict and cell.verdict == "not_supported" and field in _SCORES
+        return 0.0 if rejected else getattr(cell, field)
+
+    def seconds(self, method: str) -> float:
+        tables = self.scored if self.kind else list(self.record.tables)
+        return self.mean("cpu_seconds", method, tables) or 0.0
 
     def claims(self, method: str) -> tuple[int, int] | None:
         """How many of its finished cells without groups claim some, and of how many."""
         ran = [cell for cell in self.of(method, self.groupless) if cell.status == "ok"]
         if not ran or self.record.methods[method].told_k:
             return None
-        return sum(cell.claims_groups for cell in ran), len(ran)
+        claimed = (c.claims_groups if self.by_verdict else (c.groups or 0) > 1 for c in ran)
+        return sum(claimed), len(ran)
 
-    def ranking(self) -> Ranking | None:
-        """By recovery, on the tables that have known groups."""
-        methods = list(self.record.methods)
-        scores = [[self.mean("recovery", m, [table]) for m in methods] for table in self.scored]
-        return rank(methods, np.array(scores, float)) if scores else None
+    @cached_property
+    def scores(self) -> dict[str, Floats]:
+        """Each method's recovery on each scored table."""
+        return {
+            method: np.array([self.mean("recovery", method, [t]) or 0.0 for t in self.scored])
+            for method in self.record.methods
+        }
 
-    def headline(self) -> dict[str, float]:
-        """The figures that a README may quote, under keys such as "starfold wider"."""
-        figures: dict[str, float | None] = {}
-        for method in self.record.methods:
-            for suite, tables in {"all": self.scored, **self.suites}.items():
-                figures[f"{method} {suite}"] = self.mean("recovery", method, tables)
-                figures[f"{method} {suite} best"] = self.mean("best_recovery", method, tables)
-            figures[f"{method} seconds"] = self.seconds(method)
-            if claims := self.claims(method):
-                figures[f"{method} claims"] = claims[0]
-        return {key: figure for key, figure in figures.items() if figure is not None}
+    @cached_property
+    def ranked(self) -> Ranking | None:
+        scores = np.column_stack([*self.scores.values()])
+        return rank(list(self.scores), scores) if self.scored else None
+
+    @property
+    def methods(self) -> list[str]:
+        """The best first."""
+        return [each.method for each in self.ranked.standings] if self.ranked else [*self.scores]
+
+    @cached_property
+    def hindsight(self) -> list[str]:
+        """The best setting of each sweep, which only the known classes can pick."""
+        sweeps = [names for names in self.sweeps.values() if names[1:] and self.scored]
+        return [max(names, key=lambda name: self.scores[name].mean()) for names in sweeps]
+
+    def title(self, method: str) -> str:
+        """With its marks, for plain text."""
+        described = self.record.methods[method]
+        return described.title + " (told k)" * described.told_k + "*" * (method in self.hindsight)
+
+    @property
+    def tables_in_words(self) -> str:
+        return counted(len(self.scored), f"{self.kind} table".strip())
+
+    @property
+    def tests_in_words(self) -> str:
+        """The tests that were run, and whether they could have shown anything."""
+        if self.ranked is None or not self.ranked.pair_p:
+            return ""
+        said = f"Differences are judged at {ALPHA} by Wilcoxon's signed-rank test"
+        if self.ranked.friedman_p is not None:
+            said += " for each pair, with Holm's correction, after Friedman's test over all "
+            said += f"methods (p = {p_value(self.ranked.friedman_p)})"
+        if len(self.scored) < self.ranked.least_tables:
+            return (
+                f"{said}. No difference could show on {self.tables_in_words}: among "
+                f"{len(self.scores)} methods that takes {self.ranked.least_tables} or more."
+            )
+        return f"{said}."

@@ -15,6 +15,7 @@ from starfold.report.environment import environment, render
 from starfold.report.explorer import explorer_data
 from starfold.report.figures import run_figures
 from starfold.report.levels import borders_of, levels_of, most_listed
+from starfold.report.site_content import Content
 from starfold.report.treatments import treated
 
 MOST_BYTES = 4_900_000
@@ -37,6 +38,7 @@ def render_run(
     title: str | None = None,
     notice: str | None = None,
     folder: Path | None = None,
+    site: Content | None = None,
 ) -> str:
     """On a site, `site_root` is the way back to its front page, and no row is shown.
 
@@ -49,6 +51,7 @@ def render_run(
     page = render(
         "run/page.html",
         root=site_root,
+        content=site or Content([]),
         title=title or record.table.name,
         notice=notice,
         record=record,

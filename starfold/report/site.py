@@ -14,7 +14,7 @@ from starfold.catalogue import examples, references
 from starfold.catalogue.metrics import by_section
 from starfold.methods.search import choice, consensus, space
 from starfold.record.provenance import DIRTY
-from starfold.report import verdict
+from starfold.report import advice, verdict
 from starfold.report.environment import render
 from starfold.report.figures import run_figures
 from starfold.report.run_page import render_run
@@ -72,6 +72,7 @@ def render_site(content: Content) -> dict[str, str]:
         "examples": examples,
         "works": references,
         "verdict": verdict,
+        "advice": advice,
         "mathml": _mathml,
         "output_of": _output_of,
     }
@@ -93,7 +94,10 @@ def render_site(content: Content) -> dict[str, str]:
             for section, metrics in sections.items()
             for metric in metrics
         ),
-        *((path, render_run(e.run, "../", e.name, e.notice)) for path, e in runs.items()),
+        *(
+            (path, render_run(e.run, "../", e.name, e.notice, site=content))
+            for path, e in runs.items()
+        ),
     ]
     return dict(pages)
 

@@ -2,20 +2,22 @@
 
 import csv
 import io
-from functools import cached_property
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
 from starfold.record.benchmark import BenchmarkRecord, Cell
-from starfold.report import site_charts
-from starfold.report.drawing import Figure
 from starfold.report.ranking import Results
+from starfold.report.ranking_charts import ranking_charts
+from starfold.report.ranking_table import ranking_notes
 from starfold.report.site_content import Entry, PublishedBenchmark
+from starfold.rivals import rival_at
 
 CSV_COLUMNS = (
     *("table", "method", "seed", "status", "recovery", "ari", "ami", "groups", "seconds"),
-    *("peak_mb", "cpu_seconds", "best_recovery", "verdict"),
+    *("peak_mb", "cpu_seconds", "best_recovery", "verdict", "rare_f1"),
 )
 TIE = 0.005  # recoveries this close print alike
 
@@ -26,7 +28,7 @@ class Duel(NamedTuple):
     ties: int
     losses: int
     p: float
-    outcome: str
+    better: str | None  # the method that is, if the tests tell them apart
 
 
 class Loss(NamedTuple):
@@ -41,25 +43,28 @@ class BenchmarkPage(Results):
         super().__init__(published.record)
         self.name, self.history = published.history.name, published.history
         self.evidence = published.evidence
-        self.ranked = self.ranking()
-        standings = self.ranked.standings if self.ranked else []
-        self.methods = [each.method for each in standings] or list(self.record.methods)
-        self.titles = {name: method.title for name, method in self.record.methods.items()}
+        self.charts = {part: ranking_charts(part) for part in self.parts}
+        self.notes = {part: ranking_notes(part) for part in self.parts}
         self.told = {name for name, method in self.record.methods.items() if method.told_k}
         self.unscored = [name for name, table in self.record.tables.items() if not table.classes]
         self.failed = [cell for cell in self.record.cells if cell.status == "failed"]
-        # The site is starfold's, so it is starfold's losses that must be shown.
-        self.focus = "starfold" if "starfold" in self.methods else self.methods[0]
-        self.scores = {
-            table: {name: self.mean("recovery", name, [table]) or 0.0 for name in self.methods}
-            for table in self.scored
-        }
 
     @property
     def by_suite(self) -> dict[str, list[str]]:
-        """Every scored table, with those of no suite last."""
-        loose = [name for name in self.scored if not self.record.tables[name].suite]
-        return self.suites | ({"": loose} if loose else {})
+        """Every scored table, under its suite and its kind."""
+        headed = defaultdict(list)
+        for part in self.parts:
+            for name in part.scored:
+                words = self.record.tables[name].suite or "others" * bool(self.suites), part.kind
+                headed[", ".join(filter(None, words))].append(name)
+        return headed
+
+    def hundredths(self, field: str, table: str) -> list[dict[str, int]]:
+        """Each method's score, with its verdict and then without."""
+        return [
+            {name: round(100 * (reading.mean(field, name, [table]) or 0)) for name in self.scores}
+            for reading in (self, self.labels_alone)
+        ]
 
     def failures(self, method: str, tables: list[str]) -> int:
         return sum(cell.status == "failed" for cell in self.of(method, tables))
@@ -76,43 +81,48 @@ class BenchmarkPage(Results):
         cells = self.cells[table, method]
         return ", ".join(dict.fromkeys(map(_claimed, cells))), any(c.claims_groups for c in cells)
 
-    @cached_property
-    def duels(self) -> list[Duel]:
-        if self.ranked is None:
+    def focus(self, part: Results) -> str:
+        """The method of the site's author: the first that is not built in, or else starfold.
+
+        Of a sweep, it is the best setting.
+        """
+
+        def precedence(name: str) -> tuple[bool, bool]:
+            stated = self.record.methods[name].stated
+            is_rival = rival_at(stated.get("function") or stated.get("estimator")) is not None
+            return is_rival, "config" in stated
+
+        first = min(self.record.methods, key=precedence)
+        return next((name for name in self._family(first) if name in part.hindsight), first)
+
+    def _family(self, method: str) -> list[str]:
+        return next((names for names in self.sweeps.values() if method in names), [method])
+
+    def _opponents(self, part: Results) -> list[str]:
+        return [name for name in part.methods if name not in self._family(self.focus(part))]
+
+    def duels(self, part: Results) -> list[Duel]:
+        if part.ranked is None:
             return []
-        duels = []
-        for rival in (name for name in self.methods if name != self.focus):
-            leads = np.array([row[self.focus] - row[rival] for row in self.scores.values()])
+        own, duels = self.focus(part), []
+        for rival in self._opponents(part):
+            leads = part.scores[own] - part.scores[rival]
             wins, losses = int((leads > TIE).sum()), int((leads < -TIE).sum())
-            outcome = "not told apart"
-            if self.ranked.differ(self.focus, rival):
-                signed_ranks = np.sign(leads) @ np.argsort(np.argsort(np.abs(leads)))
-                outcome = "better" if signed_ranks > 0 else "worse"
-            p = self.ranked.pair_p[self.focus, rival]
-            duels.append(Duel(rival, wins, len(leads) - wins - losses, losses, p, outcome))
+            untied = leads[leads != 0]
+            ahead = own if np.sign(untied) @ rankdata(np.abs(untied)) > 0 else rival
+            better = ahead if part.ranked.differ(own, rival) else None
+            p = part.ranked.pair_p[own, rival]
+            duels.append(Duel(rival, wins, len(leads) - wins - losses, losses, p, better))
         return duels
 
-    @cached_property
-    def losses(self) -> list[Loss]:
+    def losses(self, part: Results) -> list[Loss]:
         """The tables on which another method beats the one in focus, by the most first."""
-        found = []
-        for table, row in self.scores.items():
-            winner = max(row, key=row.__getitem__)
-            if row[winner] - row[self.focus] > TIE:
-                found.append(Loss(table, row[self.focus], winner, row[winner]))
+        found, opponents = [], self._opponents(part)
+        for at, own in enumerate(part.scores[self.focus(part)] if opponents else []):
+            winner = opponents[int(np.argmax([part.scores[name][at] for name in opponents]))]
+            if (best := part.scores[winner][at]) - own > TIE:
+                found.append(Loss(part.scored[at], own, winner, best))
         return sorted(found, key=lambda loss: loss.own - loss.best)
-
-    @cached_property
-    def figures(self) -> dict[str, Figure]:
-        if self.ranked is None:
-            return {}
-        told = self.told
-        names = {name: title + " (told k)" * (name in told) for name, title in self.titles.items()}
-        seconds = {name: self.seconds(name) for name in self.methods}
-        figures = [site_charts.score_against_time(self.ranked, seconds, names, told)]
-        if len(self.methods) > 1:
-            figures.insert(0, site_charts.critical_differences(self.ranked, names))
-        return {figure.name: figure for figure in figures}
 
 
 def _claimed(cell: Cell) -> str:

@@ -60,3 +60,4 @@ class Content:
     benchmarks: list[PublishedBenchmark] = field(default_factory=list)
     studies: dict[str, Study] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    project: str = "starfold"  # whose site it is

@@ -1,6 +1,7 @@
 """How numbers and users' text are written, in the terminal and on pages alike."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
@@ -9,6 +10,7 @@ from unicodedata import east_asian_width
 from starfold.catalogue.types import Metric
 
 UNDEFINED = "n/a"
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)")
 
 
 def number(value: float | None) -> str:
@@ -127,6 +129,16 @@ def labels(names: Sequence[str], width: int = 40) -> list[str]:
     for alike in _alike(short):
         short |= {name: f"{short[name]} ({place})" for place, name in enumerate(alike, 1)}
     return [short[name] for name in names]
+
+
+def escaped_markdown(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", label(text, 2000))
+
+
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is the header."""
+    lines = (rows[0], ["---"] * len(rows[0]), *rows[1:])
+    return "\n".join(f"| {' | '.join(map(escaped_markdown, line))} |" for line in lines)
 
 
 def columns(text: str) -> int:

@@ -6,6 +6,7 @@ from contextlib import chdir
 from html import unescape
 from itertools import cycle, islice
 
+import msgspec
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
@@ -199,7 +200,8 @@ def invent_benchmark(run, text):
             title=text if name == "odd" else name,
             about=text,
             told_k=name == "kmeans",
-            stated={"scaling": "standard", "params": {"eps": run if name == "odd" else text}},
+            stated={"scaling": "standard", "params": {"eps": run if name == "odd" else text}}
+            | ({"config": {}} if name == "starfold" else {"estimator": "genieclust:Genie"}),
             started=started,
             commit="0" * 40 + "-dirty",
             versions={"numpy": "2"},
@@ -207,6 +209,7 @@ def invent_benchmark(run, text):
         )
         for name in ("starfold", "kmeans", "odd", "broken")
     }
+    verdicts = {"t8": "not_supported"}
     cells = [
         benchmark.Cell(
             table=table,
@@ -215,8 +218,9 @@ def invent_benchmark(run, text):
             status="failed" if method == "broken" else "ok",
             message=text * (method == "broken"),
             recovery=rng.random() * (method != "broken") if each.classes == 3 else None,
+            ari=0.5 * (method != "broken") if each.classes == 3 else None,
             groups=None if method == "broken" else 3,
-            verdict="not_supported" if method == "starfold" else None,
+            verdict=verdicts.get(table, "groups_supported") if method == "starfold" else None,
             cpu_seconds=rng.random(),
         )
         for method in methods
@@ -234,6 +238,50 @@ def invent_benchmark(run, text):
         tables=tables,
         cells=cells,
     )
+
+
+def race(scores, synthetic=(), rejected=(), sweeps=None):
+    """`scores` gives each method's recovery by table and seed; its plain ARI is half of that.
+
+    Every method also returns groups on a table that has none. The pairs of table and method in
+    `rejected` have a verdict against their groups. `sweeps` gives some methods their settings.
+    """
+    like, changed = invent_benchmark(1, "x"), msgspec.structs.replace
+    count, seeds = np.shape(next(iter(scores.values())))
+    names = [f"t{at}" for at in range(count)]
+    tables = {t: changed(like.tables["t7"], synthetic=t in synthetic) for t in names}
+    sweep = {
+        name: benchmark.Sweep(name="mine", title="Mine", setting=setting)
+        for name, setting in (sweeps or {}).items()
+    }
+    cells = [
+        benchmark.Cell(
+            table=table,
+            method=method,
+            seed=seed,
+            status="ok",
+            recovery=score,
+            ari=score and score / 2,
+            groups=3,
+            verdict="not_supported" if (table, method) in rejected else None,
+            cpu_seconds=0.5,
+        )
+        for method, own in scores.items()
+        for table, row in zip([*names, "none"], [*own, [None] * seeds], strict=True)
+        for seed, score in enumerate(row)
+    ]
+    return changed(
+        like,
+        seeds=[*range(seeds)],
+        methods={m: changed(like.methods["odd"], title=m, sweep=sweep.get(m)) for m in scores},
+        tables=tables | {"none": like.tables["t8"]},
+        cells=cells,
+    )
+
+
+@pytest.fixture(scope="session")
+def raced():
+    return race
 
 
 @pytest.fixture(scope="session")
@@ -279,6 +327,7 @@ def site(tmp_path_factory):
     suite = "".join(f'[cases.{name}]\ntable = "t.csv"\n{more}\n' for name, more in cases.items())
     suite += '[benchmarks.race]\ntables = ["wider"]\nmethods = ["starfold"]\nbaseline = "2"\n'
     (root / "bench/suite.toml").write_text(suite)
+    (root / "pyproject.toml").write_text('[project]\nname = "starfold"\n')
     for run in (1, 2):
         (results / f"race/{run}").mkdir(parents=True)
         record = invent_benchmark(run, names[0])
@@ -286,8 +335,9 @@ def site(tmp_path_factory):
         write_benchmark(record, labels, results / f"race/{run}")
     write_run(invent_run(), results / "race/2/evidence/t0/starfold/0")
     table = StudyTable("Found", ["rows", "ours", "theirs"], [[30, 0.1, None], [60, 0.9, 0.5]])
+    mixed = StudyTable("Clumps", ["measure", "ours"], [["draws", 10], ["Jaccard index", 0.9]])
     for name in ("recovery", "injection"):
-        study = Study(name.title(), "How.", "study.py", [table], {}, {"starfold": "0.1"})
+        study = Study(name.title(), "How.", "study.py", [table, mixed], {}, {"starfold": "0.1"})
         write_study(study, results / f"studies/{name}.json")
     with chdir(root):
         report()

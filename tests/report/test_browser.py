@@ -46,6 +46,13 @@ def test_every_page_is_whole_offline_and_fits_a_phone(page, site):
     assert complaints == []
 
 
+def test_a_metrics_bands_are_readable_on_a_phone(page, site):
+    page.goto((site / "metrics/consensus.contrast.html").as_uri())
+    boxes = [cell.bounding_box() for cell in page.locator(".bands td:nth-child(n+3)").all()]
+    assert boxes
+    assert all(box["width"] > 300 and box["x"] + box["width"] <= 390 for box in boxes)
+
+
 @pytest.mark.parametrize(
     ("media", "scheme", "dark"),
     [("screen", "light", False), ("screen", "dark", True), ("print", "dark", False)],

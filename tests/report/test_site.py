@@ -66,10 +66,11 @@ def test_the_front_page_leads_with_its_purpose_a_picture_the_install_line_and_th
 
 def test_a_benchmarks_page_shows_losses_failures_and_false_claims(site):
     page = words(site / "benchmarks/race.html")
-    assert re.search(r"starfold 0\.\d\d 0\.\d\d to 0\.\d\d \d\.\d 0 of 1 ", page)
-    assert re.search(r"kmeans told k 0\.\d\d 0\.\d\d to 0\.\d\d \d\.\d n/a ", page)
-    assert "broken 10 cells failed 0.00 0.00 to 0.00 4.0" in page
-    assert "broken 8 0 0 0.047 better" in page  # 6 pairs x 2 / 2**8
+    score = r"0\.\d\d 0\.\d\d\u20130\.\d\d 0\.50 \d\.\d"
+    assert re.search(rf"starfold {score} 0 of 1 \S+ labels alone 0\.\d\d 0\.50 1 of 1 ", page)
+    assert re.search(rf"kmeans told k {score} n/a ", page)
+    assert "broken 10 cells failed 0.00 0.00\u20130.00 0.00 4.0" in page
+    assert "broken 8 0 0 0.047 starfold" in page  # 6 pairs x 2 / 2**8
     assert "Where starfold is beaten most" in page
     assert "odd has changed (params.eps changed)" in page
     assert "with uncommitted changes" in page
@@ -98,7 +99,19 @@ def test_a_damaged_record_costs_a_suites_site_only_its_own_pages(site, tmp_path,
 def test_the_metric_pages_quote_the_baseline(site):
     assert "0.987" in (site / "runs/stars-2.html").read_text("utf-8")
     assert "0.612" in (site / "metrics/search.gap.html").read_text("utf-8")
-    assert "<svg" in (site / "studies.html").read_text("utf-8")
+
+
+def test_a_curve_is_drawn_only_along_a_scale(site):
+    assert re.findall("<title>(\\w+):", (site / "studies.html").read_text("utf-8")) == ["Found"]
+
+
+def test_a_metrics_page_shows_no_green_for_groups_that_are_not_supported(invented, tmp_path):
+    write_run(invented(borders=("continuous",)), tmp_path / "cloud")
+    write_run(invented(), tmp_path / "stars")
+    build(tmp_path / "cloud", tmp_path / "stars", "--out", tmp_path)
+    page = (tmp_path / "metrics/refits.recurrence_mean.html").read_text("utf-8")
+    tiles = page.partition('<div class="tiles">')[2]
+    assert re.findall(r'class="badge (\w+)', tiles) == ["plain", "strong"]
 
 
 def test_a_second_build_has_the_same_bytes(site, tmp_path, monkeypatch):
