@@ -32,7 +32,9 @@ def cross_cells(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints, Ints]:
 
 def members(labels: Ints) -> dict[int, Ints]:
     """Each group's rows, in order."""
-    order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels - NOISE)
+    sizes = np.bincount(labels - NOISE)
+    # NumPy sorts integers of up to 16 bits by radix, many times faster.
+    order = np.argsort(labels.astype(np.min_scalar_type(-1 - len(sizes))), kind="stable")
     parts = np.split(order, sizes.cumsum())[1:]
     return {group: rows for group, rows in enumerate(parts) if len(rows)}
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from starfold.base.arrays import Array, Ints, cross_cells
-from starfold.describe.properties import centred_ranks
+from starfold.describe.ranks import centred_ranks
 from starfold.record.schema import Covariate
 
 

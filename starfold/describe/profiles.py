@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, Array, Floats, Ints
+from starfold.base.arrays import ABSENT, Array, Floats, Ints, members
 from starfold.describe.covariates import categories, covariate
-from starfold.describe.properties import centred_ranks
+from starfold.describe.ranks import cliffs_deltas
 from starfold.record.profiles import LEAST_NAMED, OTHER, OtherColumn, Profile, Trait
 
 MOST_PROFILES = 12  # beside those asked for
@@ -76,12 +76,10 @@ def _profile(column: OtherColumn, labels: Ints) -> tuple[Profile, bool]:
     )
     values, groups = column.values[usable], labels[usable] % slots  # noise last
     if names is None:
-        order = np.argsort(values, kind="stable")
-        values, groups = values[order], groups[order]
         strength = covariate(column.name, column.values, labels).strength
-        quartiles = list(_quartiles(values, groups, slots))
+        quartiles = _quartiles(values, groups, slots)
         profile = Profile(column.name, "numeric", strength, False, quartiles=quartiles)
-        return profile, len(values) > 0 and _some_group_differs(values, groups, slots)
+        return profile, _some_group_differs(values, groups, slots)
     counts = np.bincount(groups * len(names) + values, minlength=slots * len(names))
     counts = counts.reshape(slots, len(names))
     traits = list(_traits(counts, np.bincount(labels[labels != ABSENT] % slots), names))
@@ -109,18 +107,17 @@ def _traits(counts: Ints, sizes: Ints, names: list[str]) -> Iterator[Trait]:
             yield Trait(group, names[place], share, others)
 
 
-def _quartiles(
-    ascending: Floats, groups: Ints, slots: int
-) -> Iterator[tuple[float, float, float] | None]:
-    by_group = ascending[np.argsort(groups, kind="stable")]
-    for cells in np.split(by_group, np.cumsum(np.bincount(groups, minlength=slots))[:-1]):
-        yield tuple(np.quantile(cells, [0.25, 0.5, 0.75]).tolist()) if len(cells) else None
+def _quartiles(values: Floats, groups: Ints, slots: int) -> list[tuple[float, float, float] | None]:
+    found = {
+        group: tuple(np.quantile(values[rows], [0.25, 0.5, 0.75]).tolist())
+        for group, rows in members(groups).items()
+    }
+    return [found.get(group) for group in range(slots)]
 
 
-def _some_group_differs(ascending: Floats, groups: Ints, slots: int) -> bool:
+def _some_group_differs(values: Floats, groups: Ints, slots: int) -> bool:
     rows, sizes = len(groups), np.bincount(groups, minlength=slots)[:-1]
-    ranks = centred_ranks(ascending, np.ones(rows, np.int64))
+    deltas = np.abs(cliffs_deltas(values, groups, np.ones_like(groups), slots)[:-1])
     pairs = np.maximum(sizes * (rows - sizes), 1)
-    deltas = np.abs(np.bincount(groups, ranks, slots)[:-1]) / pairs
     by_chance = np.sqrt((rows + 1) / (3 * pairs))
     return bool(np.any(deltas >= np.maximum(_TELLING_DELTA, _LEAST_SIGMA * by_chance)))

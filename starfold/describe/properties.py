@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Array, Floats, Ints
+from starfold.base.arrays import NOISE, Array, Floats, Ints, members
 from starfold.base.compiling import kernel
 from starfold.base.threads import side_by_side
+from starfold.describe.ranks import cliffs_deltas
 from starfold.record.schema import Property
 from starfold.stability.refits import Refits
 
 MOST_COLUMNS = 12  # kept for each group, so that a wide table's record stays small
 TYPICAL_ROWS = 5
-_STRIP = 8  # columns, which share a line of the cache
+_SCREENED_CELLS = 2_000_000  # that are read to choose the columns
+_LEAST_SCREENED = 100  # rows of each group
 
 
 def properties(
@@ -22,95 +24,105 @@ def properties(
     n_groups = int(labels.max()) + 1
     if n_groups == 0 or not features:
         return [[] for _ in range(n_groups)]
-    width = _STRIP if values.shape[1] > 4 * _STRIP else 1
-    strips = [values[:, at : at + width] for at in range(0, values.shape[1], width)]
-    ranked = [*side_by_side(lambda strip: _ranked(strip, weights, labels), strips)]
-    orders = [order for strip, _ in ranked for order in strip]
-    effects = np.hstack([deltas for _, deltas in ranked])
-    kept = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_COLUMNS]
-    offsets = np.cumsum([0, n_groups, *np.maximum(refits.labels.max(axis=1) + 1, 0)])
-    slots = np.empty((len(labels), len(offsets) - 1), np.int32)
-    _number_all_groups(
-        labels.astype(np.int32), np.ascontiguousarray(refits.labels, np.int32), offsets, slots
-    )
-    all_sizes = _sizes(slots, weights, offsets[-1] + 1)
-    matches = np.where(refits.best_match >= 0, refits.best_match + offsets[1:-1, None], -1)
+    rows = np.arange(len(labels)).repeat(weights)
+    chosen, inside = _screened(values, rows, labels[rows]), members(labels[rows])
+    matched = _MatchedGroups(refits.labels.take(rows, axis=1), refits.best_match)
 
     def describe(column: int) -> dict[int, Property]:
-        order, cells = orders[column], np.ascontiguousarray(values[:, column])
-        order = order if is_unweighted else np.repeat(order, weights[order])
-        ascending, ascending_labels = cells[order], labels[order]
-        blank = np.flatnonzero(np.isnan(cells))
-        sizes = all_sizes - _sizes(slots[blank], weights[blank], len(all_sizes))
-        medians = ascending[_middle_positions(order, slots, sizes)].mean(axis=1)
-        medians[-1] = medians[sizes == 0] = np.nan
-        groups = np.flatnonzero((kept == column).any(axis=1) & (sizes[:n_groups] > 0))
-        bands, found = percentile_bands(medians[matches[:, groups]]), {}
-        for group, band in zip(groups.tolist(), bands, strict=True):
-            others = _median_without(ascending, np.flatnonzero(ascending_labels == group))
-            effect = None if others is None else float(effects[group, column])
-            found[group] = Property(features[column], float(medians[group]), band, others, effect)
-        return found
+        cells, groups = values[rows, column], np.flatnonzero(chosen[:, column]).tolist()
+        ascending, bands = _sorted(cells), percentile_bands(matched.medians(cells, groups))
+        return {
+            group: _property(features[column], own, ascending, band)
+            for group, band in zip(groups, bands, strict=True)
+            if len(own := _sorted(cells[inside.get(group, [])]))
+        }
 
-    is_unweighted, columns = (weights == 1).all(), np.unique(kept).tolist()
-    found = dict(zip(columns, side_by_side(describe, columns), strict=True))
+    found = [*side_by_side(describe, np.flatnonzero(chosen.any(axis=0)).tolist())]
     return [
-        [found[column][group] for column in row if group in found[column]]
-        for group, row in enumerate(kept.tolist())
+        sorted((each[group] for each in found if group in each), key=lambda p: -abs(p.effect or 0))
+        for group in range(n_groups)
     ]
 
 
-def _ranked(strip: Floats, weights: Ints, labels: Ints) -> tuple[list[Array], Floats]:
-    """Each column's rows in ascending order, without blanks, and its Cliff's delta by group."""
-    count, orders, deltas = int(labels.max()) + 2, [], []
-    for column in np.ascontiguousarray(strip.T):
-        order = np.argsort(column)[: np.count_nonzero(column == column)].astype(np.int32)
-        sizes, sums = _rank_sums(column, order, weights, labels, count)
-        orders.append(order)
-        deltas.append(sums / np.maximum(sizes * (sizes.sum() - sizes), 1))
-    return orders, np.array(deltas).T[1:]
+def _screened(values: Floats, rows: Ints, labels: Ints) -> Array:
+    """Groups x columns: whether the effect is among the group's largest, in a stratified sample."""
+    strata, count, width = members(labels - NOISE).values(), labels.max() + 2, values.shape[1]
+    if width <= MOST_COLUMNS:
+        return np.ones((count - 1, width), bool)
+    most = max(_SCREENED_CELLS // (count * width), _LEAST_SCREENED)
+    steps = [-(-len(stratum) // most) for stratum in strata]
+    parts = [stratum[::step] for stratum, step in zip(strata, steps, strict=True)]
+    some, weights = np.concatenate(parts), np.repeat(steps, [*map(len, parts)])
+    columns, groups = np.ascontiguousarray(values[rows[some]].T), labels[some] - NOISE
+    effects = np.array([cliffs_deltas(column, groups, weights, count)[1:] for column in columns])
+    return np.argsort(np.argsort(-np.abs(effects.T), kind="stable")) < MOST_COLUMNS
+
+
+def _sorted(cells: Floats) -> Floats:
+    return np.sort(cells[~np.isnan(cells)])
+
+
+def _property(name: str, own: Floats, every: Floats, band: tuple[float, float] | None) -> Property:
+    """`own` are a group's cells and `every` the column's, both sorted."""
+    size, others = len(own), len(every) - len(own)
+    median = float(own[(size - 1) // 2] + own[size // 2]) / 2
+    if not others:
+        return Property(name, median, band, None, None)
+    below, through = every.searchsorted(own), every.searchsorted(own, "right")
+    effect = int((below + through - len(every)).sum()) / (size * others)
+    # The other rows' middle cells lie further on by the number of members before them.
+    middle = np.array([(others - 1) // 2, others // 2])
+    middle += (below - own.searchsorted(own)).searchsorted(middle, "right")
+    return Property(name, median, band, float(every[middle].sum()) / 2, effect)
+
+
+class _MatchedGroups:
+    """The refits' groups, in one run of numbers, and which of them match the table's best."""
+
+    def __init__(self, labels: Ints, best_match: Ints) -> None:
+        self._rows: list[Ints] = [np.arange(0)]  # by number; 0 stands for no group
+        self._numbers = np.zeros(labels.shape, np.uint32)
+        self._matches = np.zeros_like(best_match)
+        for refit, found in enumerate(labels.clip(NOISE)):
+            groups = members(found)
+            number = np.zeros(max(found.max(), best_match[refit].max()) + 2, np.uint32)
+            number[list(groups)] = len(self._rows) + np.arange(len(groups))
+            self._numbers[refit], self._matches[refit] = number[found], number[best_match[refit]]
+            self._rows += groups.values()
+        self._numbers = np.ascontiguousarray(self._numbers.T)
+        self._sizes = np.array([*map(len, self._rows)])
+
+    def medians(self, cells: Floats, groups: list[int]) -> Floats:
+        """Refits x `groups`, with NaN where there is no match."""
+        matches, blank, read = self._matches[:, groups], np.isnan(cells), np.zeros(len(cells), bool)
+        for number in np.unique(matches):
+            read[self._rows[number]] = True
+        rows = np.flatnonzero(read & ~blank)
+        sizes = self._sizes - np.bincount(self._numbers[blank].ravel(), minlength=len(self._sizes))
+        middle = np.full((len(sizes), 2), np.nan)
+        _count_down(cells, rows[np.argsort(cells[rows])], self._numbers, sizes // 2 + 1, middle)
+        upper, lower = middle[matches, 0], middle[matches, 1 - sizes[matches] % 2]
+        return np.where(sizes[matches] > 0, (upper + lower) / 2, np.nan)
 
 
 @kernel
-def _rank_sums(
-    column: Floats, order: Ints, weights: Ints, labels: Ints, count: int
-) -> tuple[Floats, Floats]:
-    """By label, noise first: the weight, and its sum of `centred_ranks`.
-
-    These are whole numbers, so the order of ties cannot show.
-    """
-    sizes, sums = np.zeros(count), np.zeros(count)
-    start, below = 0, 0
-    while start < len(order):
-        stop, tied = start, 0
-        while stop < len(order) and column[order[stop]] == column[order[start]]:
-            stop, tied = stop + 1, tied + weights[order[stop]]
-        for at in range(start, stop):
-            group, weight = labels[order[at]] - NOISE, weights[order[at]]
-            sizes[group] += weight
-            sums[group] += weight * (2 * below + tied)
-        start, below = stop, below + tied
-    for group in range(count):
-        sums[group] -= sizes[group] * below
-    return sizes, sums
+def _count_down(cells: Floats, order: Ints, numbers: Ints, left: Ints, middle: Floats) -> None:
+    """One pass in ascending order finds the middle cells of every group of every refit."""
+    for row in order:
+        for refit in range(numbers.shape[1]):
+            number = numbers[row, refit]
+            left[number] -= 1
+            if np.uint64(left[number]) < 2:
+                middle[number, left[number]] = cells[row]
 
 
-@kernel
-def _sizes(slots: Ints, weights: Ints, count: int) -> Ints:
-    sizes = np.zeros(count, np.int64)
-    for row in range(len(slots)):
-        for labelling in range(slots.shape[1]):
-            sizes[slots[row, labelling]] += weights[row]
-    return sizes
-
-
-def typical_rows(points: Floats, members: Ints, own_support: Floats) -> Ints:
+def typical_rows(points: Floats, rows: Ints, own_support: Floats) -> Ints:
     """The members nearest their group's mean, among the better supported half."""
-    support = np.nan_to_num(own_support[members])
-    inside = points[members].astype(np.float64)
+    support = np.nan_to_num(own_support[rows])
+    inside = points[rows].astype(np.float64)
     distance = np.square(inside - inside.mean(axis=0)).sum(axis=1)
     distance[support < np.median(support)] = np.inf
-    return members[np.argsort(distance, kind="stable")[:TYPICAL_ROWS]]
+    return rows[np.argsort(distance, kind="stable")[:TYPICAL_ROWS]]
 
 
 def percentile_bands(samples: Floats) -> list[tuple[float, float] | None]:
@@ -124,49 +136,3 @@ def percentile_bands(samples: Floats) -> list[tuple[float, float] | None]:
     above = np.take_along_axis(ordered, np.ceil(position).astype(int), axis=0)
     bands = below + (above - below) * (position % 1)
     return [None if np.isnan(low) else (low, high) for low, high in bands.T.tolist()]
-
-
-def centred_ranks(ascending: Array, weights: Ints) -> Floats:
-    """For each of some sorted rows, the weight below it minus the weight above it."""
-    starts = np.flatnonzero(np.concatenate([[True], ascending[1:] != ascending[:-1]]))
-    tied = np.add.reduceat(weights, starts)
-    ranks = 2.0 * np.cumsum(tied) - tied - tied.sum()
-    return np.repeat(ranks, np.diff(starts, append=len(ascending)))
-
-
-@kernel
-def _number_all_groups(labels: Ints, refit_labels: Ints, offsets: Ints, slots: Ints) -> None:
-    """Rows x labellings, with one run of numbers for all groups; the last stands for no group."""
-    for row in range(len(slots)):
-        for at in range(slots.shape[1]):
-            label = refit_labels[at - 1, row] if at else labels[row]
-            slots[row, at] = label + offsets[at] if label >= 0 else offsets[-1]
-
-
-def _middle_positions(order: Ints, slots: Ints, sizes: Ints) -> Ints:
-    """Where in `order` each group's lower and upper middle member lies."""
-    positions = np.zeros((len(sizes), 2), np.int64)
-    _count_down(order, slots, sizes // 2 + 1, positions)
-    return np.where(sizes[:, None] % 2 == 1, positions[:, :1], positions)
-
-
-@kernel
-def _count_down(order: Ints, slots: Ints, left: Ints, positions: Ints) -> None:
-    """One pass finds the medians of every group of every refit."""
-    for position in range(len(order)):
-        row = order[position]
-        for labelling in range(slots.shape[1]):
-            slot = np.uint32(slots[row, labelling])
-            left[slot] -= 1
-            if np.uint64(left[slot]) < 2:
-                positions[slot, left[slot]] = position
-
-
-def _median_without(ascending: Floats, skipped: Ints) -> float | None:
-    count = len(ascending) - len(skipped)
-    if count == 0:
-        return None
-    middle = np.array([(count - 1) // 2, count // 2])
-    middle += np.searchsorted(skipped - np.arange(len(skipped)), middle, side="right")
-    low, high = ascending[middle].tolist()
-    return float(low + high) / 2

@@ -57,6 +57,21 @@ def test_a_wide_table_keeps_only_the_telling_columns():
     assert (low[0].column, low[0].effect, high[0].effect) == ("x77", -1, 1)
 
 
+def test_columns_are_chosen_on_a_sample_and_measured_on_all_rows(monkeypatch):
+    monkeypatch.setattr("starfold.describe.properties._SCREENED_CELLS", 1000)
+    values = np.random.default_rng(0).normal(size=(5000, 40))
+    labels = (np.arange(5000) % 250 == 7).astype(int)
+    values[labels == 1, 33] += 2
+    values[::3, 33] = np.nan
+    refits = refits_of(labels[None], np.array([[0, 1]]))
+
+    _, (best, *_) = properties(values, list(range(40)), np.ones(5000, int), labels, refits)
+
+    median = np.nanmedian(values[labels == 1, 33])
+    assert (best.column, best.median, best.band) == (33, median, (median, median))
+    assert best.others_median == np.nanmedian(values[labels == 0, 33])
+
+
 def test_one_group_of_every_row_has_no_others_and_no_group_has_no_properties():
     values, weights = np.arange(20.0).reshape(10, 2), np.ones(10, int)
     refits = refits_of(np.full((2, 10), -1), np.full((2, 1), -1))
