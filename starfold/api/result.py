@@ -219,7 +219,7 @@ class Result:
         return {LABELS: labels_csv(self.run.arrays, self._names, self.level)}
 
     def report_for(self, folder: Path) -> dict[str, str]:
-        """The report, by name. It is drawn once the run is safe in its folder."""
+        """The report, by name. It is written once the run is safe in its folder."""
         try:
             return {REPORT: self._page(folder)}
         except Exception as error:

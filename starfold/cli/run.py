@@ -156,10 +156,11 @@ def _run_into(
                     table, config, seed, jobs, command=command, journal=journal, progress=progress
                 )
             result = Result(run)
+            loaded()
+            report = in_background(lambda: result.report_for(folder))
             with writing_to(folder):
                 fill_folder(run, folder, result.companions)
-            loaded()
-            mend(folder, result.report_for(folder))
+            mend(folder, report())
     print(summary(result.record, folder))
     print(f"\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
 

@@ -4,6 +4,7 @@ Each `config` here has been through `budget.resolved`.
 """
 
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from starfold.tables.table import Table
 
 _LIGHT, _HEAVY = 0.5, 1.2  # weights between these are not reported
 _FAR = 5.6  # 10 sigma, once the tail is compressed
+_scalers: WeakKeyDictionary[Table, dict[object, Scaler]] = WeakKeyDictionary()
 
 
 def fitted_rows(table: Table, config: Config) -> Ints:
@@ -36,9 +38,12 @@ def fitted_rows(table: Table, config: Config) -> Ints:
 
 
 def fit_scaler(table: Table, config: Config) -> Scaler:
-    rows = fitted_rows(table, config)
-    values = table.values if len(rows) == len(table.values) else table.values[rows]
-    return Scaler.fit(values, config.scaling, config.metric, table.angles, table.jitter)
+    """Once for each table: a command's account of the table needs it before the run does."""
+    rows, fitted = fitted_rows(table, config), _scalers.setdefault(table, {})
+    if (key := (config.scaling, config.metric)) not in fitted:
+        values = table.values if len(rows) == len(table.values) else table.values[rows]
+        fitted[key] = Scaler.fit(values, *key, table.angles, table.jitter)
+    return fitted[key]
 
 
 def as_sample(

@@ -41,10 +41,10 @@ def shortest_decimals(single: Floats) -> Floats:
     At most one decimal on the coarse scale rounds to a float. Failing that, one more digit does.
     """
     scale = _SCALES.take(single.view(np.uint32) >> 23)
-    scaled = single * scale
-    coarse = np.rint(scaled) / scale
-    decimals: Floats = np.rint(scaled * 10) / (scale * 10)
-    np.putmask(decimals, coarse.astype(np.float32) == single, coarse)
+    exact = single.astype(np.float64)
+    misses = (np.rint(exact * scale) / scale).astype(np.float32) != single
+    scale *= 1 + np.uint8(9) * misses
+    decimals: Floats = np.rint(exact * scale) / scale
     if (rest := np.flatnonzero(decimals.astype(np.float32) != single)).size:  # tiny or huge
         decimals[rest] = _printed(single[rest])
     return decimals

@@ -15,7 +15,7 @@ FILTERED = "fails --where"
 NONFINITE = "blank or not finite"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Table:
     summary: TableSummary
     features: list[str]
