@@ -14,7 +14,7 @@ import numpy as np
 from starfold.base.arrays import NOISE, Array, Ints, Outcome
 from starfold.base.errors import InputError
 from starfold.base.workers import Dispatcher, FinishedTasks, Progress
-from starfold.bench.code import OWN_SOURCES, library_versions, package_digest, unchanged
+from starfold.bench.code import OWN_SOURCES, is_outdated, library_versions, package_digest
 from starfold.bench.entries import MethodEntry
 from starfold.bench.pool import Pool
 from starfold.bench.results import Result, case_result
@@ -91,7 +91,7 @@ def _in_workers(
         for key in tasks:
             # A failed cell is tried again: whatever stopped the run may have been its cause.
             attempt = _unpacked(journal[key]) if key in journal else None
-            if attempt and (attempt.message or not unchanged(attempt.files, root)):
+            if attempt and (attempt.message or is_outdated(attempt.files, root)):
                 del journal[key]
     with closing(Pool(root)) as pool, Dispatcher(n_jobs, journal, progress) as dispatcher:
         dispatcher.expect(_STAGE, len(tasks), 1.0)

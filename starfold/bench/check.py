@@ -84,5 +84,6 @@ def _in_effect(case: Case, table: Table, baseline: Recording) -> Case:
     """An entry that was added or removed is no change if the run gets the same value."""
     (method,) = baseline.record.methods.values()
     used, now = vars(baseline.run.record.config), vars(resolved(case.configuration(), table))
-    same = {k: v for k, v in method.stated["config"].items() if used.get(k) == now.get(k)}
-    return replace(case, config=same | {k: v for k, v in case.config.items() if used[k] != now[k]})
+    alike = {key for key in used if used[key] == now[key]}
+    same = {k: v for k, v in method.stated["config"].items() if k in alike}
+    return replace(case, config=same | {k: v for k, v in case.config.items() if k not in alike})

@@ -41,10 +41,6 @@ def file_digest(path: Path) -> str | None:
         return None
 
 
-def unchanged(files: Mapping[str, str], root: Path) -> bool:
-    return all(file_digest(root / path) == digest for path, digest in files.items())
-
-
 def is_outdated(versions: Mapping[str, str], root: Path) -> bool:
     """Whether any library or file that a method's record names is another one now."""
     now = library_versions(_versions_by_module()) | {OWN_SOURCES: package_digest()}

@@ -53,7 +53,7 @@ class Gatherer:
 
     def _published(self, plan: Plan) -> PublishedBenchmark | None:
         folders, baseline, problems = self.suite.runs(plan), plan.entry.baseline, []
-        read = partial(read_recording, plan)
+        read = partial(_publishable, plan)
         found = [(folder.name, run) for folder in folders if (run := self._try(read, folder))]
         runs = dict(sorted(found, key=lambda pair: pair[1].record.started))
         current = baseline if baseline in runs else next(reversed(runs), "")
@@ -82,6 +82,13 @@ class Gatherer:
         }
         history = History(plan.name, moments, problems)
         return PublishedBenchmark(history, runs[current].record, evidence)
+
+
+def _publishable(plan: Plan, folder: Path) -> Recording:
+    recording = read_recording(plan, folder)
+    for run in (result.run for result in recording.results.values() if result.run):
+        Entry(plan.name, run)  # refuses a run without figures
+    return recording
 
 
 def _changed_since(plan: Plan, run: Recording) -> str:

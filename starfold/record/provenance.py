@@ -43,12 +43,12 @@ def current_commit() -> str | None:
     """That of the repository in which the run was started, if any, marked if it has changes."""
     outputs = (f":(top,exclude,glob)**/{folder}/**" for folder in _OUTPUTS)
     try:
-        commit = _git("rev-parse", "HEAD")
-        return commit + DIRTY if _git("status", "--porcelain", "--", ":/", *outputs) else commit
+        commit = git("rev-parse", "HEAD")
+        return commit + DIRTY if git("status", "--porcelain", "--", ":/", *outputs) else commit
     except (OSError, subprocess.CalledProcessError):
         return None
 
 
-def _git(*words: str) -> str:
+def git(*words: str) -> str:
     command = ["git", "--no-optional-locks", *words]
     return subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True).strip()

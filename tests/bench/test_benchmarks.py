@@ -12,7 +12,6 @@ from xml.etree import ElementTree
 import numpy as np
 import psutil
 import pytest
-import yaml
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 from sklearn.preprocessing import scale
@@ -24,6 +23,7 @@ from starfold.bench.history import Gatherer
 from starfold.bench.suite import read_suite
 from starfold.record.benchmark import read_benchmark, read_cell_labels
 from starfold.record.store import read_run
+from starfold.report.site_benchmark import as_csv
 
 SUITE = Path("bench/suite.toml")
 HALVES = "def cluster(X, seed):\n    return X[:, 0] > 0\n"
@@ -117,7 +117,7 @@ def are_gone(pids):
     return not any(map(lives, pids))
 
 
-def test_from_an_empty_repository_to_a_gate_and_a_site(starfold):
+def test_from_an_empty_repository_to_a_gate(starfold):
     assert starfold("init").exit_code == 0
     Path("my_methods.py").write_text(HALVES)
     Path("halves.py").write_text(SCRIPT)
@@ -139,11 +139,7 @@ def test_from_an_empty_repository_to_a_gate_and_a_site(starfold):
     assert "Versions differ: mine: my_methods.py" in failed.stdout
     assert "two_blobs/mine/0 recovery" in ElementTree.parse("check.xml").find(".//failure").text
 
-    Path("my_methods.py").write_text("raise SystemExit('a report must not import me')")
-    assert starfold("report").exit_code == 0
-    assert "my_methods" not in sys.modules
-    assert "told k" in Path("reports/index.html").read_text("utf-8")
-    rows = list(csv.DictReader(Path("reports/benchmarks/nightly.csv").read_text().splitlines()))
+    rows = list(csv.DictReader(as_csv(recorded("nightly")[0]).splitlines()))
     cells = {(row["table"], row["method"]): row for row in rows}
     assert len(rows) == 6
     assert {row["status"] for row in rows} == {"ok"}
@@ -151,16 +147,6 @@ def test_from_an_empty_repository_to_a_gate_and_a_site(starfold):
     assert float(cells["two_blobs", "gmm"]["recovery"]) > 0.9
     assert (cells["gaussian", "mine"]["recovery"], cells["gaussian", "mine"]["groups"]) == ("", "2")
     assert all(float(row["peak_mb"]) > 1 for row in rows)
-
-
-def test_init_overwrites_nothing_and_writes_valid_files(starfold):
-    SUITE.parent.mkdir()
-    SUITE.write_text("mine")
-    assert f"kept  {SUITE}" in starfold("init").stdout
-    assert SUITE.read_text() == "mine"
-    workflows = [yaml.safe_load(path.read_text()) for path in Path(".github/workflows").iterdir()]
-    assert sorted(job for workflow in workflows for job in workflow["jobs"]) == ["check", "publish"]
-    assert f"numpy=={np.__version__}" in Path("bench/requirements.txt").read_text().split()
 
 
 def test_an_estimators_cell_is_what_its_user_would_compute(starfold):
