@@ -43,7 +43,8 @@ def page_of(record):
 def recorded(record, root):
     (root / "bench/results/race/1").mkdir(parents=True)
     (root / "bench/suite.toml").write_text(SUITE)
-    write_benchmark(record, {}, root / "bench/results/race/1")
+    labels = {cell.place: np.zeros(1, int) for cell in record.cells}
+    write_benchmark(record, labels, root / "bench/results/race/1")
     return chdir(root)
 
 
