@@ -1,4 +1,4 @@
-"""Indices of a partition under any distances. One sort serves every partition of the samples."""
+"""Indices of a partition under any distances. Partitions of the same samples share a sort."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.base.arrays import Floats, Ints
+from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.errors import InputError
 from starfold.indices.clusters import is_degenerate, ratio, worst_overlap
 from starfold.indices.external import pairs_within
@@ -14,9 +14,12 @@ from starfold.indices.external import pairs_within
 MAX_SAMPLES = 25_000  # all pairs are held in memory
 ROUNDING = 1e-12  # relative; sums this close differ only in how they were rounded
 BLOCK = 1 << 18  # distances handled at a time
+CACHED = 1 << 15  # sorted distances handled at a time
 RANKED_AT_ONCE = 1 << 23  # ranks are found faster in long sorted runs, which cost memory
 SEARCHED_AT_ONCE = 1 << 13
-MERGED_PER_SEARCH = 16  # a merge gets through so many values in the time of one search
+# The share of all pairs within clusters from which marking them in a sort beats searching for
+# each: when the sort is due anyway, and when it is not.
+MARKED_SHARES = (0.08, 0.2)
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,7 @@ class DistanceIndices:
 
     def __init__(self, distances: Distances) -> None:
         self._distances = distances
-        self._sorted = _sorted_pairs(distances)
-        self._tied = _tied_pairs(self._sorted, distances.tolerance)
-        self._mean, self._deviation = _moments(self._sorted)
+        self._sorted: Floats = np.empty(0)
 
     def __call__(self, labels: Ints, precedence: Ints | None = None) -> dict[str, float]:
         """All six, for clusters numbered from 0 without gaps.
@@ -45,15 +46,15 @@ class DistanceIndices:
         order = np.arange(len(labels)) if precedence is None else precedence
         order = order[np.argsort(labels[order], kind="stable")]
         scan = _Scan(self._distances, labels[order], order)
-        # Over all pairs the concordances cancel, so the rarer kind of pair tells that of the other.
-        concordance = (1 if scan.yields_within else -1) * sum(
-            self._concordance(piece)
-            for batch in scan.rarer_distances()
-            for piece in _pieces(batch, SEARCHED_AT_ONCE)
-        )
+        pairs, inside = math.comb(len(labels), 2), pairs_within(scan.sizes)
+        marked = inside > pairs * MARKED_SHARES[len(self._sorted) > 0]
+        concordance = 0
+        if marked or not len(self._sorted):
+            concordance = self._sort(labels.astype(np.int16) if marked else None)
+        for batch in scan.within_distances(wanted=not marked):
+            concordance += sum(map(self._concordance, _pieces(batch, SEARCHED_AT_ONCE)))
         within_sum = _sum(scan.own_sum) / 2
 
-        pairs, inside = len(self._sorted), pairs_within(scan.sizes)
         untied = pairs * (pairs - 1) // 2 - self._tied
         c_index = gamma = tau = 0.0
         if untied and 0 < inside < pairs:
@@ -71,6 +72,20 @@ class DistanceIndices:
             "davies_bouldin": scan.davies_bouldin(),
         }
 
+    def _sort(self, labels: Ints | None) -> int:
+        """Sort all pairs. With `labels`, gives the concordance of those within clusters."""
+        self._sorted = np.empty(0)  # the next sort needs its memory
+        self._sorted, marks = _sorted_pairs(self._distances, labels)
+        self._mean, self._deviation = _moments(self._sorted)
+        self._tied = concordance = 0
+        for bounds in _runs_of_ties(self._sorted, self._distances.tolerance):
+            self._tied += pairs_within(np.diff(bounds))
+            if marks is not None:
+                before = marks[bounds[0] : bounds[-1]].cumsum(dtype=np.int32)
+                within = np.diff(before.take(bounds[1:] - (bounds[0] + 1)), prepend=0)
+                concordance += int(within.dot(len(marks) - bounds[:-1] - bounds[1:]))
+        return concordance
+
     def _concordance(self, some: Floats) -> int:
         """Pairs longer than each of these, less pairs shorter.
 
@@ -81,21 +96,8 @@ class DistanceIndices:
         # These are sorted and close together, so only a short stretch needs searching.
         start = int(self._sorted.searchsorted(low[0]))
         stretch = self._sorted[start : self._sorted.searchsorted(high[-1], "right")]
-        return len(some) * (len(self._sorted) - 2 * start) - _rank_sum(stretch, low, high)
-
-
-def _rank_sum(ordered: Floats, low: Floats, high: Floats) -> int:
-    """How many of `ordered` lie below each `low`, and how many up to each `high`, in all."""
-    if len(ordered) > MERGED_PER_SEARCH * len(low):
-        return int(ordered.searchsorted(low).sum() + ordered.searchsorted(high, "right").sum())
-    # Distances sort as their bits do. Doubling drops the sign of -0, and frees a bit for a mark.
-    keys = np.concatenate([low, high, ordered]).view(f"u{ordered.itemsize}")
-    keys <<= 1
-    bounds = 2 * len(low)
-    keys[len(low) : bounds] += 2
-    keys[bounds:] += 1
-    keys.sort()
-    return int(np.flatnonzero(keys & 1 == 0).sum()) - math.comb(bounds, 2)
+        ranks = stretch.searchsorted(low).sum() + stretch.searchsorted(high, "right").sum()
+        return len(some) * (len(self._sorted) - 2 * start) - int(ranks)
 
 
 class _Scan:
@@ -105,27 +107,26 @@ class _Scan:
         self._distances, self._labels, self._order = distances, labels, order
         self.sizes = np.bincount(labels)
         self._starts = np.cumsum(self.sizes) - self.sizes
-        self.yields_within = 2 * pairs_within(self.sizes) <= math.comb(len(labels), 2)
         self.own_sum = np.empty(len(labels))
         self._rival_mean = np.full(len(labels), np.inf)
         self.narrowest = math.inf  # the least distance between clusters
         self.widest = 0.0  # the greatest within one
 
-    def rarer_distances(self) -> Iterator[Floats]:
-        """Make the pass. It yields sorted batches of the distances within clusters or between."""
+    def within_distances(self, wanted: bool) -> Iterator[Floats]:
+        """Make the pass. If `wanted`, it yields sorted batches of the distances within clusters."""
         batch: list[Floats] = []
         waiting = 0
         for start, size in zip(self._starts.tolist(), self.sizes.tolist(), strict=True):
-            for found in self._visit(start, start + size):
+            for found in self._visit(start, start + size, wanted):
                 batch.append(found)
                 waiting += len(found)
                 if waiting >= RANKED_AT_ONCE:
-                    yield self._merged(batch)
+                    yield np.sort(np.concatenate(batch))
                     batch, waiting = [], 0
         if waiting:
-            yield self._merged(batch)
+            yield np.sort(np.concatenate(batch))
 
-    def _visit(self, start: int, stop: int) -> Iterator[Floats]:
+    def _visit(self, start: int, stop: int, wanted: bool) -> Iterator[Floats]:
         """Read one cluster's rows. By symmetry, a column of them is one sample's distances."""
         members, earlier = self._order[start:stop], self._order[:start]
         sums = np.zeros(len(self._order))
@@ -134,27 +135,16 @@ class _Scan:
             rows = members[done : done + step]
             block = self._distances.rows(rows)
             sums += block.sum(axis=0, dtype=np.float64)
-            if self.yields_within:
-                least = block.min(axis=0)[earlier].min(initial=np.inf)
-                self.narrowest = min(self.narrowest, float(least))
+            least = block.min(axis=0)[earlier].min(initial=np.inf)
+            self.narrowest = min(self.narrowest, float(least))
+            self.widest = max(self.widest, float(block.max(axis=0)[members].max()))
+            if wanted:
                 yield block.take(members[:done], axis=1).ravel()
                 yield block.take(rows, axis=1)[np.tri(len(rows), k=-1, dtype=bool)]
-            else:
-                self.widest = max(self.widest, float(block.max(axis=0)[members].max()))
-                yield block.take(earlier, axis=1).ravel()
         sums = sums[self._order]
         self.own_sum[start:stop] = sums[start:stop]
         sums[start:stop] = np.inf
         np.minimum(self._rival_mean, sums / len(members), out=self._rival_mean)
-
-    def _merged(self, batch: list[Floats]) -> Floats:
-        values = np.concatenate(batch)
-        values.sort()
-        if self.yields_within:
-            self.widest = max(self.widest, float(values[-1]))
-        else:
-            self.narrowest = min(self.narrowest, float(values[0]))
-        return values
 
     def silhouette(self) -> float:
         mates = self.sizes[self._labels] - 1
@@ -185,33 +175,40 @@ def row_blocks(count: int) -> list[Ints]:
     return np.array_split(np.arange(count), min(count, 1 + count * count // BLOCK))
 
 
-def _sorted_pairs(distances: Distances) -> Floats:
-    count = distances.count
-    pairs = np.empty(count * (count - 1) // 2, distances.rows(np.arange(1)).dtype)
-    for rows in row_blocks(count):
-        for i, row in zip(rows.tolist(), distances.rows(rows), strict=True):
-            pairs[i * (i - 1) // 2 : i * (i + 1) // 2] = row[:i]
-    pairs.sort()
-    return pairs
+def _sorted_pairs(distances: Distances, labels: Ints | None) -> tuple[Floats, Array | None]:
+    """All distances in ascending order, and with `labels`, 1 for each within a cluster."""
+    pairs = np.empty(math.comb(distances.count, 2), distances.rows(np.arange(1)).dtype)
+    # Distances sort as their bits do. Doubling drops the sign of -0, and frees a bit for the mark.
+    keys = pairs.view(f"u{pairs.itemsize}")
+    for rows in row_blocks(distances.count):
+        block = distances.rows(rows)[:, : rows[-1]].view(keys.dtype) << 1
+        if labels is not None:
+            block |= labels[rows, None] == labels[: rows[-1]]
+        for i, row in zip(rows.tolist(), block, strict=True):
+            keys[i * (i - 1) // 2 : i * (i + 1) // 2] = row[:i]
+    keys.sort()
+    marks = None if labels is None else np.bitwise_and(keys, 1, dtype=np.uint8, casting="unsafe")
+    keys >>= 1
+    return pairs, marks
 
 
-def _tied_pairs(ordered: Floats, tolerance: float) -> int:
-    """The sum of t(t-1)/2 over runs of t tied values."""
-    tied, run_start = 0, 0
-    for start in range(1, len(ordered), BLOCK):
-        piece = ordered[start - 1 : start + BLOCK]
-        run_starts = start + np.flatnonzero(piece[1:] > piece[:-1] * (1 + tolerance))
-        if len(run_starts):
-            tied += pairs_within(np.diff(run_starts, prepend=run_start))
-            run_start = int(run_starts[-1])
-    return tied + math.comb(len(ordered) - run_start, 2)
+def _runs_of_ties(ordered: Floats, tolerance: float) -> Iterator[Ints]:
+    """Some runs at a time: where each starts, and where the last ends."""
+    last = 0
+    for start in range(1, len(ordered), CACHED):
+        piece = ordered[start - 1 : start + CACHED]
+        if len(starts := start + np.flatnonzero(piece[1:] > piece[:-1] * (1 + tolerance))):
+            yield np.append(last, starts)
+            last = int(starts[-1])
+    if len(ordered):
+        yield np.array([last, len(ordered)])
 
 
 def _moments(values: Floats) -> tuple[float, float]:
     """The mean and standard deviation, without a copy of the values."""
     count = max(1, len(values))
     mean = _sum(values) / count
-    squares = math.fsum(_sum(np.square(x - np.float64(mean))) for x in _pieces(values, BLOCK))
+    squares = math.fsum(_sum(np.square(x - np.float64(mean))) for x in _pieces(values, CACHED))
     return mean, math.sqrt(squares / count)
 
 

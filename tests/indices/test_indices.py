@@ -60,14 +60,15 @@ def naive_distance_indices(square, labels):
     }
 
 
-@pytest.fixture(params=["whole", "in pieces"])
+@pytest.fixture(params=["whole", "marked in pieces", "searched in pieces"])
 def pieces(request, monkeypatch):
     """Small inputs also take the paths that save memory on large ones."""
-    if request.param == "in pieces":
+    if request.param != "whole":
+        monkeypatch.setattr(distance, "MARKED_SHARES", [int("searched" in request.param)] * 2)
         monkeypatch.setattr(distance, "BLOCK", 97)
         monkeypatch.setattr(distance, "RANKED_AT_ONCE", 50)
         monkeypatch.setattr(distance, "SEARCHED_AT_ONCE", 9)
-        monkeypatch.setattr(distance, "MERGED_PER_SEARCH", 4)
+        monkeypatch.setattr(distance, "CACHED", 13)
         monkeypatch.setattr(tree, "HELD_LEAVES", 0)
         monkeypatch.setattr(summary, "TILE", 7)
         monkeypatch.setattr(coordinates, "CACHED_VALUES", 10)
