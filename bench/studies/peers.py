@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.preprocessing import scale
 
 import starfold
-from starfold.bench.calling import Job
 from starfold.bench.entries import MethodEntry
+from starfold.bench.methods import Job
 from starfold.bench.pool import Pool
 
 FIRST_SEED = 5000  # the method was developed on lower ones

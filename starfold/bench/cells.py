@@ -14,12 +14,12 @@ import numpy as np
 from starfold.base.arrays import NOISE, Array, Ints, Outcome
 from starfold.base.errors import InputError
 from starfold.base.workers import Dispatcher, FinishedTasks, Progress
-from starfold.bench.code import OWN_SOURCES, is_outdated, library_versions, package_digest
 from starfold.bench.entries import MethodEntry
 from starfold.bench.pool import Pool
 from starfold.bench.results import Result, case_result
-from starfold.bench.subjects import Rows, Subject
 from starfold.bench.suite import Plan, Suite
+from starfold.bench.tables import LoadedTable, Rows
+from starfold.bench.versions import OWN_SOURCES, is_outdated, library_versions, package_digest
 from starfold.bench.worker import Attempt
 from starfold.indices.external import external_indices
 from starfold.record.benchmark import Cell, Place
@@ -42,7 +42,7 @@ class _Task(NamedTuple):
 def run_cells(
     suite: Suite,
     plan: Plan,
-    subjects: Mapping[str, Subject],
+    loaded: Mapping[str, LoadedTable],
     places: Sequence[Place],
     n_jobs: int,
     progress: Progress | None = None,
@@ -52,7 +52,7 @@ def run_cells(
     """A benchmark's cells get a job and a worker each. A case's cell spreads its fits over all."""
     results, tasks, rows = {}, {}, {}
     for place in places:
-        data, table = subjects[place.table].data, subjects[place.table].described
+        data, table = loaded[place.table].data, loaded[place.table].described
         method = plan.methods[place.method]
         if isinstance(data, Rows):
             require_libraries(method.function or method.estimator)
@@ -73,7 +73,7 @@ def run_cells(
     if tasks:
         outcomes = _in_workers(tasks, rows, suite.root.resolve(), n_jobs, progress, journal)
         for task, outcome in zip(tasks.values(), outcomes, strict=True):
-            results[task.place] = _scored(task, outcome, subjects[task.place.table])
+            results[task.place] = _scored(task, outcome, loaded[task.place.table])
     return results
 
 
@@ -112,11 +112,11 @@ def _unpacked(outcome: Outcome) -> Attempt:
     return msgspec.json.decode(outcome["attempt"].tobytes(), type=Attempt)
 
 
-def _scored(task: _Task, outcome: Outcome, subject: Subject) -> Result:
+def _scored(task: _Task, outcome: Outcome, table: LoadedTable) -> Result:
     attempt, labels = _unpacked(outcome), outcome.get("labels")
     scores: dict[str, Any] = {}
-    if subject.classes is not None and (subject.described.classes or 0) > 1:
-        scores = _scores(labels, outcome.get("levels"), subject.classes)
+    if table.classes is not None and (table.described.classes or 0) > 1:
+        scores = _scores(labels, outcome.get("levels"), table.classes)
     cell = Cell(
         **task.place._asdict(),
         **scores,

@@ -13,8 +13,8 @@ from starfold.bench.differences import Difference, compared, version_changes
 from starfold.bench.entries import Tolerances
 from starfold.bench.formats import Checked, Status
 from starfold.bench.results import Recording, assembled, read_recording
-from starfold.bench.subjects import load_subjects
 from starfold.bench.suite import Case, Plan, Suite, plan_of, require_known
+from starfold.bench.tables import load_tables
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS, lookup
 from starfold.record.schema import Record
@@ -38,17 +38,17 @@ def check_plan(
     baseline = read_recording(plan, folder)
     if only:
         plan = dataclasses.replace(plan, methods=plan.methods_named(only))
-    subjects, errors = load_subjects(plan, baseline.record.tables)
-    tables, stated = {name: subject.described for name, subject in subjects.items()}, plan
-    if plan.case and subjects and isinstance(table := subjects[plan.name].data, Table):
+    loaded, errors = load_tables(plan, baseline.record.tables)
+    tables, stated = {name: each.described for name, each in loaded.items()}, plan
+    if plan.case and loaded and isinstance(table := loaded[plan.name].data, Table):
         _check_names(plan.case.tolerances, baseline.run.record)
         stated = plan_of(_in_effect(plan.case, table, baseline))
     changes = input_changes(baseline.record, assembled(stated, tables, {}).record)
-    places = [p for p in comparable(plan.places, baseline, changes) if p.table in subjects]
-    rerun = assembled(plan, tables, run_cells(suite, plan, subjects, places, n_jobs, progress))
+    places = [p for p in comparable(plan.places, baseline, changes) if p.table in loaded]
+    rerun = assembled(plan, tables, run_cells(suite, plan, loaded, places, n_jobs, progress))
 
     reread = [Difference("table", "", "", each.text) for each in changes if each.kind == "reread"]
-    found, summary = compared(plan, baseline, rerun, places, folder.name, reread)
+    found, summary = compared(plan, baseline, rerun, places, folder.name, reread if places else [])
     notes = [summary] if places else []
     failed = [result.cell for result in rerun.results.values() if result.labels is None]
     if again := sum(baseline.results[cell.place].labels is None for cell in failed):

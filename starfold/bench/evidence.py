@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator
 from starfold.api.clusterers import as_method
 from starfold.base.arrays import Floats, Ints
 from starfold.base.config import Config
-from starfold.bench.calling import Job, Labeller
+from starfold.bench.methods import Job, Labeller
 from starfold.record.schema import Run
 from starfold.run.pipeline import run_table
 from starfold.tables.objects import from_named

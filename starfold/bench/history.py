@@ -18,7 +18,7 @@ from starfold.report.ranking import Results
 from starfold.report.site_content import Content, Entry, History, Moment, PublishedBenchmark
 
 KEY_NUMBERS = ("groups.count", "refits.recurrence_mean", "truth.recovery")
-_MOST_CHANGES = 4  # of one kind, in one line
+_MOST_CHANGES = 3  # of one kind, in one line
 Read = TypeVar("Read")
 
 
@@ -95,7 +95,7 @@ def _changed_since(plan: Plan, run: Recording) -> str:
     """By the suite's words alone, since a site is built without the tables."""
     tables = {name: BenchmarkTable(options=c.public_options()) for name, c in plan.tables.items()}
     changes = input_changes(run.record, assembled(plan, tables, {}).record)
-    return "; ".join(change.text for change in changes)
+    return _first_few([change.text for change in changes], "; ")
 
 
 def _numbers(plan: Plan, run: Recording) -> dict[str, float | None]:
@@ -142,6 +142,9 @@ def _changes(plan: Plan, name: str, before: Recording, after: Recording) -> Iter
 
 
 def _told(changes: list[Difference]) -> str:
-    shown = [each.told("{} → {}") for each in changes[:_MOST_CHANGES]]
-    more = len(changes) - len(shown)
-    return ", ".join(shown) + (f" and {more} more" if more else "")
+    return _first_few([each.told("{} → {}") for each in changes], ", ")
+
+
+def _first_few(changes: list[str], separator: str) -> str:
+    more = [f"and {len(changes) - _MOST_CHANGES} more"] if changes[_MOST_CHANGES:] else []
+    return separator.join(changes[:_MOST_CHANGES] + more)

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import psutil
 
-from starfold.bench.calling import Job
 from starfold.bench.entries import MethodEntry
+from starfold.bench.methods import Job
 from starfold.bench.worker import Answer, Attempt
 
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA")  # so that methods' times compare

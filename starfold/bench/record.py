@@ -14,13 +14,19 @@ from starfold.base.errors import InputError
 from starfold.base.workers import FinishedTasks, Progress
 from starfold.bench.cells import run_cells
 from starfold.bench.changes import comparable, input_changes
-from starfold.bench.code import is_outdated
+from starfold.bench.formats import grid
 from starfold.bench.results import Recording, assembled, read_recording, write_recording
-from starfold.bench.subjects import load_subjects
 from starfold.bench.suite import Plan, Suite
-from starfold.record.benchmark import Place
+from starfold.bench.tables import load_tables
+from starfold.bench.versions import is_outdated
+from starfold.record.benchmark import BenchmarkRecord, Place
 from starfold.record.store import writing_to
+from starfold.report.ranking import Results
+from starfold.report.ranking_table import ranking_rows
+from starfold.report.text import label
 from starfold.run.journal import Journal
+
+_MOST_FAILURES = 10
 
 
 def record_plan(
@@ -37,10 +43,10 @@ def record_plan(
     `commit` dates from before any recording, which itself changes the repository.
     """
     now = datetime.now(UTC)
-    subjects, errors = load_subjects(plan)
+    loaded, errors = load_tables(plan)
     if errors:
         raise InputError(errors[0])
-    tables = {name: subject.described for name, subject in subjects.items()}
+    tables = {name: each.described for name, each in loaded.items()}
     earlier, kept = assembled(plan, tables, {}), set[Place]()
     if again is not None and (source := suite.current(plan)):
         asked, earlier = earlier, read_recording(plan, source)
@@ -54,7 +60,7 @@ def record_plan(
     pending = [place for place in plan.places if place not in kept]
     with _journal(plan, suite.results / plan.name) as journal:
         results = {place: earlier.results[place] for place in plan.places if place in kept}
-        results |= run_cells(suite, plan, subjects, pending, n_jobs, progress, journal, commit)
+        results |= run_cells(suite, plan, loaded, pending, n_jobs, progress, journal, commit)
         recording = assembled(plan, tables, results, now.isoformat(timespec="seconds"), commit)
         methods = recording.record.methods
         for name in methods.keys() - {place.method for place in pending}:
@@ -63,6 +69,18 @@ def record_plan(
         folder = suite.results / plan.name / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
         write_recording(plan, recording, folder)
     return folder, recording, len(kept)
+
+
+def benchmark_summary(record: BenchmarkRecord) -> str:
+    """The ranking and the failures, for the terminal."""
+    lines = []
+    for part in Results(record).parts:
+        lines += [f"  On {part.tables_in_words}:"] * bool(part.kind) + grid(ranking_rows(part))
+    failed = [cell for cell in record.cells if cell.status == "failed"]
+    lines += [f"  {c.place} failed: {label(c.message, 500)}" for c in failed[:_MOST_FAILURES]]
+    if failed[_MOST_FAILURES:]:
+        lines.append(f"  and {len(failed) - _MOST_FAILURES} more failed")
+    return "\n".join(lines)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import ctypes
 import os
 import shutil
 import signal
+import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -15,6 +16,7 @@ from contextlib import suppress
 import psutil
 
 _PR_SET_CHILD_SUBREAPER = 36  # from linux/prctl.h
+_WORKER = "from starfold.bench.worker import serve; serve({})"
 
 
 def main() -> None:
@@ -22,18 +24,18 @@ def main() -> None:
     scratch, connection = sys.argv.pop(), int(sys.argv.pop())
     if sys.platform == "linux":  # a detached process whose parent ends becomes a child of this one
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(1))
-    if (worker := os.fork()) == 0:
-        os.setpgid(0, 0)
-        for stream in (0, 1):
-            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-        from starfold.bench.worker import serve
-
-        serve(connection)
+    worker = subprocess.Popen(
+        [sys.executable, "-P", "-c", _WORKER.format(connection)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        pass_fds=[connection],
+        process_group=0,
+    )
     threading.Thread(target=_kill_when_input_closes, daemon=True).start()
-    while (ended := os.wait())[0] != worker:
+    while (ended := os.wait())[0] != worker.pid:  # the others are orphans
         pass
     with suppress(OSError):
-        os.killpg(worker, signal.SIGKILL)
+        os.killpg(worker.pid, signal.SIGKILL)
     while _kill_descendants():  # one may have forked meanwhile
         os.wait()
     shutil.rmtree(scratch, ignore_errors=True)

@@ -16,9 +16,9 @@ import numpy as np
 
 from starfold.base.arrays import Array, Floats
 from starfold.base.config import Config
-from starfold.bench.calling import Job, MethodError, labeller, numbered
-from starfold.bench.code import is_users, loaded_code
 from starfold.bench.entries import MethodEntry
+from starfold.bench.methods import Job, MethodError, labeller, numbered
+from starfold.bench.versions import is_users, loaded_code
 from starfold.record.public import slim
 from starfold.record.schema import Record
 

@@ -25,9 +25,8 @@ def bench(
 ) -> None:
     """Run the cases and benchmarks in bench/suite.toml, and record each under bench/results."""
     from starfold.base.workers import use_scheduler
-    from starfold.bench.record import record_plan
+    from starfold.bench.record import benchmark_summary, record_plan
     from starfold.bench.suite import read_suite
-    from starfold.bench.summary import benchmark_summary
     from starfold.record.provenance import current_commit
     from starfold.report.text import counted
 

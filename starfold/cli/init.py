@@ -3,7 +3,7 @@
 
 def init() -> None:
     """Write a suite, and workflows that check and publish it. No file is overwritten."""
-    from starfold.bench.starter import REQUIREMENTS, UNKNOWN_SOURCE, starter_files
+    from starfold.bench.init import REQUIREMENTS, UNKNOWN_SOURCE, starter_files
     from starfold.record.store import writing_to
 
     steps = [

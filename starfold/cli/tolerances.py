@@ -21,9 +21,9 @@ def tolerances(
     import tomlkit
 
     from starfold.bench.cells import run_cells
-    from starfold.bench.spread import beyond_tolerance, measure_tolerances
-    from starfold.bench.subjects import load_subjects
     from starfold.bench.suite import read_suite
+    from starfold.bench.tables import load_tables
+    from starfold.bench.tolerances import beyond_tolerance, measure_tolerances
 
     suite = read_suite()
     for plan in suite.select(names):
@@ -32,13 +32,13 @@ def tolerances(
                 f"{plan.name!r} is a benchmark; record it with several seeds, and take a method's "
                 "tolerances from their spread in its CSV file"
             )
-        (subjects, errors), (first,), runs = load_subjects(plan), plan.places, []
+        (loaded, errors), (first,), runs = load_tables(plan), plan.places, []
         if errors:
             raise InputError(f"case {plan.name!r}: {errors[0]}")
         for seed in range(first.seed, first.seed + seeds):
             with working_on(plan, f" at seed {seed}") as progress:
                 results = run_cells(
-                    suite, plan, subjects, [first._replace(seed=seed)], jobs, progress
+                    suite, plan, loaded, [first._replace(seed=seed)], jobs, progress
                 )
             runs += [result.run for result in results.values() if result.run]
         measured = msgspec.to_builtins(measure_tolerances(runs))

@@ -7,7 +7,7 @@ import pytest
 from starfold import InputError, evaluate
 from starfold.api.arguments import as_labels
 from starfold.base.labels import read_labels
-from starfold.bench.calling import numbered
+from starfold.bench.methods import numbered
 from starfold.indices.formats.partitions import PartitionFile
 from starfold.run.audited import given_labels
 from starfold.tables.load import load_table

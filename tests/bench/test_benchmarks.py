@@ -18,8 +18,8 @@ from sklearn.preprocessing import scale
 
 from starfold import load_dataset
 from starfold.base.errors import InputError
-from starfold.bench.calling import MethodError, numbered
 from starfold.bench.history import Gatherer
+from starfold.bench.methods import MethodError, numbered
 from starfold.bench.suite import read_suite
 from starfold.record.benchmark import read_benchmark, read_cell_labels
 from starfold.record.store import read_run

@@ -118,6 +118,7 @@ def test_a_changed_default_fails(baseline, starfold, monkeypatch):
         ("n_refits = 4", "n_refits = 5", "config.n_refits was 4 and is 5"),
         ("n_refits = 4", "", "config.n_refits was 4 and is absent"),
         ("n_refits = 4", "n_refits = 4\nalpha = 0.1", "config.alpha was absent"),
+        ("n_refits = 4", 'n_refits = 4\nmetric = "cosine"', "config.metric was absent"),
         ('"name"', '"name", exclude = ["z"]', "options.exclude"),
     ],
 )

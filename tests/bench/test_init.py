@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 import yaml
 
-from starfold.bench.starter import UNKNOWN_SOURCE, source_of
+from starfold.bench.init import UNKNOWN_SOURCE, source_of
 
 ROOT = Path(__file__).parents[2]
 SUITE, WORKFLOWS = Path("bench/suite.toml"), Path(".github/workflows")

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from starfold import load_dataset, rivals
 from starfold.base.errors import InputError
 from starfold.bench.entries import MethodEntry
-from starfold.bench.subjects import complete_rows
 from starfold.bench.suite import Case, read_suite
+from starfold.bench.tables import complete_rows
 from starfold.cli.main import app
 from starfold.record.benchmark import read_benchmark
 from starfold.run.truth import rare_f1

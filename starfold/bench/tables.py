@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.config import Distance, Scaling
 from starfold.base.errors import InputError
-from starfold.bench.calling import Job
 from starfold.bench.changes import option_changes
-from starfold.bench.code import file_digest
 from starfold.bench.entries import MethodEntry
+from starfold.bench.methods import Job
 from starfold.bench.results import CaseTable
 from starfold.bench.suite import Case, Plan
+from starfold.bench.versions import file_digest
 from starfold.points.arcsinh import arcsinh
 from starfold.record.benchmark import BenchmarkTable, Digests
 from starfold.record.public import is_digest
@@ -52,17 +52,17 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Subject:
+class LoadedTable:
     data: Rows | Table  # a case takes its table whole
     classes: Ints | None  # -1 where unknown
     described: BenchmarkTable
 
 
-def load_subjects(
+def load_tables(
     plan: Plan, baseline: Mapping[str, BenchmarkTable] | None = None
-) -> tuple[dict[str, Subject], list[str]]:
+) -> tuple[dict[str, LoadedTable], list[str]]:
     """Those that can be read, and why any cannot."""
-    subjects, errors = {}, []
+    loaded, errors = {}, []
     for name, case in plan.tables.items():
         was = baseline[name].options if baseline and name in baseline else None
         if was and not option_changes(was, case.public_options()):
@@ -70,10 +70,10 @@ def load_subjects(
             ordered = {key: value for key, value in was.items() if not is_digest(value)}
             case = replace(case, options=case.options | ordered)
         try:
-            subjects[name] = _whole(case) if plan.case else complete_rows(case)
+            loaded[name] = _whole(case) if plan.case else complete_rows(case)
         except InputError as error:
             errors.append(str(error) if plan.case else f"table {name!r}: {error}")
-    return subjects, errors
+    return loaded, errors
 
 
 def _load(case: Case) -> Table:
@@ -81,7 +81,7 @@ def _load(case: Case) -> Table:
     return load_table(case.table, options, min_rows=config.min_rows, metric=config.metric)
 
 
-def _whole(case: Case) -> Subject:
+def _whole(case: Case) -> LoadedTable:
     table, columns = _load(case), dict[str, Array]()
     used = table.row_of >= 0
     for prefix, matrix in (("", table.values), ("the error of ", table.errors)):
@@ -100,10 +100,10 @@ def _whole(case: Case) -> Subject:
         summary=table.summary,
         source=source,
     )
-    return Subject(table, None, described)
+    return LoadedTable(table, None, described)
 
 
-def complete_rows(case: Case) -> Subject:
+def complete_rows(case: Case) -> LoadedTable:
     credit: str | None
     entry = entries().get(case.table)
     if entry and not case.options and entry.layout != "arff":
@@ -141,7 +141,7 @@ def complete_rows(case: Case) -> Subject:
         options=case.public_options(),
         synthetic=bool(entry and entry.synthetic),
     )
-    return Subject(Rows(values, names, geometry, one_unit, cofactor), classes, described)
+    return LoadedTable(Rows(values, names, geometry, one_unit, cofactor), classes, described)
 
 
 def _digests(columns: Mapping[str, Array]) -> Digests:
