@@ -129,8 +129,8 @@ def test_from_an_empty_repository_to_a_gate(starfold):
         + '[methods.gmm]\nestimator = "sklearn.mixture:GaussianMixture"\ntold_k = "n_components"\n'
         + '[methods.outside]\ncommand = ["{python}", "halves.py", "{table}", "{labels}"]\n'
     )
-    assert "6 cells; baseline" in starfold("bench", "nightly", "--accept").stdout
-    assert starfold("check", "nightly").exit_code == 0
+    assert "6 cells; baseline" in starfold("bench", "nightly", "--accept", "--jobs", 1).stdout
+    assert starfold("check", "nightly", "--jobs", 1).exit_code == 0
 
     edit("my_methods.py", "> 0", "> 0.5")
     failed = starfold("check", "nightly", "--method", "mine", "--junit", "check.xml")
