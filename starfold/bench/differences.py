@@ -74,13 +74,13 @@ def version_changes(
     plan: Plan, before: BenchmarkRecord, after: BenchmarkRecord
 ) -> list[Difference]:
     """Of the libraries and files that a method ran both times."""
-    return [
-        Difference(key if plan.case else f"{name}: {key}", was, now)
-        for name, method in before.methods.items()
-        if name in after.methods
-        for key, was in method.versions.items()
-        if (now := after.methods[name].versions.get(key, was)) != was
-    ]
+    found = []
+    for name in (name for name in before.methods if name in after.methods):
+        old, new = before.methods[name], after.methods[name]
+        owner = "" if plan.case else f"{new.sweep.name if new.sweep else name}: "
+        pairs = ((key, was, new.versions.get(key, was)) for key, was in old.versions.items())
+        found += [Difference(owner + key, was, now) for key, was, now in pairs if was != now]
+    return list(dict.fromkeys(found))
 
 
 def _cell_differences(

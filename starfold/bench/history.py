@@ -61,7 +61,7 @@ class Gatherer:
             instead = "its latest run is shown instead" if runs else "it has no other run"
             problems.append(f"the baseline of {plan.name}, {baseline}, is missing; {instead}")
         if current and not plan.case and (changed := _changed_since(plan, runs[current])):
-            problems.append(f"{plan.name} has changed since the run that is shown: {changed}")
+            problems.append(f"the benchmark {plan.name} has changed since this run: {changed}")
         self.notices += problems
         if not current:
             return None

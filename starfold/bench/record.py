@@ -1,6 +1,5 @@
 """Record a case or a benchmark, whole or a method at a time."""
 
-import secrets
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterator
@@ -66,7 +65,8 @@ def record_plan(
         for name in methods.keys() - {place.method for place in pending}:
             words = {key: getattr(methods[name], key) for key in ("title", "about", "sweep")}
             methods[name] = replace(earlier.record.methods[name], **words)
-        folder = suite.results / plan.name / f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+        # Names sort by time, also within one second.
+        folder = suite.results / plan.name / f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 16:04x}"
         write_recording(plan, recording, folder)
     return folder, recording, len(kept)
 

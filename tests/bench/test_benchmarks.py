@@ -6,7 +6,9 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -337,6 +339,17 @@ def test_the_site_tells_when_the_suite_has_changed_since_the_run(starfold, stars
         assert told in notice and content.benchmarks[0].history.problems == [notice]
 
 
+def test_runs_of_one_second_keep_their_order(starfold, monkeypatch):
+    declare(more='told_k = "k"\n[cases.s]\ntable = "s.csv"', tables=["s"])  # fails at once
+    np.savetxt("s.csv", np.random.default_rng(0).normal(size=(100, 2)), delimiter=",")
+    times = (datetime(2027, 1, 1, microsecond=1000 * n, tzinfo=UTC) for n in range(6))
+    monkeypatch.setattr(
+        "starfold.bench.record.datetime", SimpleNamespace(now=lambda _: next(times))
+    )
+    folders = [starfold("bench", "b").stdout.splitlines()[0].split()[-1] for _ in range(6)]
+    assert folders == sorted(set(folders))
+
+
 def test_a_grid_gives_a_method_for_each_combination(starfold):
     code = "def cluster(X, seed, cut, model, side):\n    return X[:, side] > cut\n"
     declare(code, more='params = { side = 0 }\ngrid = { cut = [0, 0.5], model = ["/srv/m"] }')
@@ -349,6 +362,8 @@ def test_a_grid_gives_a_method_for_each_combination(starfold):
     assert "/srv" not in (folder / "benchmark.json").read_text()
     assert "2 cells equal" in starfold("check", "--method", "mine").stdout
     assert "1 kept" in starfold("bench", "--method", "mine@cut=0,model=#1").stdout
+    edit("mine.py", "> cut", ">= cut")
+    assert starfold("check").stdout.count("mine.py") == 1  # and not once for each setting
 
 
 def test_a_grid_fills_a_command_or_a_configuration():
