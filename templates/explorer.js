@@ -211,7 +211,7 @@ function drawTicks({ ends, cofactor }, middle, side, write) {
   }
 }
 
-// Largest first, each on its own group, unless it would cover another name.
+// Those to rely on and then the largest, each on its own group, unless it would cover another name.
 function nameGroups(groups, toLeft, toTop) {
   const { color, backgroundColor } = getComputedStyle(document.body);
   Object.assign(pen, {
@@ -221,7 +221,9 @@ function nameGroups(groups, toLeft, toTop) {
     globalAlpha: 0.88,
   });
   const taken = [];
-  for (const { short, colour: own, group } of groups.slice(0, MOST_NAMED * view.zoom ** 2)) {
+  const marked = new Set(state.level === data.level ? data.marked : []);
+  const ordered = [...groups].sort((a, b) => marked.has(b.group) - marked.has(a.group));
+  for (const { short, colour: own, group } of ordered.slice(0, MOST_NAMED * view.zoom ** 2)) {
     const { row, reach } = middles().get(group) ?? {};
     if (row === undefined) continue;
     const colour = state.column ? data.grey : own;

@@ -145,7 +145,7 @@ _FLAGS = (
             Condition("search.trials", Limit(">", Config().most_trials)),
         ),
         "A long search used all of its trials before it had stopped gaining.",
-        "Raise `n_trials` to let it go on.",
+        "To let it go on for longer, raise `n_trials`.",
     ),
     Flag(
         "consensus_subsampled",

@@ -8,7 +8,7 @@ from starfold.catalogue.types import Metric
 
 METRICS: dict[str, Metric] = {
     metric.key: metric
-    for module in (borders, calibration, search, refits, consensus, table, indices)
+    for module in (table, borders, calibration, search, refits, consensus, indices)
     for metric in module.METRICS
 }
 

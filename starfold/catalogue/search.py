@@ -108,9 +108,12 @@ METRICS = (
         bands=three_bands(
             0.6,
             0.9,
-            strong=("Nearly every row finds a group.", "Read the groups as dividing the table."),
-            middling=("A fair share of rows is noise.", "Quote the noise with the group sizes."),
-            weak=("Much of the table is noise.", "Read the groups as dense cores only."),
+            strong=(
+                "A single fit groups nearly every row.",
+                "Read the score as the whole table's.",
+            ),
+            middling=("A single fit leaves some rows out.", "Check the rows of low own support."),
+            weak=("A single fit leaves many rows out.", "Read the score as that of dense cores."),
         ),
         explanation="Prediction agreement is measured only on rows that both sides assign. "
         "Coverage is the share of such rows, and keeps a setting from gaining agreement by "

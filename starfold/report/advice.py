@@ -11,6 +11,7 @@ from starfold.record.schema import FIRM, Group, Record
 from starfold.report.levels import borders_of, levels_of
 from starfold.report.reliance import batches, is_supported, marked, named, reliable
 from starfold.report.text import counted, label, listed
+from starfold.report.verdict import count_interval
 
 # These metrics ask whether there are groups at all, which the verdict has answered.
 _ABOUT_EXISTENCE = ("calibration.", "search.")
@@ -57,7 +58,14 @@ def next_steps(record: Record, folder: Path | None = None) -> list[Step]:
     if not batch and (followed := _followed(record)):
         nuisance = "If that is a nuisance, correct for it and run again."
         doubts.append(Step(f"Check why the groups follow {followed}.", nuisance))
-    steps = [*doubts[:1], *batch, *_use(record), *_merge(record), *_finer(record)]
+    steps = [
+        *doubts[:1],
+        *batch,
+        *_use(record),
+        *_coarser(record),
+        *_merge(record),
+        *_finer(record),
+    ]
     return [*steps, _publish(folder)][:3]
 
 
@@ -93,6 +101,8 @@ def _raised(record: Record) -> list[Caution]:
         if flag.name == "rows_rejected_nonfinite":
             rows = record.metrics.get("table.rows_nonfinite") or 0
             meaning = meaning.replace("Some rows", counted(rows, "row"))
+        if flag.name == "count_unstable" and (interval := count_interval(record)):
+            meaning = f"{meaning[:-1]}: mostly {interval.partition(' group')[0]}."
         applies = flag.about == "run" or (flag.about == "groups" and is_supported(record))
         raised.append(Caution(flag, meaning, flag.advice if applies else ""))
     return raised
@@ -123,11 +133,18 @@ def _use(record: Record) -> list[Step]:
         doubt = "The borders hold, but the refits often draw them elsewhere."
         return [Step(f"Report {names} as distinct, with uncertain members.", doubt)]
     if record.tree:
-        proven = (
-            f"`level_0` has {len(levels_of(record)[0]):,} groups that are shown to stand apart."
-        )
-        return [Step("Claim only the borders that are separated.", proven)]
+        return []
     return [Step("Do not rely on who is in which group.", "None of them comes back well.")]
+
+
+def _coarser(record: Record) -> list[Step]:
+    """Where most rows are in no distinct group, the coarsest level is what can be claimed."""
+    apart = sum(group.size for group in record.groups if group.status == "distinct")
+    if not record.level or 2 * apart >= sum(group.size for group in record.groups):
+        return []
+    count = len(levels_of(record)[0])
+    action = f"For a division of the whole table, claim the {count:,} coarser groups."
+    return [Step(action, "They are in `level_0`, and are shown to stand apart.")]
 
 
 def _clean_sample(groups: list[Group]) -> str:

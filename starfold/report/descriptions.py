@@ -125,9 +125,9 @@ def relatives(levels: list[list[Node]], node: Node, reported: int) -> str:
 
 
 def crossed(names: list[str], counts: list[list[int]], nodes: list[Node]) -> dict[str, Any]:
-    """A table of rows by group (noise last) and category, cut to the largest and commonest."""
+    """A table of rows by group (noise last) and category, cut to the first and commonest."""
     cells = np.array(counts)
-    shown = cells[:MOST_CROSSED_GROUPS]
+    shown = cells[[*(node.group for node in nodes), -1][:MOST_CROSSED_GROUPS]]
     leading = np.isin(np.arange(len(names)), shown.argmax(axis=1))
     kept = np.sort(np.lexsort((-shown.sum(axis=0), ~leading))[:MOST_CLASSES])
     if len(names) > MOST_CLASSES:  # each class near its group, or the few filled cells scatter

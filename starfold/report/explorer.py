@@ -17,6 +17,7 @@ from starfold.report import colours, text
 from starfold.report.descriptions import is_told_in_words
 from starfold.report.levels import Node, levels_of
 from starfold.report.points import Points, points_of
+from starfold.report.reliance import marked
 
 MOST_NAMED_GROUPS = 1_000  # of a level; the rest show their numbers
 LONGEST_ID = 200
@@ -65,6 +66,7 @@ def _rows(run: Run, points: Points, levels: list[list[Node]]) -> dict[str, Any]:
         else [],
         "support": None if support is None else _packed(np.nan_to_num(support, nan=_CODES), "u1"),
         "level": record.level,
+        "marked": sorted(marked(record)),
         "levels": [_level(nodes, points.labels[level]) for level, nodes in enumerate(levels)],
         "grey": colours.GREY,
         "ramp": colours.RAMP,

@@ -44,9 +44,9 @@ class Chart:
 
 
 def ranking_charts(part: Results) -> dict[str, Chart]:
-    if part.ranked is None:
+    if part.ranked is None or not part.ranked.pair_p:
         return {}
-    charts = {"differences": _differences(part, part.ranked)} if part.ranked.pair_p else {}
+    charts = {"differences": _differences(part, part.ranked)}
     charts["time"] = _score_against_time(part, part.ranked)
     swept = {name: each.sweep for name, each in part.record.methods.items() if each.sweep}
     for best in part.hindsight:

@@ -46,7 +46,7 @@ def render_run(
     """
     run = run if site_root is None else slim(run)
     record = run.record
-    levels = levels_of(record)
+    levels, marked_first = levels_of(record), reliance.marked_first(record)
     sections = by_section(record.metrics).items()
     page = render(
         "run/page.html",
@@ -60,7 +60,8 @@ def render_run(
         advice=advice,
         steps=advice.next_steps(record, folder),
         figures_command=advice.figures_command(folder or Path("RUN")),
-        marked_first=reliance.marked_first(record),
+        marked_first=marked_first,
+        groups_in_order=[record.groups[node.group] for node in marked_first],
         marked=reliance.marked(record),
         batches=reliance.batches(record),
         supported=reliance.is_supported(record),
@@ -103,8 +104,10 @@ def _valley(counts: list[int]) -> str:
 
 
 def _by_role(columns: list[Column]) -> list[tuple[str, str, list[str]]]:
-    """Columns that share a role and a reason take one line."""
+    """Columns that share a role and a reason take one line, the features first."""
     names = defaultdict(list)
-    for column in columns:
+    for column in sorted(
+        columns, key=lambda each: (each.role != "feature", each.role == "ignored")
+    ):
         names[column.role, column.reason].append(column.name)
     return [(role, reason, found) for (role, reason), found in names.items()]

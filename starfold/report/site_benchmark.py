@@ -13,7 +13,7 @@ from starfold.report.ranking import Results
 from starfold.report.ranking_charts import ranking_charts
 from starfold.report.ranking_table import ranking_notes
 from starfold.report.site_content import Entry, PublishedBenchmark
-from starfold.rivals import rival_at
+from starfold.rivals import RIVALS
 
 CSV_COLUMNS = (
     *("table", "method", "seed", "status", "recovery", "ari", "ami", "groups", "seconds"),
@@ -82,15 +82,15 @@ class BenchmarkPage(Results):
         return ", ".join(dict.fromkeys(map(_claimed, cells))), any(c.claims_groups for c in cells)
 
     def focus(self, part: Results) -> str:
-        """The method of the site's author: the first that is not built in, or else starfold.
+        """The site's author's method: the first that is not a library's, or else starfold.
 
         Of a sweep, it is the best setting.
         """
 
         def precedence(name: str) -> tuple[bool, bool]:
             stated = self.record.methods[name].stated
-            is_rival = rival_at(stated.get("function") or stated.get("estimator")) is not None
-            return is_rival, "config" in stated
+            is_stock = str(stated.get("estimator")).startswith("sklearn.")
+            return is_stock or name.partition("@")[0] in RIVALS, "config" in stated
 
         first = min(self.record.methods, key=precedence)
         return next((name for name in self._family(first) if name in part.hindsight), first)

@@ -195,7 +195,8 @@ def _misplaced(record: Record) -> str:
     if not rows or record.method != "labels":
         return ""
     verb = "lies" if rows == 1 else "lie"
-    return f"{counted(rows, 'row')} {verb} inside the group of another label; see lies_in."
+    where = "the column lies_in of labels.csv names it"
+    return f"{counted(rows, 'row')} {verb} inside the group of another label; {where}."
 
 
 def _noise(record: Record) -> str:

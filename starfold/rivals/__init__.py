@@ -86,14 +86,9 @@ _LIBRARIES = {
 }
 
 
-def rival_at(path: str | None) -> str | None:
-    """The name of the rival that has this function or estimator, if any does."""
-    paths = {each.get("function") or each["estimator"]: name for name, each in RIVALS.items()}
-    return paths.get(path)
-
-
 def require_libraries(path: str | None) -> None:
-    name = rival_at(path) or ""
-    for library in _LIBRARIES.get(name, []):
-        if find_spec(library) is None:
-            raise missing_extra(library, "rivals", f"the method {name}")
+    """If this function or estimator is a rival's, say how to install what it lacks."""
+    for name, libraries in _LIBRARIES.items():
+        for library in libraries if path in RIVALS[name].values() else []:
+            if find_spec(library) is None:
+                raise missing_extra(library, "rivals", f"the method {name}")

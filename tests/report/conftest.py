@@ -201,7 +201,7 @@ def invent_benchmark(run, text):
             about=text,
             told_k=name == "kmeans",
             stated={"scaling": "standard", "params": {"eps": run if name == "odd" else text}}
-            | ({"config": {}} if name == "starfold" else {"estimator": "genieclust:Genie"}),
+            | ({"config": {}} if name == "starfold" else {"estimator": "sklearn.cluster:KMeans"}),
             started=started,
             commit="0" * 40 + "-dirty",
             versions={"numpy": "2"},

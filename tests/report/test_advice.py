@@ -56,9 +56,9 @@ def carry_out(step, result, rows, page):
     elif step.action.startswith("Report"):
         assert set(groups.status[named[:3]]) == {"distinct"}
         assert groups.query("status == 'distinct'").recurrence.max() < 0.75
-    elif step.action.startswith("Claim only"):
+    elif step.action.startswith("For a division"):
         assert set(result.borders.query("level == 0").status) == {"separated"}
-        assert rows.level_0.max() + 1 == numbers(step.detail)[-1]
+        assert [rows.level_0.max() + 1] == named
     elif step.action.startswith("Rule out the recording"):
         assert result.record.causes
     elif step.action.startswith("Write it up"):
@@ -106,7 +106,26 @@ def test_one_list_holds_the_distinct_groups_that_come_back(invented):
 def test_the_groups_to_rely_on_lead_a_long_table(invented):
     run = changed(invented(20), recurrence=[0.5] * 15 + [0.9] * 5)
     assert summary(run.record).count("distinct*") == 5
-    assert marked(render_run(run).partition("10 more groups")[0]) == [15, 16, 17, 18, 19]
+    page = render_run(run)
+    assert marked(page.partition("10 more groups")[0]) == [15, 16, 17, 18, 19]
+    for heading in ("Group by group</h3>", "Against known classes</h2>"):
+        names = re.findall(r'class="swatch"[^>]*></span>(\d+)', page.partition(heading)[2])
+        assert names[:6] == ["15", "16", "17", "18", "19", "0"]
+    assert '"marked":[15,16,17,18,19]' in page
+
+
+@pytest.mark.parametrize(("apart", "advised"), [(1, True), (3, False)])
+def test_the_coarsest_level_is_advised_if_most_rows_are_in_no_distinct_group(
+    invented, apart, advised
+):
+    record = invented(5, borders=("separated",) * apart + ("undecided",) * 3).record
+    actions = " ".join(step.action for step in advice.next_steps(record))
+    assert (f"claim the {apart + 1} coarser groups" in actions) == advised
+
+
+def test_the_warning_about_the_count_gives_its_interval(invented):
+    record = invented(metrics={"groups.count_low": 3, "groups.count_high": 5}).record
+    assert "different number of groups: mostly 3 to 5." in " ".join(summary(record).split())
 
 
 def test_a_group_is_worth_a_look_inside_only_if_a_border_there_is_separated(invented):

@@ -17,7 +17,6 @@ from starfold.report.ranking import Results, rank
 from starfold.report.ranking_table import as_latex, as_markdown, ranking_rows
 from starfold.report.site_benchmark import BenchmarkPage
 from starfold.report.site_content import Content, History, PublishedBenchmark
-from starfold.rivals import RIVALS
 
 SUITE = '[benchmarks.race]\ntables = ["wider"]\nmethods = ["starfold"]\n'
 
@@ -103,8 +102,8 @@ def test_a_sweep_has_a_curve_and_its_best_setting_is_marked(raced, words):
 
 
 def test_her_site_leads_with_her_project_and_her_methods_duels(raced, words, tmp_path):
-    record = raced(ladder(["starfold", "leiden", "hers"], 3))
-    entries = {"starfold": {"config": {}}, "leiden": RIVALS["leiden"], "hers": {"function": "m:f"}}
+    record = raced(ladder(["starfold", "leiden", "stock", "hers"], 3))
+    entries = {"starfold": {"config": {}}, "leiden": {}, "hers": {"function": "m:f"}}
     for name, stated in entries.items():
         record.methods[name] = replace(record.methods[name], stated={"scaling": "none"} | stated)
     (tmp_path / "pyproject.toml").write_text('[project]\nname = "ripple"')
@@ -113,7 +112,7 @@ def test_her_site_leads_with_her_project_and_her_methods_duels(raced, words, tmp
     front = (tmp_path / "reports/index.html").read_text("utf-8")
     assert "<h1>ripple</h1>" in front
     assert "pip install" not in front
-    assert re.search(r"hers is number 3 of 3 .* starfold 0 0 3 .* Ranking", words(front))
+    assert re.search(r"hers is number 4 of 4 .* starfold 0 0 3 .* Ranking", words(front))
     assert 'href="../benchmarks/race.html">Leaderboard' in (
         tmp_path / "reports/metrics/index.html"
     ).read_text("utf-8")
