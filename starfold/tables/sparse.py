@@ -104,8 +104,8 @@ def from_sparse(data: Any) -> RawTable:
 
 
 def _is_sparse_frame(data: Any) -> bool:
-    """As in `to_coo`, what its columns leave out is 0, whatever their fill value."""
-    return is_instance(data, "pandas", "DataFrame") and hasattr(data, "sparse")
+    is_frame = is_instance(data, "pandas", "DataFrame")
+    return is_frame and {getattr(kind, "fill_value", None) for kind in data.dtypes} == {0}
 
 
 def _names(data: Any, used: Ints) -> Array:

@@ -24,7 +24,16 @@ def written(path, listed="PE-A,FITC-A,APC-A", key="spillover", stains=STAINS, ma
     return path
 
 
-@pytest.mark.parametrize("given", [{}, {"key": "spill"}, {"listed": "5,4,6"}])
+@pytest.mark.parametrize(
+    "given",
+    [
+        {},
+        {"key": "spill"},
+        {"listed": "5,4,6"},
+        {"listed": "pe-a,fitc-a,apc-a"},
+        {"matrix": np.array([*SPILLOVER.ravel(), ""])},
+    ],
+)
 def test_markers_are_named_and_compensated(tmp_path, given):
     table = load_table(written(tmp_path / "a.fcs", **given))
     assert table.features == ["CD3", "CD19", "APC-A"]
@@ -45,6 +54,8 @@ def test_another_file_is_predicted(tmp_path, quick):
 def test_what_is_refused(tmp_path):
     with pytest.raises(InputError, match="needs the channels 'BV421-A'"):
         load_table(written(tmp_path / "a.fcs", "PE-A,FITC-A,BV421-A"))
+    with pytest.raises(InputError, match="not square"):
+        load_table(written(tmp_path / "a.fcs", matrix=SPILLOVER[:2]))
     with pytest.raises(InputError, match="no inverse"):
         load_table(written(tmp_path / "a.fcs", matrix=np.ones((3, 3))))
     path = written(tmp_path / "a.fcs")

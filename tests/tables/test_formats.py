@@ -33,6 +33,7 @@ WRITERS = {
     "csv.gz": lambda frame, path: frame.to_csv(path, index=False),
     "txt": lambda frame, path: np.savetxt(path, frame),
     "parquet": lambda frame, path: frame.to_parquet(path),
+    "parquet.gzip": lambda frame, path: frame.to_parquet(path, compression="gzip"),
     "xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "npy": lambda frame, path: np.save(path, frame.to_numpy()),
     "fits": astro(),

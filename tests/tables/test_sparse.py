@@ -142,3 +142,23 @@ def test_a_10x_folder_is_its_cells_by_genes(tmp_path, prefix, listing):
     (tmp_path / f"{prefix}barcodes.tsv").write_text("AC0-1\n")
     with pytest.raises(InputError, match="1 barcodes are listed"):
         load_table(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "line", ["E{0},G{0},{1}\r\n", '"E{0}";"G{0}";"{1}"\n;;\n', "E{0}\t\t G{0} \t{1} \n"]
+)
+def test_a_10x_list_of_genes_that_a_spreadsheet_saved(tmp_path, line):
+    pytest.importorskip("anndata")
+    scipy.io.mmwrite(tmp_path / "matrix.mtx", word_counts(width=100)[0].T)
+    (tmp_path / "barcodes.tsv").write_text("".join(f"cell {i} \n" for i in range(300)), "utf-16")
+    kinds = ["Gene Expression"] * 99 + ["Antibody Capture"]
+    (tmp_path / "features.tsv").write_text("".join(map(line.format, range(100), kinds)))
+    table = load_table(tmp_path)
+    assert (table.ids[1], table.genes.symbols) == ("cell 1", [f"G{i}" for i in range(99)])
+
+
+def test_a_frame_that_leaves_out_blanks_is_an_ordinary_table():
+    values = np.random.default_rng(0).normal(size=(60, 70))
+    values[values > 1] = np.nan
+    table = table_from_memory(pd.DataFrame(values).astype(pd.SparseDtype(float)))
+    assert np.array_equal(table.values[table.row_of], values, equal_nan=True)

@@ -9,7 +9,7 @@ from starfold.tables.options import TableOptions
 from starfold.tables.readers import parquet
 from starfold.tables.readers.arff import read_arff
 from starfold.tables.readers.astro import described_format, read_described, read_votable
-from starfold.tables.readers.delimited import read_delimited
+from starfold.tables.readers.delimited import OPENERS, read_delimited
 from starfold.tables.readers.excel import read_xlsx
 from starfold.tables.readers.fcs import read_fcs
 from starfold.tables.readers.fits import read_fits
@@ -17,7 +17,6 @@ from starfold.tables.readers.matrices import matrix_of_10x, read_10x, read_mtx, 
 from starfold.tables.readers.npy import read_npy
 from starfold.tables.readers.stores import is_zarr, read_h5ad, read_zarr
 
-_COMPRESSED = (".gz", ".bz2")
 _READERS: dict[str, Callable[[Path, TableOptions], Any]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""], read_delimited),
     **dict.fromkeys([".ecsv", ".mrt", ".tbl", ".ipac"], read_delimited),  # told by their content
@@ -86,4 +85,4 @@ def read_file(path: Path, options: TableOptions) -> Any:
 
 
 def _uncompressed(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+    return path.with_suffix("") if path.suffix.lower() in OPENERS else path

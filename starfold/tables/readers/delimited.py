@@ -30,6 +30,7 @@ from starfold.tables.readers.header import (
 )
 from starfold.tables.readers.notes import with_notes_marked
 
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".gzip": gzip.open, ".bz2": bz2.open}
 _SEPARATORS = "\t;|, "  # a tie goes to the first, since 1,5 may be one number
 # Comments, quoted cells and other quotes, which would all mislead the sniffer.
 _NOT_LAYOUT = re.compile(
@@ -39,8 +40,7 @@ _END = "\ud800"  # in no UTF-8 text; it follows the last line, and lands in any 
 
 
 def open_bytes(path: Path) -> Any:
-    opener: Any = {".gz": gzip.open, ".bz2": bz2.open}.get(path.suffix.lower(), open)
-    return opener(path, "rb")
+    return OPENERS.get(path.suffix.lower(), open)(path, "rb")
 
 
 def read_delimited(path: Path, options: TableOptions) -> RawTable:
@@ -66,6 +66,13 @@ def read_delimited(path: Path, options: TableOptions) -> RawTable:
     return RawTable(
         with_notes_marked(named), lambda row: f"line {next(islice(body(), row, None))[0]}"
     )
+
+
+def read_rows(path: Path, separator: str | None = None) -> list[Row]:
+    """The filled cells of each row, for a list that has no header."""
+    data = as_utf8(path)
+    separator = separator or _separator("".join(islice(_lines(data), HEAD_ROWS)))
+    return [[*filter(None, map(str.strip, row))] for _, row in _records(data, separator)]
 
 
 def as_utf8(path: Path) -> bytes:

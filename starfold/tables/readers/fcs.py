@@ -41,18 +41,21 @@ def read_fcs(path: Path, options: TableOptions) -> RawTable:
 
 def _spillover(keyword: str | None, channels: list[str]) -> tuple[list[int], Floats]:
     """The keyword lists a count, that many channels, and then the matrix row by row."""
-    count, *fields = [field.strip() for field in (keyword or "0").split(",")]
+    count, *fields = [field.strip() for field in (keyword or "0").rstrip(", ").split(",")]
     names, cells = fields[: int(count or 0)], fields[int(count or 0) :]
     place = {str(at + 1): at for at in range(len(channels))}  # some instruments give numbers
-    place |= {name: at for at, name in enumerate(channels)}
-    absent = [name for name in names if name not in place]
+    place |= {name.casefold(): at for at, name in enumerate(channels)}
+    absent = [name for name in names if name.casefold() not in place]
     if len(absent) == len(names):  # an export has renamed the channels that it compensated
         return [], np.eye(0)
     if absent:
         raise InputError(
             f"its spillover matrix needs the channels {listed(absent)}; export all the channels"
         )
-    return [place[name] for name in names], np.array(cells, float).reshape(len(names), -1)
+    if len(cells) != len(names) ** 2:
+        raise InputError("its spillover matrix is not square; correct the compensation")
+    matrix = np.array(cells, float).reshape(len(names), -1)
+    return [place[name.casefold()] for name in names], matrix
 
 
 def _compensated(events: Floats, spillover: Floats) -> Floats:

@@ -10,6 +10,7 @@ from starfold.base.errors import InputError, import_extra
 from starfold.tables.annotated import Annotated, from_annotated
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable
+from starfold.tables.readers.delimited import read_rows
 from starfold.tables.sparse import check_sparse_size
 
 
@@ -53,23 +54,18 @@ def read_10x(path: Path, options: TableOptions) -> RawTable:
     matrix = matrix_of_10x(path) or path
     if not (listing := _beside(matrix, "features") or _beside(matrix, "genes")):
         raise InputError(f"there is no features.tsv or genes.tsv beside {matrix.name}; restore it")
-    cells, genes = (
-        pd.read_csv(file, sep="\t", header=None, dtype=str, keep_default_na=False)
-        for file in (_beside(matrix, "barcodes") or "", listing)
-    )
+    cells, genes = read_rows(_beside(matrix, "barcodes") or matrix, "\t"), read_rows(listing)
     if (counts := read_mtx(matrix)).shape != (len(genes), len(cells)):
         raise InputError(
             f"{matrix.name} is {counts.shape[0]:,} x {counts.shape[1]:,}, but {len(genes):,} genes "
             f"and {len(cells):,} barcodes are listed; use the files of one sample, with no header"
         )
     # Antibodies and guides, which the third column tells from genes, are on other scales.
-    kept = genes.iloc[:, :3].iloc[:, -1].eq("Gene Expression").to_numpy()
-    kept = kept | ~kept.any()
-    var = pd.DataFrame(index=genes.iloc[kept, :2].iloc[:, -1].to_numpy())
-    layers = {"X": (counts.T.tocsr()[:, kept], var)}
-    return from_annotated(
-        Annotated(pd.DataFrame(index=cells[0].rename("barcode")), {}, layers), options
-    )
+    kept = np.array(["gene expression" in map(str.lower, row) for row in genes])
+    kept |= ~kept.any()
+    var = pd.DataFrame(index=[row[:2][-1] for row in genes])[kept]
+    obs = pd.DataFrame(index=pd.Index([row[0] for row in cells], name="barcode"))
+    return from_annotated(Annotated(obs, {}, {"X": (counts.T.tocsr()[:, kept], var)}), options)
 
 
 def _beside(matrix: Path, name: str) -> Path | None:
