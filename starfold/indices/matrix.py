@@ -10,7 +10,6 @@ from starfold.base.errors import InputError
 from starfold.indices.distance import Distances, row_blocks
 from starfold.indices.samples import Samples, quote
 
-ASYMMETRY = 1e-6
 FLOAT64_SAMPLES = 2_000  # larger matrices are held as float32, which halves memory and time
 TILE = 256
 
@@ -32,7 +31,7 @@ class Matrix(Samples):
                 self._refuse_non_distances(rows(chosen), positions[chosen], positions)
         return Distances(len(positions), rows)
 
-    def check_symmetry(self) -> bool:
+    def check_symmetry(self, slack: float = 1e-6) -> bool:
         """Refuse a matrix that is not nearly symmetric, and say whether it is exactly so."""
         exact = True
         for rows, columns in _lower_tiles(len(self.values)):
@@ -40,11 +39,11 @@ class Matrix(Samples):
             if not np.array_equal(lower, upper):
                 exact = False
                 rounding = np.finfo(lower.dtype).eps
-                close = np.isclose(lower, upper, rounding, ASYMMETRY, equal_nan=True)
+                close = np.isclose(lower, upper, rounding, slack, equal_nan=True)
                 for i, j in np.argwhere(~close)[-1:] + np.array([rows.start, columns.start]):
                     raise InputError(
                         f"{self._describe(i, j)} one way and {self.values[j, i]!s} the other; "
-                        f"the matrix must be symmetric within {ASYMMETRY:g}"
+                        f"the matrix must be symmetric within {slack:.2g}"
                     )
         return exact
 

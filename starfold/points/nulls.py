@@ -63,5 +63,8 @@ def _unscaled(sample: Sample, placed: Floats) -> Floats:
         return np.sort(sample.placed[:, source]), sample.values[order, at]
 
     scales = sample.memo.get("scales", lambda: [scale(*each) for each in enumerate(sources)])
-    columns = zip(placed.T[sources], scales, strict=True)
-    return np.column_stack([np.interp(column, *scale) for column, scale in columns])
+    columns = placed.T[sources].astype(float)
+    for column, known in zip(columns, scales, strict=True):
+        order = np.argsort(column)  # sorted values are looked up several times faster
+        column[order] = np.interp(column[order], *known)
+    return np.ascontiguousarray(columns.T)

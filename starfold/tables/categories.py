@@ -8,23 +8,20 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
 from starfold.base import portable
 from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.errors import InputError
-from starfold.base.labels import MISSING
 from starfold.record.schema import Column
 from starfold.tables import names
-from starfold.tables.cells import Kind, RawColumn, to_numpy
+from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.encoding import Encoding
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable
 from starfold.tables.roles import Roles
 
-BLANKS = (*MISSING, "?", ".")  # but "none" is an answer
 MOST_LEVELS = 50  # of one column
 MAX_INDICATORS = 2_000
 _ROWS_A_LEVEL = 5
@@ -70,7 +67,7 @@ def with_categories(raw: RawTable, roles: Roles, wanted: Array, options: TableOp
     if not (columns := [column for column in chosen if len(_levels(column, wanted)) > 1]):
         return raw
     for column in columns:
-        spellings, places = _spellings(column)
+        spellings, places = column.spellings
         blanks = int(np.count_nonzero((np.array(spellings, object) == "")[places[wanted]]))
         roles.of[column] = Column(column.name, "category", "compared as categories", blanks)
     categories = _fit(
@@ -125,19 +122,8 @@ def _has_few_levels(column: RawColumn, wanted: Array) -> bool:
 
 
 def _levels(column: RawColumn, wanted: Array) -> list[str]:
-    spellings, places = _spellings(column)
+    spellings, places = column.spellings
     return sorted({spellings[at] for at in np.flatnonzero(np.bincount(places[wanted]))} - {""})
-
-
-def _spellings(column: RawColumn) -> tuple[list[str], Ints]:
-    """The distinct cells in lower case, with "" for a blank, and each row's place among them."""
-    if isinstance(column.cells, np.ndarray):
-        distinct, places = np.unique(column.numbers, return_inverse=True)
-    else:
-        encoded = column.cells.dictionary_encode()
-        distinct, places = encoded.dictionary, to_numpy(encoded.indices)
-    cells = replace(column, cells=distinct).labels(BLANKS)
-    return [normalize("NFKC", cell).casefold().rstrip(".") for cell in cells], places
 
 
 def _codes(columns: list[RawColumn], names: Array, levels: Array) -> Ints:
@@ -145,7 +131,7 @@ def _codes(columns: list[RawColumn], names: Array, levels: Array) -> Ints:
     codes = []
     for column, name in zip(columns, dict.fromkeys(names), strict=True):
         indicator = {levels[at]: at for at in np.flatnonzero(names == name).tolist()}
-        spellings, places = _spellings(column)
+        spellings, places = column.spellings
         codes.append(np.array([indicator.get(each, -1) for each in spellings], np.int16)[places])
     return np.column_stack(codes)
 

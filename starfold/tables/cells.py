@@ -1,19 +1,22 @@
 """One column as a reader found it, and its cells as numbers or as text."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
-from starfold.base.arrays import Array, Floats
+from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.labels import MISSING
 from starfold.tables.precision import are_whole, as_printed
 
 NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 BLANK = r"(?i)^(|na|n/a|#n/a|<na>|[-+]?nan|null|none|-+|\?|\.)$"
+NO_CATEGORY = (*MISSING, "?", ".")  # but "none" is an answer
 # Meant as numbers, but not safe to read: 1,234.5, 1,5, 12%, $3, 1D3 or 1.5 kg.
 _DRESSED_NUMBER = (
     r"^[-+($€£ ]*(\d{1,3}([,' \x{a0}\x{202f}]\d{3})+([.,]\d+)?|\d{1,3}(\.\d{3})+(,\d+)?"
@@ -91,8 +94,8 @@ class RawColumn:
     @cached_property
     def is_text(self) -> bool:
         """Whether it is a column of words, and not one of numbers with some strays."""
-        if not self.words.size:
-            return False
+        if not self.words.size or not matches(self.cells, r"\d").any():
+            return self.words.size > 0
         numeric = matches(self._trimmed, _DRESSED_NUMBER)
         if self.finite.size:
             numeric |= matches(self._trimmed, _LIMIT)
@@ -149,6 +152,17 @@ class RawColumn:
         text[_is_one_of(self._trimmed, missing + self.missing)] = ""
         return text
 
+    @cached_property
+    def spellings(self) -> tuple[list[str], Ints]:
+        """As categories: the distinct cells in lower case, "" for a blank, and each row's place."""
+        if self._typed:
+            distinct, places = np.unique(self.numbers, return_inverse=True)
+        else:
+            encoded = self.cells.dictionary_encode()
+            distinct, places = encoded.dictionary, to_numpy(encoded.indices)
+        cells = replace(self, cells=distinct).labels(NO_CATEGORY)
+        return [normalize("NFKC", cell).casefold().rstrip(".") for cell in cells], places
+
     @property
     def _typed(self) -> bool:
         return isinstance(self.cells, np.ndarray)
@@ -176,10 +190,9 @@ class RawColumn:
         import pyarrow as pa
 
         if not self.decimal_comma:
-            try:
+            with suppress(pa.ArrowInvalid):
+                self.cells[:64].cast(pa.float64())  # Arrow is slow to fail on a long column
                 return to_numpy(self.cells.cast(pa.float64())).copy()
-            except pa.ArrowInvalid:
-                pass
         import pyarrow.compute as pc
 
         is_number = pc.match_substring_regex(self._plain, NUMBER)

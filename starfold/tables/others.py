@@ -3,8 +3,7 @@
 import numpy as np
 
 from starfold.base.arrays import Array
-from starfold.tables.categories import BLANKS
-from starfold.tables.cells import Kind, RawColumn, matches
+from starfold.tables.cells import NO_CATEGORY, Kind, RawColumn, matches
 from starfold.tables.roles import ID_REASONS, Roles
 
 MOST_COLUMNS = 100
@@ -34,7 +33,7 @@ def other_columns(roles: Roles) -> dict[str, Array]:
         if unfit or part or "error of" in reason or len(others) == MOST_COLUMNS:
             continue
         if roles.of[column].role == "category":
-            others[column.name] = column.labels(BLANKS)
+            others[column.name] = column.labels(NO_CATEGORY)
         elif _is_categorical(column) or reason in ID_REASONS:
             cells = column.labels()
             if 1 < len(set(cells.tolist()) - {""}) <= np.sum(cells != "") / _ROWS_A_CATEGORY:

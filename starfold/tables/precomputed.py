@@ -8,7 +8,7 @@ import numpy as np
 
 from starfold.base import portable
 from starfold.base.arrays import Array, Floats
-from starfold.base.errors import InputError, listed
+from starfold.base.errors import InputError
 from starfold.indices.matrix import Matrix
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.checks import check_numeric
@@ -78,9 +78,9 @@ def from_distances(data: Any, options: TableOptions) -> RawTable:
     check_memory(raw.rows, raw.rows, copies=6)
     for column in columns:
         check_numeric(raw, column)
-    values = np.array([column.numbers for column in columns]).T
+    values = np.array([column.numbers for column in columns])
     names = [column.name for column in columns]
-    _check_and_mend(values, names)
+    _make_symmetric(values, names)
     coordinates, miss = _classical_scaling(values, names)
     origin = f"from a classical scaling of the distances, which it typically misses by {miss:.0%}"
     if len(set(ids)) == raw.rows:
@@ -121,19 +121,15 @@ def _in_order(columns: list[RawColumn], names: list[str]) -> list[RawColumn]:
     return [by_name[name] for name in names] if set(names) == by_name.keys() else columns
 
 
-def _check_and_mend(values: Floats, names: list[str]) -> None:
+def _make_symmetric(values: Floats, names: list[str]) -> None:
     """Rounding may leave a little asymmetry, or a little beside 0. That is removed in place."""
     slack = _NEARLY * np.median(np.abs(np.nan_to_num(values[:: max(len(values) // _COMPARED, 1)])))
-    asymmetric = ~np.isclose(values, values.T, 0, slack, equal_nan=True)
-    if asymmetric.any():
-        i, j = divmod(int(asymmetric.argmax()), len(values))
-        raise InputError(
-            f"the distance between {listed([names[i]])} and {listed([names[j]])} is {values[i, j]} "
-            f"one way and {values[j, i]} the other; the matrix must be symmetric and finite"
-        )
-    np.minimum(values, values.T, out=values)
-    values[((values < 0) | np.eye(len(values), dtype=bool)) & (abs(values) <= slack)] = 0
-    Matrix(source="the matrix", names=names, values=values).among(np.arange(len(values)))
+    matrix = Matrix(source="the matrix", names=names, values=values)
+    if not matrix.check_symmetry(float(slack)):
+        np.minimum(values, values.T, out=values)
+    np.fill_diagonal(values, np.where(abs(values.diagonal()) <= slack, 0, values.diagonal()))
+    values[(values < 0) & (values >= -slack)] = 0
+    matrix.among(np.arange(len(values)))  # which refuses what is no distance
 
 
 def _from_condensed(pairs: Floats) -> Any:
@@ -144,8 +140,11 @@ def _from_condensed(pairs: Floats) -> Any:
 
 
 def _squared(distances: Floats, reach: float) -> Floats:
-    squared: Floats = np.square(np.minimum(distances, reach) / reach)
-    np.rint(squared * 2**_BITS, out=squared)
+    squared: Floats = np.minimum(distances, reach)
+    squared /= reach
+    squared *= squared
+    squared *= 2**_BITS
+    np.rint(squared, out=squared)
     return squared
 
 
@@ -153,25 +152,29 @@ def _classical_scaling(distances: Floats, names: list[str]) -> tuple[Coordinates
     """Also their median error, as a share of the median distance."""
     from starfold.base.eigen import leading_eigenpairs  # numba is slow to import
 
-    usual = np.quantile(np.median(distances, axis=1), 0.98, method="lower")
+    medians = [np.partition(row, len(row) // 2)[len(row) // 2] for row in distances]
+    usual = np.quantile(medians, 0.98, method="lower")
     reach = float(min(distances.max(), _FARTHEST * usual or np.inf)) or 1.0
     squared = _squared(distances, reach)
     sums = squared.sum(axis=1)
     # Sorted by what each row holds, so that the random start meets the same rows in any order.
     order = np.lexsort((squared @ (sums % 1021), sums))
     means = np.rint(sums / len(sums))
-    squared = squared[np.ix_(order, order)]
-    squared -= means[order] + (means[order, None] - np.rint(means.mean()))
-    times = portable.multiplier(np.negative(squared, out=squared))
+    squared -= means
+    np.subtract(means[:, None] - np.rint(means.mean()), squared, out=squared)
+    times, unsorted = portable.multiplier(squared), np.argsort(order)
     values, vectors = leading_eigenpairs(
-        times, MOST_COMPONENTS + _SPARE_AXES, len(sums), _ITERATIONS
+        lambda axes: times(axes[:, unsorted]).take(order, axis=1),
+        MOST_COMPONENTS + _SPARE_AXES,
+        len(sums),
+        _ITERATIONS,
     )
     values = values[values > 0][:MOST_COMPONENTS]
     if len(values) < 2:
         raise InputError("the distances span under 2 dimensions, and the minimum is 2")
     vectors = np.ascontiguousarray(vectors[: len(values)])
     vectors -= vectors.mean(axis=1, keepdims=True)
-    axes, step = portable.on_grid(vectors.T[np.argsort(order)], _AXIS_BITS)
+    axes, step = portable.on_grid(vectors.T[unsorted], _AXIS_BITS)
     scales = step * reach / np.sqrt(values * 2 ** (_BITS + 1))
     coordinates = Coordinates(np.array(names, object), reach, means, axes, scales)
     some = order[:: max(len(order) // _COMPARED, 1)]
