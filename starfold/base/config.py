@@ -15,6 +15,7 @@ Scaling = Literal["adaptive", "standard", "robust", "none"]
 Distance = Literal["euclidean", "cosine", "precomputed"]
 
 BYTES_PER_PAIR = 16
+_LAYOUT_ROWS = 1500
 
 _LEAST = {
     "min_rows": 5,
@@ -96,7 +97,12 @@ class Config:
     @property
     def most_trials(self) -> int:
         """The default rule searches a narrower range than the published one."""
-        return self.n_trials or (48 if self.choice == "gap" else 17)
+        return self.n_trials or (48 if self.choice == "gap" else 9)
+
+    def trial_rows(self, rows: int) -> int:
+        """Of so many. The default rule takes only layouts from the trials, and fewer rows rank those."""
+        takes_sizes = self.choice == "gap" or self.target_group_size
+        return min(rows, self.sample_rows, rows if takes_sizes else _LAYOUT_ROWS)
 
     @property
     def search_family(self) -> CopyFamily | None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from starfold.base.arrays import NOISE, Ints, compact, majority_homes
-from starfold.borders.parameters import PARAMETERS
 from starfold.engine.neighbours import Neighbours, nearest_among
 from starfold.points.extend import is_outlier, propagated
 from starfold.points.sample import Sample
+from starfold.points.score import NEIGHBOURS
 
 
 def assign_noise(sample: Sample, labels: Ints) -> Ints:
@@ -27,7 +27,7 @@ def surrounding_groups(neighbours: Neighbours, labels: Ints) -> Ints:
     group consults no more rows than the group has, and a far outlier lies inside nothing.
     """
     index = neighbours.index
-    most = min(2 * PARAMETERS.links, index.shape[1])
+    most = min(NEIGHBOURS, index.shape[1])
     count = np.bincount(labels - NOISE)[labels - NOISE].clip(max=most)
     around = np.where(np.arange(most) < count[:, None], labels[index[:, :most]], NOISE)
     alone = 4 * np.count_nonzero(around == labels[:, None], axis=1) < count

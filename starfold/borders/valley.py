@@ -47,8 +47,9 @@ def valley_test(points: Floats, side: Ints, n_tests: int = 1) -> BorderTest:
     if p_value < 1 and min(depths := bends.required_depths(space, along, second)) < 1:
         p_value = max(p_value, factor * straight(depths))
 
-    bridge, depth = bends.density_ratio(space, second), PARAMETERS.curved_depth
-    if bridge <= PARAMETERS.most_bridge:
+    depth, is_open = PARAMETERS.curved_depth, p_value > PARAMETERS.decisive_p
+    bridge = bends.density_ratio(space, second) if is_open else 0
+    if is_open and bridge <= PARAMETERS.most_bridge:
         curved = _held_out(columns, side, nearest_neighbour)((depth, depth))
         curved *= n_tests / PARAMETERS.side_share
         if curved < min(p_value, 1):

@@ -8,17 +8,7 @@ from starfold.base.arrays import Array
 from starfold.base.compiling import inline, kernel
 from starfold.base.threads import side_by_side
 from starfold.engine.kdtree import MAX_DEPTH, Tree, box_distance, descend, partition
-from starfold.engine.lanes import (
-    WIDTH,
-    at_most,
-    below,
-    first_lane,
-    lane_count,
-    load,
-    spread,
-    store,
-    store_chosen,
-)
+from starfold.engine.lanes import WIDTH, at_most, below, first_lane, lane_count, load, spread, store
 
 _BISECTIONS = 8
 _PIECE = 256  # leaves of queries
@@ -86,14 +76,12 @@ def _thin(lists: _Shortlists, lane: int, k: int) -> None:
         for at in range(start, stop, WIDTH):
             within += lane_count(at_most(load(squared, at), middle))
         low, high = (low, middle) if within >= k else (middle, high)
-    end = start
-    for at in range(start, stop, WIDTH):
-        values = load(squared, at)
-        kept = at_most(values, high)
-        store_chosen(squared, end, values, kept)
-        store_chosen(rows, end, load(rows, at), kept)
-        end += lane_count(kept)
-    lists.length[lane], lists.limit[lane], lists.last_row[lane] = end - start, high, np.inf
+    end = np.uint64(0)
+    for at in range(lists.length[lane]):  # without a branch, which half of them would take
+        value = squared[lane, at]
+        squared[lane, end], rows[lane, end] = value, rows[lane, at]
+        end += np.uint64(value <= high)
+    lists.length[lane], lists.limit[lane], lists.last_row[lane] = end, high, np.inf
 
 
 @kernel
@@ -188,10 +176,13 @@ def _walk(
                 near &= near - 1
                 values = load(tile, at * WIDTH)
                 kept = at_most(values, lists.limit[lane]) & filled & ~(own << lane)
-                end = lane * room + lists.length[lane]
-                store_chosen(lists.squared, end, values, kept)
-                store_chosen(lists.rows, end, load(tree.rows, leaf * WIDTH), kept)
-                lists.length[lane] += lane_count(kept)
+                end = np.uint64(lists.length[lane])
+                while kept:
+                    slot = first_lane(kept)
+                    lists.squared[lane, end] = tile[at * WIDTH + slot]
+                    lists.rows[lane, end] = tree.rows[leaf * WIDTH + slot]
+                    kept, end = kept & (kept - 1), end + np.uint64(1)
+                lists.length[lane] = end
                 if lists.length[lane] > room - 2 * WIDTH:
                     _shorten(lists, lane, k, _UNSORTED)
         for lane in range(n_lanes):

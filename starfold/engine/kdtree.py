@@ -85,6 +85,14 @@ def partition(keys: Array, middle: int) -> None:
         start, stop = (settled + 1, stop) if settled < middle else (start, settled)
 
 
+@inline
+def _widen(low: Array, high: Array, least: Array, most: Array) -> None:
+    for column in range(len(low)):
+        low[column] = least[column] if least[column] < low[column] else low[column]
+    for column in range(len(low)):
+        high[column] = most[column] if most[column] > high[column] else high[column]
+
+
 @kernel
 def _grow(tree: Tree, points: Array, bits: Array, spans: Array, keys: Array) -> None:
     """Halve each node along its widest column. Ties send the lower rows to the lower child."""
@@ -96,13 +104,10 @@ def _grow(tree: Tree, points: Array, bits: Array, spans: Array, keys: Array) -> 
         low, high = boxes[node, 0], boxes[node, 1]
         for column in range(columns):
             low[column], high[column] = np.inf, -np.inf
-        for slot in range(start, stop):
-            row = rows[slot]
-            first_row[node] = min(first_row[node], row)
-            for column in range(columns):
-                value = points[row, column]
-                low[column] = value if value < low[column] else low[column]
-                high[column] = value if value > high[column] else high[column]
+        # A few rows settle the widest column. A leaf's box is exact, and gives the others below.
+        for slot in range(start, stop, max((stop - start) // WIDTH, 1)):
+            first_row[node] = min(first_row[node], rows[slot])
+            _widen(low, high, points[rows[slot]], points[rows[slot]])
         if stop - start <= WIDTH:
             child[node] = ~(start // WIDTH)
             for lane in range(WIDTH):
@@ -126,3 +131,7 @@ def _grow(tree: Tree, points: Array, bits: Array, spans: Array, keys: Array) -> 
         spans[n_nodes, 0], spans[n_nodes, 1] = start, middle
         spans[n_nodes + 1, 0], spans[n_nodes + 1, 1] = middle, stop
         n_nodes += 2
+    for node in range(len(child) - 1, -1, -1):
+        for part in range(child[node], child[node] + 2 * (child[node] >= 0)):
+            first_row[node] = min(first_row[node], first_row[part])
+            _widen(boxes[node, 0], boxes[node, 1], boxes[part, 0], boxes[part, 1])

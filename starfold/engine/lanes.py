@@ -11,7 +11,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 WIDTH = 16
@@ -60,17 +59,12 @@ def _operation(result: Any, emit: Callable[..., Any], arity: int) -> Any:
     return intrinsic(typers[arity - 1])
 
 
-def _address(builder: Any, data: Any, position: Any, kind: Any = _FLOATS) -> Any:
-    return builder.bitcast(builder.gep(data, [position]), kind.as_pointer())
+def _address(builder: Any, data: Any, position: Any) -> Any:
+    return builder.bitcast(builder.gep(data, [position]), _FLOATS.as_pointer())
 
 
 def _store(builder: Any, data: Any, position: Any, value: Any) -> None:
     builder.store(value, _address(builder, data, position), align=4)
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
 def _gather(builder: Any, data: Any, start: Any, index: Any, position: Any) -> Any:
@@ -99,12 +93,6 @@ def _compare(comparison: str) -> Any:
     return _operation(types.int64, lambda b, x, y: _mask(b, b.fcmp_ordered(comparison, x, y)), 2)
 
 
-def _store_chosen(builder: Any, data: Any, position: Any, value: Any, mask: Any) -> None:
-    address = _address(builder, data, position, ir.FloatType())
-    name = f"llvm.masked.compressstore.v{WIDTH}f32"
-    _call(builder, name, ir.VoidType(), value, address, _flags(builder, mask))
-
-
 spread = _operation(_lanes, lambda _, value: value, 1)
 load = _operation(_lanes, lambda b, data, at: b.load(_address(b, data, at), align=4), 2)
 store = _operation(types.void, _store, 3)
@@ -115,7 +103,6 @@ below = _compare("<")
 at_most = _compare("<=")
 unequal = _compare("!=")
 where = _operation(_lanes, lambda b, mask, x, y: b.select(_flags(b, mask), x, y), 3)
-store_chosen = _operation(types.void, _store_chosen, 4)  # the lanes of a mask, side by side
 lane_count = _operation(types.int64, lambda b, mask: b.ctpop(mask), 1)
 first_lane = _operation(types.int64, lambda b, mask: b.cttz(mask, ir.IntType(1)(0)), 1)
 # A float's bit pattern read as a number, and back: nearly a scaled logarithm and its inverse.

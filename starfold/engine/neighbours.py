@@ -12,13 +12,14 @@ from starfold.base.threads import side_by_side
 from starfold.engine.kdsearch import search
 from starfold.engine.kdtree import build_tree
 
-EXACT_ROWS = 20_000
+EXACT_ROWS = 10_000
 EXACT_COLUMNS = 10  # so few columns let the tree stay far from quadratic at any length
 
 _RECALL = 0.95
 _MOST_VISITORS = 50_000  # to the average cell
 _PROBE_ROWS = 256
 _CENTRE_ROUNDS = 4
+_CELL_ROWS = 64  # that settle each cell's centre
 
 
 class Neighbours(NamedTuple):
@@ -29,7 +30,7 @@ class Neighbours(NamedTuple):
 
 def nearest_neighbours(points: Array, k: int, seed: int = 0) -> Neighbours:
     """Each row's `k` nearest other rows; approximate only if the table is long and wide."""
-    if exact := _is_affordable(points):
+    if exact := _is_affordable(points, points):
         tree = build_tree(points)
         index, squared = search(tree, tree, k, skip_self=True)
     else:
@@ -38,14 +39,15 @@ def nearest_neighbours(points: Array, k: int, seed: int = 0) -> Neighbours:
 
 
 def nearest_among(points: Array, queries: Array, k: int, seed: int = 0) -> Array:
-    """Each query's `k` nearest points, as approximate as the points' own neighbours."""
-    if _is_affordable(points):
+    """Each query's `k` nearest points; approximate only if the pairs are many and wide."""
+    if _is_affordable(points, queries):
         return _nearest(points, queries, k)[0]
     return _search_by_cell(points, queries, k, generator(seed, "neighbours"))[0]
 
 
-def _is_affordable(points: Array) -> bool:
-    return len(points) <= EXACT_ROWS or points.shape[1] <= EXACT_COLUMNS
+def _is_affordable(points: Array, queries: Array) -> bool:
+    is_short = len(points) < _CELL_ROWS * _CELL_ROWS or len(points) * len(queries) <= EXACT_ROWS**2
+    return is_short or points.shape[1] <= EXACT_COLUMNS
 
 
 def query_neighbours(points: Array, queries: Array, k: int) -> Neighbours:
@@ -102,7 +104,7 @@ def _rows_by_cell(cells: Array, n_cells: int) -> list[Array]:
 
 def _centres(points: Array, rng: np.random.Generator) -> Array:
     n_cells = math.isqrt(len(points)) // 2
-    sample = points[rng.choice(len(points), 64 * n_cells, replace=False)]
+    sample = points[rng.choice(len(points), _CELL_ROWS * n_cells, replace=False)]
     centres = sample[:n_cells]
     for _ in range(_CENTRE_ROUNDS):
         cells = _rows_by_cell(_nearest(centres, sample, 1)[0], len(centres))

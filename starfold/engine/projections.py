@@ -116,12 +116,13 @@ def _solved_back(factor: Floats, values: Floats) -> Floats:
 @kernel
 def _scatter(rows: Floats) -> Floats:
     scatter = np.zeros((rows.shape[1], rows.shape[1]))
-    for at in range(len(rows)):
-        row = rows[at]
+    blank = np.zeros(rows.shape[1])
+    for at in range(0, len(rows), 2):  # two rows share each load and store of the sums
+        row, following = rows[at], rows[at + 1] if at + 1 < len(rows) else blank
         for first in range(len(row)):
-            sums, value = scatter[first], row[first]
+            sums, value, next_value = scatter[first], row[first], following[first]
             for other in range(len(row)):
-                sums[other] += value * row[other]
+                sums[other] += value * row[other] + next_value * following[other]
     return scatter
 
 

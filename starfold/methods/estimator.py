@@ -32,7 +32,7 @@ class Estimator:
         found = self.label(sample.values[sample.input_rows], unset, sample.fit_seed())
         labels[sample.input_rows] = found
         labels = sample.shared(labels)
-        (fresh,) = fresh_scores(sample, dispatcher, [self])
+        (fresh,) = fresh_scores(sample, dispatcher, [self], len(sample.search_rows))
         if unset:  # the groups' numbers are then a matter of luck
             labels = largest_first(labels, sample.weights)
         return Clustering(labels, self, metrics=fresh.metrics(sample))

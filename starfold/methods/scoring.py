@@ -25,6 +25,7 @@ class FreshScore(NamedTuple):
     terms: ScoreTerms
     errors: Floats
     copy_scores: Floats | None
+    rows: int
 
     def metrics(self, sample: Sample) -> Metrics:
         score = self.terms.score[0]
@@ -33,8 +34,8 @@ class FreshScore(NamedTuple):
             score=score,
             **{name: values[0] for name, values in self.terms._asdict().items()},
             gap=None if self.copy_scores is None else score - self.copy_scores[0],
-            rows=len(sample.search_rows),
-            sampled=sample.search_rows is not sample,
+            rows=self.rows,
+            sampled=self.rows < len(sample),
         )
 
 
@@ -55,25 +56,25 @@ def subset_fits(
 
 
 def fresh_scores(
-    sample: Sample, dispatcher: Dispatcher, fitters: Sequence[Fitter]
+    sample: Sample, dispatcher: Dispatcher, fitters: Sequence[Fitter], rows: int
 ) -> list[FreshScore]:
-    """On subsets and copies that no search has seen."""
+    """On subsets and copies of the first `rows`, that no search has seen."""
     family, n_copies = sample.config.search_family, sample.config.n_null_rescore
     copies = [Copy(family, f"{STAGE} {index}") for index in range(n_copies)] if family else []
     depth = max(fitter.n_neighbors for fitter in fitters)  # so that all share their graphs
-    tasks = [(copy, fitter, depth) for fitter in fitters for copy in (None, *copies)]
+    tasks = [(copy, fitter, depth, rows) for fitter in fitters for copy in (None, *copies)]
     outcomes = iter(dispatcher.map(STAGE, _score, tasks, sample))
     scores = []
     for table in outcomes:
         on_copies = [ScoreTerms(*next(outcomes)["terms"]).score for _ in copies]
         mean = np.mean(on_copies, axis=0) if copies else None
-        scores.append(FreshScore(ScoreTerms(*table["terms"]), table["errors"], mean))
+        scores.append(FreshScore(ScoreTerms(*table["terms"]), table["errors"], mean, rows))
     return scores
 
 
-def _score(sample: Sample, task: tuple[Copy | None, Fitter, int]) -> Outcome:
-    copy, fitter, depth = task
-    source = cached_null_sample(sample, copy)
+def _score(sample: Sample, task: tuple[Copy | None, Fitter, int, int]) -> Outcome:
+    copy, fitter, depth, rows = task
+    source = cached_null_sample(sample.first(rows), copy)
     fits = list(subset_fits(fitter, source, scored_subsets(source, STAGE, depth), STAGE))
     outcome = {"terms": np.array(combine(fits))}
     if copy is None:

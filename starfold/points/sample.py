@@ -131,7 +131,8 @@ class Sample:
     @property
     def fit_rows(self) -> "Sample":
         """The rows that the search's full fits and refits lay out."""
-        return self.first(FIT_ROWS_FACTOR * self.config.sample_rows)
+        factor = FIT_ROWS_FACTOR if self.config.choice == "gap" else 1
+        return self.first(factor * self.config.sample_rows)
 
     def first(self, rows: int) -> "Sample":
         """A random sample of at most so many rows."""
@@ -168,6 +169,8 @@ class Sample:
     @property
     def most_neighbours(self) -> int:
         """The most that a fit of all the rows may ask for."""
+        if self.config.choice != "gap":  # a fit takes half of the search rows
+            return NEIGHBOURS * (2 if len(self) <= self.config.sample_rows else 1)
         if len(self) <= self.config.sample_rows:
             return MOST_NEIGHBOURS
         if len(self) > FIT_ROWS_FACTOR * self.config.sample_rows:
@@ -178,8 +181,9 @@ class Sample:
         """The neighbour graph. A table's is deep enough for every use, so it is built once."""
         least = NEIGHBOURS if n_neighbors and self.short_lived else self.most_neighbours
         depth = max(n_neighbors or 0, least)
+        share = SUBSET_SHARE if len(self) <= len(self.fit_rows) else 1  # no subset is drawn of more
         return self.memo.get(
-            ("geometry", depth), lambda: Geometry.of(self.points, depth, SUBSET_SHARE, self.seed)
+            ("geometry", depth), lambda: Geometry.of(self.points, depth, share, self.seed)
         )
 
     def _first_draw(self) -> tuple[Floats, Blanks]:

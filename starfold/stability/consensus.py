@@ -12,7 +12,7 @@ from starfold.engine.hierarchy import Cut, cut_tree
 from starfold.indices.external import adjusted_rand
 from starfold.record.findings import CoAssociation, ConsensusCheck
 
-PAIR_ROWS = 20_000
+PAIR_ROWS = 5_000
 _HALF_THE_REFITS = 0.5
 
 

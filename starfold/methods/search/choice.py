@@ -23,7 +23,7 @@ class Finalist(NamedTuple):
         return found.score - (found.copy_score or 0)
 
     def candidate(self, chosen: bool = False) -> Candidate:
-        terms, errors, copy_scores = self.fresh
+        terms, errors, copy_scores, _ = self.fresh
         return Candidate(
             trial=self.trial,
             setting=self.sweep.setting(0),
@@ -46,7 +46,7 @@ def shortlist(
     leaders = sorted(complete, key=lambda each: -each.gap)[:N_FINALISTS]
     sweeps = {each.number: Sweep.of(each.trial.setting) for each in leaders}
     sweeps = dict(sorted({0: Sweep.of(DEFAULT), **sweeps}.items()))
-    scores = fresh_scores(sample, dispatcher, [*sweeps.values()])
+    scores = fresh_scores(sample, dispatcher, [*sweeps.values()], config.trial_rows(len(sample)))
     rescored = [Finalist(at, sweeps[at], fresh) for at, fresh in zip(sweeps, scores, strict=True)]
     eligible = rescored[not is_published :] or rescored
     return rescored, sorted(eligible, key=lambda each: -each.gap)

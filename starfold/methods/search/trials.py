@@ -12,7 +12,7 @@ from starfold.methods.scoring import subset_fits
 from starfold.methods.search import space
 from starfold.methods.search.space import Sweep
 from starfold.points.nulls import Copy, cached_null_sample
-from starfold.points.sample import MOST_NEIGHBOURS, Sample
+from starfold.points.sample import Sample
 from starfold.points.score import ScoreTerms, combine
 from starfold.points.subsets import N_SUBSETS, scored_subsets
 from starfold.record.findings import Trial, TrialState
@@ -60,7 +60,7 @@ class _Task(NamedTuple):
 def search(sample: Sample, dispatcher: Dispatcher, n_trials: int) -> list[ScoredSweep]:
     import optuna
 
-    rows, seed = len(sample.search_rows), sample.seed
+    rows, seed = sample.config.trial_rows(len(sample)), sample.seed
     # Whole-number axes would tie, and Optuna orders ties differently on different CPUs.
     axes: dict[str, optuna.distributions.BaseDistribution] = {
         name: optuna.distributions.FloatDistribution(0, 0.9999) for name in space.AXES
@@ -84,7 +84,7 @@ def search(sample: Sample, dispatcher: Dispatcher, n_trials: int) -> list[Scored
     done: list[ScoredSweep] = []
     design = space.sobol_design(seeds.generator(seed, "design"))[: n_trials - 1]
     if sample.config.choice != "gap":  # leave half of its fewer trials to Optuna
-        design = design[:_BATCH]
+        design = design[: n_trials // 2]
     done += run([Sweep.of(space.DEFAULT), *map(sweep_at, design)], -np.inf)
     for position, scored in zip(design, done[1:], strict=True):
         study.add_trial(optuna.create_trial(params=position, distributions=axes, value=scored.gap))
@@ -120,13 +120,14 @@ def _scored(task: _Task, outcome: Outcome) -> ScoredSweep:
 
 
 def _run_trial(sample: Sample, task: _Task) -> Outcome:
-    family = sample.config.search_family
+    family, sample = sample.config.search_family, sample.first(sample.config.trial_rows(len(sample)))
+    depth = max(space.GRIDS[sample.config.choice]["n_neighbors"])  # so that trials share graphs
     sources = [None] if family is None else [None, Copy(family, STAGE)]
     # Every other trial starts with the copy, so the first two workers prepare one source each.
     turn = -1 if task.number % 2 else 1
     pending = [
         subset_fits(
-            task.sweep, source, scored_subsets(source, STAGE, MOST_NEIGHBOURS), STAGE, task.number
+            task.sweep, source, scored_subsets(source, STAGE, depth), STAGE, task.number
         )
         for source in (cached_null_sample(sample, copy) for copy in sources[::turn])
     ][::turn]
