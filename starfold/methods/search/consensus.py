@@ -19,8 +19,8 @@ from starfold.points.sample import Sample
 from starfold.points.score import NEIGHBOURS
 
 STAGE = "full fit"
-N_PAIRS = 12  # of halves
-_ROUNDS = 4
+N_PAIRS = 15  # of halves
+_ROUNDS = 5
 _FEW_GROUPS = 20  # more are too small to curl round each other
 _MEASURED_ROWS = 200  # of each group, for a separation
 

@@ -53,12 +53,12 @@ def many_fits(sample: Sample, dispatcher: Dispatcher, finalists: Sequence[Sweep]
     """The default: the consensus of the finalists, with each part of the table at its own size."""
     rows, n_groups = sample.search_rows, sample.config.n_groups
     partitions, is_flat = _partitions(sample, dispatcher, finalists)
-    rule, finer_rule = resolution.rules(is_flat)
+    rule = resolution.FLAT if is_flat else resolution.DEFAULT
     if sample.config.target_group_size:  # slices of that size were asked for
         rule = rule._replace(most_slices=np.inf)
     groups, links = resolution.choose(partitions, rule), rows.geometry().neighbours.index
     groups = resolution.settled(groups, links)
-    finer = resolution.settled(resolution.choose(partitions, finer_rule, groups), links)
+    finer = resolution.settled(resolution.choose(partitions, rule.finer, groups), links)
     if n_groups:
         groups = resolution.at_least(n_groups, partitions, groups, finer)
     labels, strengths = resolution.painted(groups, len(rows)), np.zeros(len(rows))

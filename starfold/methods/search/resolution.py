@@ -16,14 +16,22 @@ from starfold.points.extend import propagated
 class Rule(NamedTuple):
     """What the parts of a group must show to replace it."""
 
-    least_quality: float
-    least_share: float  # of the group's own score, less the more of the table it holds
-    as_good: float  # of the best score: among such partitions, the finest is taken
-    rare: float  # recurrence times separation, at which one part leaves an undivided group
+    least_quality: float = 0.85
+    least_share: float = 0.7  # of the group's own score, less the more of the table it holds
+    as_good: float = 0.92  # of the best score: among such partitions, the finest is taken
+    dominance: int = 2  # the power of a group's share of the rows, by which its score is lowered
+    rare: float = 6  # recurrence times separation, at which one part leaves an undivided group
     most_slices: float = 8  # any cloud can be sliced ever more finely, to no purpose
 
+    @property
+    def finer(self) -> "Rule":
+        return self._replace(least_quality=self.least_quality / 2.5, least_share=0, rare=2.5)
 
-_TOUCHING, _APART = 2, 5.5  # separations, between which a group's quality grows
+
+DEFAULT = Rule()
+FLAT = Rule(least_quality=1.5, as_good=1, dominance=4)  # where even slices come back
+
+_TOUCHING, _APART = 1.5, 5  # separations, between which a group's quality grows
 _SLICED = math.sqrt(12)  # the separation of two slices of an even spread of rows
 _RARE_SHARE = 2 / 3  # of its host; a larger group is the host itself, at another cut
 _ISOLATED = 20  # the separation of a group that touches no other
@@ -35,21 +43,10 @@ class Group(NamedTuple):
     rows: Ints
 
 
-def rules(is_flat: bool) -> tuple[Rule, Rule]:
-    """For the default level and the finer one. In a flat table even slices come back."""
-    factor, as_good = (1.5, 1) if is_flat else (1, 0.92)
-    return Rule(0.75 * factor, 0.5, as_good, 6), Rule(0.25 * factor, 0, as_good, 2.5)
-
-
 def quality(partition: Partition) -> Floats:
     """A group is good if it comes back, and lies apart from its closest neighbour."""
     apart = np.minimum(partition.separation, _APART) - _TOUCHING
-    return np.asarray(portable.power(partition.recurrence, 4) * apart)
-
-
-def size_weight(share: Floats) -> Floats:
-    """A smaller group says a little more, and one that holds nearly every row says nothing."""
-    return np.asarray((1 - portable.power(share, 4)) / np.sqrt(np.sqrt(np.sqrt(share))))
+    return np.asarray(portable.power(partition.recurrence, 3) * apart)
 
 
 def choose(partitions: Sequence[Partition], rule: Rule, start: Sequence[Group] = ()) -> list[Group]:
@@ -61,7 +58,9 @@ def choose(partitions: Sequence[Partition], rule: Rule, start: Sequence[Group] =
     sizes = [np.bincount(each.labels) for each in partitions]
     qualities = [quality(each) for each in partitions]
     separations = [each.separation.clip(max=_APART) for each in partitions]
-    scores = [q * size_weight(n / len(everyone)) for q, n in zip(qualities, sizes, strict=True)]
+    # A group that holds nearly every row says nothing.
+    weights = (1 - portable.power(n / len(everyone), rule.dominance) for n in sizes)
+    scores = [own * weight for own, weight in zip(qualities, weights, strict=True)]
 
     def best_parts(rows: Ints) -> tuple[float, float, list[Group]]:
         """With their mean score and quality over these rows."""
@@ -87,11 +86,7 @@ def choose(partitions: Sequence[Partition], rule: Rule, start: Sequence[Group] =
     def divided(group: Group) -> Iterator[Group]:
         score, mean, parts = best_parts(group.rows)
         own = scores[group.partition][group.label] * (1 - len(group.rows) / len(everyone))
-        # A poor group gives way to parts that are better than it, if they are half good enough.
-        least = np.clip(
-            qualities[group.partition][group.label], rule.least_quality / 2, rule.least_quality
-        )
-        if mean < least or score < rule.least_share * own:
+        if mean < rule.least_quality or score < rule.least_share * own:
             yield group
         else:
             for part in parts:

@@ -122,9 +122,7 @@ def umap_of(setting: Setting) -> UmapSettings:
 
 def without_layout(rows: int) -> list[Sweep]:
     """For half of so many rows, in a table so flat that UMAP could only tear it."""
-    return [
-        Sweep(None, min(each, max(3, rows // 30)), _half_ladder(rows)) for each in (5, 3, 10, 20)
-    ]
+    return [Sweep(None, min_samples, _half_ladder(rows)) for min_samples in (5, 3, 2)]
 
 
 DEFAULT = Setting(15, 0.1, 2, 5, 5, "eom")
@@ -168,7 +166,7 @@ def ladder(rows: int, least: int = _LEAST_SIZE) -> tuple[Cut, ...]:
 def _half_ladder(rows: int) -> tuple[Cut, ...]:
     """Excess of mass keeps a large group whole beside a small one, at any of a few sizes."""
     cuts = ladder(rows // 2, max(3, rows // 1500))
-    return cuts[1::2] + cuts[12::6]
+    return cuts[1::2] + cuts[::6]
 
 
 def sobol_design(rng: np.random.Generator) -> list[dict[str, float]]:
