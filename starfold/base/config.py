@@ -100,7 +100,7 @@ class Config:
         return self.n_trials or (48 if self.choice == "gap" else 9)
 
     def trial_rows(self, rows: int) -> int:
-        """Of so many. The default rule takes only layouts from the trials, and fewer rows rank those."""
+        """Of so many. The default rule takes only layouts from trials, and few rows rank those."""
         takes_sizes = self.choice == "gap" or self.target_group_size
         return min(rows, self.sample_rows, rows if takes_sizes else _LAYOUT_ROWS)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Ints, largest_first
+from starfold.base.arrays import NOISE, Ints, largest_first, majority_homes
 from starfold.borders.binomial import BorderTest
 from starfold.borders.parameters import PARAMETERS
 from starfold.points.adjacency import Pair, ordered
@@ -44,10 +44,10 @@ class Level(NamedTuple):
         self, at: int, above: "Level", borders: list[Border], weights: Ints, names: Sequence[str]
     ) -> Iterator[Branch]:
         sizes = np.bincount(self.labels - NOISE, weights)[1:].astype(int).tolist()
-        parents = np.zeros(len(sizes) + 1, int)
-        parents[self.labels] = np.where(above.labels >= 0, above.labels, above.assigned)
+        parents = majority_homes(self.labels, above.labels)  # none, if it was found in the noise
         for group, (status, p) in enumerate(self._statuses(borders, len(sizes))):
-            parent, name = int(parents[group]) if at else None, names[group] if names else None
+            parent = int(parents[group]) if at and parents[group] >= 0 else None
+            name = names[group] if names else None
             yield Branch(at, group, parent, sizes[group], status, p, name)
 
     def _statuses(

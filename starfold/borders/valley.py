@@ -10,7 +10,13 @@ from starfold.borders import bends, windows
 from starfold.borders.binomial import PICTURE_STEPS, BorderTest, binomial_p, rounded
 from starfold.borders.parameters import PARAMETERS
 from starfold.borders.windows import OTHER, Depths
-from starfold.engine.projections import lda, local_components, nearest_neighbour, separation
+from starfold.engine.projections import (
+    between_means,
+    lda,
+    local_components,
+    nearest_neighbour,
+    separation,
+)
 
 LEAST_ROWS = 2 * PARAMETERS.valley_folds  # of a group whose borders can be tested
 
@@ -34,12 +40,11 @@ def valley_test(points: Floats, side: Ints, n_tests: int = 1) -> BorderTest:
     True
     """
     columns = np.ascontiguousarray(points.T, np.float32)
-    straight = _held_out(columns, side, lda)
+    straight, along = _held_out(columns, side, lda)
 
     # The description and the guard use all the rows of the two groups. They can only raise p.
     pair = np.flatnonzero(side != OTHER)
     second = side[pair] == 1
-    along = lda(columns, pair, second)
     counts, along = _picture(along), along[pair]
     space = local_components(np.ascontiguousarray(columns[:, pair]), PARAMETERS.dimensions)
     factor = n_tests / (1 - 2 * PARAMETERS.side_share)
@@ -50,10 +55,10 @@ def valley_test(points: Floats, side: Ints, n_tests: int = 1) -> BorderTest:
     depth, is_open = PARAMETERS.curved_depth, p_value > PARAMETERS.decisive_p
     bridge = bends.density_ratio(space, second) if is_open else 0
     if is_open and bridge <= PARAMETERS.most_bridge:
-        curved = _held_out(columns, side, nearest_neighbour)((depth, depth))
-        curved *= n_tests / PARAMETERS.side_share
-        if curved < min(p_value, 1):
-            p_value, counts = curved, _picture(nearest_neighbour(columns, pair, second))
+        curved, around = _held_out(columns, side, nearest_neighbour)
+        curved_p = curved((depth, depth)) * n_tests / PARAMETERS.side_share
+        if curved_p < min(p_value, 1):
+            p_value, counts = curved_p, _picture(around)
     continuous = bridge >= 1 and _rules_out_valley(counts)
     return BorderTest(
         rounded(min(p_value, 1)),
@@ -66,15 +71,17 @@ def valley_test(points: Floats, side: Ints, n_tests: int = 1) -> BorderTest:
 
 def _held_out(
     columns: Floats, side: Ints, project: Callable[[Floats, Ints, Array], Floats]
-) -> Callable[[Depths], float]:
-    """Gives the p-value of a valley that is deeper than a given share of its sides' density."""
+) -> tuple[Callable[[Depths], float], Floats]:
+    """The p-value of a valley that is deeper than a given share of its sides' density; and each
+    row's mean place on the folds' lines, none of which its own side has moved."""
     turn = np.empty(len(side), int)
     turn[np.argsort(side, kind="stable")] = np.arange(len(side)) % PARAMETERS.valley_folds
-    folds = []
+    folds, total = [], np.zeros(len(side))
     for chooses in (turn == fold for fold in range(PARAMETERS.valley_folds)):
         training = np.flatnonzero(chooses & (side != OTHER))
         along = project(columns, training, side[training] == 1)
         folds.append((along[chooses], side[chooses], along[~chooses]))
+        total += along
 
     def p_value(depths: Depths) -> float:
         of_folds = []
@@ -83,7 +90,8 @@ def _held_out(
             of_folds.append(max(starmap(binomial_p, counts)))
         return len(folds) * min(of_folds)
 
-    return p_value
+    pair = np.flatnonzero(side != OTHER)
+    return p_value, between_means(total, pair, side[pair] == 1)
 
 
 def _picture(along: Floats) -> Ints:

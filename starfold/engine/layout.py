@@ -21,6 +21,7 @@ from starfold.engine.lanes import (
 )
 
 _ROUNDS = 300
+_LONG_ROWS = 10_000  # beyond which half the rounds are made; umap-learn makes fewer there too
 _PULLS = 2
 _PUSHES = 5
 # Pushes that act at once partly cancel; this weight restores the classic optimiser's spacing.
@@ -50,7 +51,8 @@ def optimise(start: Floats, slots: Ints, min_dist: float, repulsion: float, seed
     dimensions, rows = start.shape
     positions = np.zeros((dimensions, len(slots) * WIDTH), np.float32)
     positions[:, :rows] = start * np.float32(_START_SPREAD)
-    _descend(positions, rows, slots, *curve(min_dist), repulsion * _PUSH_WEIGHT, seed)
+    rounds = _ROUNDS if rows <= _LONG_ROWS else _ROUNDS // 2
+    _descend(positions, rows, slots, rounds, *curve(min_dist), repulsion * _PUSH_WEIGHT, seed)
     return np.ascontiguousarray(positions[:, :rows].T)
 
 
@@ -62,7 +64,14 @@ def _power(x: Any, exponent: float) -> Any:
 
 @kernel
 def _descend(
-    positions: Floats, rows: int, slots: Ints, a: float, b: float, repulsion: float, seed: int
+    positions: Floats,
+    rows: int,
+    slots: Ints,
+    rounds: int,
+    a: float,
+    b: float,
+    repulsion: float,
+    seed: int,
 ) -> None:
     """Each round moves every row towards drawn neighbours and away from strangers.
 
@@ -73,8 +82,8 @@ def _descend(
     offsets = np.empty((dimensions, samples, WIDTH), np.float32)
     forces = np.empty((samples, WIDTH), np.float32)
     state, choices = np.uint64(seed), np.uint64(max(rows - WIDTH, 0) + 1)
-    for turn in range(_ROUNDS):
-        rate = (1 - turn / _ROUNDS) * (1 - turn / _ROUNDS)
+    for turn in range(rounds):
+        rate = (1 - turn / rounds) * (1 - turn / rounds)
         pull, push, limit = 2 * b * rate, 2 * b * rate * repulsion, spread(6 * rate)
         for first in range(0, padded, WIDTH):
             for sample in range(samples):

@@ -35,7 +35,7 @@ def lda(columns: Floats, training: Ints, second: Array) -> Floats:
     )
     along = _products(columns, direction)
     along[training] += leverage * (fitted - target) / (1 - leverage)
-    return _between_means(along, training, second)
+    return between_means(along, training, second)
 
 
 def local_components(columns: Floats, count: int) -> Floats:
@@ -57,7 +57,7 @@ def nearest_neighbour(columns: Floats, training: Ints, second: Array) -> Floats:
         nearest, next_nearest = query_neighbours(points[group], points, 2).distance.T
         nearest[group] = next_nearest[group]  # a training row finds itself first
         distances.append(nearest.astype(np.float64))
-    return _between_means(distances[0] - distances[1], training, second)
+    return between_means(distances[0] - distances[1], training, second)
 
 
 def separation(along: Floats, second: Array) -> float:
@@ -66,7 +66,7 @@ def separation(along: Floats, second: Array) -> float:
     return float(1 / spread) if spread else _FARTHEST * along.any()
 
 
-def _between_means(along: Floats, training: Ints, second: Array) -> Floats:
+def between_means(along: Floats, training: Ints, second: Array) -> Floats:
     """With the first group's mean at 0, and the second's at 1."""
     low, high = np.bincount(second, along[training]) / np.bincount(second)
     return np.asarray((along - low) / (high - low) if high > low else np.zeros_like(along))

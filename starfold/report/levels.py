@@ -102,7 +102,7 @@ def _colours(record: Record) -> dict[tuple[int, int], str]:
     passed_on = set()
     for branch in sorted(record.tree, key=lambda each: (each.level, -each.size)):
         if branch.level > level:
-            parent = branch.level - 1, branch.parent or 0
+            parent = branch.level - 1, -1 if branch.parent is None else branch.parent
             inherited = None if parent in passed_on else colour.get(parent)
             colour[branch.level, branch.group] = inherited or next(unused)
             passed_on.add(parent)

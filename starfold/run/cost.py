@@ -2,7 +2,7 @@
 
 from starfold.base.config import Config
 from starfold.methods import scoring
-from starfold.methods.search import choice, consensus, space, trials
+from starfold.methods.search import choice, consensus, trials
 from starfold.methods.search.method import replayed_trials
 from starfold.points.sample import FIT_ROWS_FACTOR
 from starfold.points.subsets import N_SUBSETS
@@ -36,7 +36,7 @@ def stage_plan(
     per_copy = graph + replayed_trials(config) * trial
     if config.null_procedure == "panel":
         tested = min(sample, calibration.LEAST_ROWS)
-        per_copy = _graph_seconds(tested, dimensions) + len(space.PANEL) * score * tested / sample
+        per_copy = _graph_seconds(tested, dimensions) + score * tested / sample
     n_full, whole = (
         consensus.N_PAIRS if config.choice == "typical" else 1,
         core * fit * (1 + core / _CACHED_ROWS) + rows * 5e-8,

@@ -1,6 +1,6 @@
 """Would a table without groups score as well?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +22,7 @@ _STOP_AT = 3
 _BATCH = 4
 LEAST_ROWS = 1000
 # Slices of a copy score nearly as well as a few real groups, so telling them apart takes more.
-_FEW_GROUPS, _CLOSE_CALL_ROWS = 3, 3000
+_FEW_GROUPS, _CLOSE_CALL_ROWS = 3, 2000
 _GROUP_ROWS = 25  # that the panel needs to see a group
 
 
@@ -36,9 +36,8 @@ def calibrate(
     elif clustering.panel:
         rows = min(rows, _rows_to_show(separated))
         tests = _panel_tests(sample, dispatcher, families, clustering.panel(rows), rows)
-    else:  # a fitter's own sizes were meant for the whole table, so it gets the most rows
-        panel = [*filter(None, [clustering.fitter])]
-        tests = _panel_tests(sample, dispatcher, families, panel, rows)
+    elif clustering.fitter:  # its own sizes were meant for the whole table: it gets the most rows
+        tests = _panel_tests(sample, dispatcher, families, clustering.fitter, rows)
     return [replace(test, rows=rows) for test in tests]
 
 
@@ -58,12 +57,12 @@ def _panel_tests(
     sample: Sample,
     dispatcher: Dispatcher,
     families: list[CopyFamily],
-    panel: Sequence[Fitter],
+    fitter: Fitter,
     rows: int,
 ) -> list[Calibration]:
     count = sample.config.n_null_max
     copies = [copy for family in families for copy in _copies(sample, family)]
-    tasks = [(copy, panel, rows) for copy in (None, *copies)]
+    tasks = [(copy, fitter, rows) for copy in (None, *copies)]
     table, *outcomes = dispatcher.map(STAGE, _score_panel, tasks, sample)
     tests = []
     for at, family in enumerate(families):
@@ -78,21 +77,19 @@ def largest_leads(scores: Floats) -> Floats:
     return np.asarray((scores - (scores.sum(axis=0) - scores) / (len(scores) - 1)).max(axis=1))
 
 
-def _score_panel(sample: Sample, task: tuple[Copy | None, Sequence[Fitter], int]) -> Outcome:
-    copy, panel, rows = task
+def _score_panel(sample: Sample, task: tuple[Copy | None, Fitter, int]) -> Outcome:
+    copy, fitter, rows = task
     source = null_sample(sample.first(rows), copy)
-    subsets = scored_subsets(source, STAGE, max(fitter.n_neighbors for fitter in panel))
-    fits = [list(subset_fits(fitter, source, subsets, STAGE)) for fitter in panel]
-    if copy is not None and any(fit.failed for each in fits for fit in each):
+    subsets = scored_subsets(source, STAGE, fitter.n_neighbors)
+    fits = list(subset_fits(fitter, source, subsets, STAGE))
+    if copy is not None and any(fit.failed for fit in fits):
         raise InputError(
             f"a fit failed on a {copy.family} copy of the table, and its score of 0 would favour "
             "the table; make the clusterer accept such values, or turn calibration off"
         )
-    terms = [combine(each) for each in fits]
-    repeats = np.array([each.reproducibility for each in terms])
-    scores = np.array([each.score for each in terms])
+    terms = combine(fits)
     # Unweighted, slices of a copy would outscore a clean split into a large and a small group.
-    return {"scores": (scores * np.square(repeats)).mean(axis=0)}
+    return {"scores": terms.score * np.square(terms.reproducibility)}
 
 
 def _replay_test(

@@ -144,7 +144,9 @@ def test_levels_nest_and_the_tables_agree_with_them(seed):
             rows = levels[branch.level] == branch.group
             assert rows.sum() == branch.size
             if branch.level:
-                assert set(levels[branch.level - 1, rows]) - {-1} <= {branch.parent}
+                above = levels[branch.level - 1, rows]
+                assert len(set(above) - {-1}) <= 1
+                assert branch.parent == (above.max() if (above >= 0).mean() > 0.5 else None)
             own = borders.query(
                 "level == @branch.level and (a == @branch.group or b == @branch.group)"
             )

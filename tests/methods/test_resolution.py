@@ -7,10 +7,9 @@ from typer.testing import CliRunner
 import starfold
 from starfold.cli.main import app
 from starfold.methods.search.consensus import Partition
-from starfold.methods.search.resolution import choose, painted, rules
+from starfold.methods.search.resolution import DEFAULT, FLAT, choose, painted
 
 ROWS = np.arange(960)
-DEFAULT, FINER = rules(is_flat=False)
 QUICK = {"calibrate": False, "n_trials": 5, "n_refits": 4}
 
 
@@ -31,7 +30,7 @@ def test_a_group_is_divided_if_its_parts_come_back_and_lie_apart():
     halves = equal(2, 1, 5.5)
     assert count(halves, equal(8, 0.85, 5)) == 8
     assert count(halves, equal(8, 0.6, 5)) == count(halves, equal(8, 0.85, 2.5)) == 2
-    assert count(halves, equal(8, 0.6, 5), rule=FINER) == 8
+    assert count(halves, equal(8, 0.6, 5), rule=DEFAULT.finer) == 8
 
 
 def test_a_small_good_group_needs_better_parts_than_a_large_one():
@@ -46,12 +45,12 @@ def test_of_two_partitions_that_are_as_good_the_finer_is_taken():
 
 def test_a_flat_table_asks_more():
     partitions = equal(2, 1, 5.5), equal(4, 0.8, 4.2)
-    assert count(*partitions, rule=rules(is_flat=True)[0]) == 2
+    assert count(*partitions, rule=FLAT) == 2
 
 
-def test_a_poor_group_gives_way_to_parts_that_are_only_better():
-    coarse = cut(ROWS // 480, np.array([1, 0.6]), np.array([5.5, 4]))
-    assert count(coarse, cut(np.maximum(ROWS // 120 - 3, 0), 0.7, 4)) == 5
+def test_a_dominant_group_gives_way_to_many_small_ones_unless_the_table_is_flat():
+    partitions = cut((ROWS < 240) * 1, 0.78, 5), equal(16, 0.73, 4.1)
+    assert (count(*partitions), count(*partitions, rule=FLAT)) == (16, 2)
 
 
 def test_one_clump_does_not_replace_the_description():

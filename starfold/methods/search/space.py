@@ -126,20 +126,15 @@ def without_layout(rows: int) -> list[Sweep]:
 
 
 DEFAULT = Setting(15, 0.1, 2, 5, 5, "eom")
-# Weak repulsion pinches the neck between two groups, and a larger min_dist keeps a smooth cloud
-# from tearing. Beside each layout stand its min_samples, and that as a share of a long table.
-PANEL = (
-    (UmapSettings(15, 0.1, 2, 0.25), 10, 0),
-    (UmapSettings(30, 0.0, 2, 0.25), 20, 1 / 150),
-    (UmapSettings(30, 0.25, 2, 0.25), 20, 0),
-)
 
 
-def panel(rows: int) -> list[Sweep]:
-    """The fixed layouts that the calibration scores on a table and on its copies."""
-    return [
-        Sweep.swept(umap, max(least, round(share * rows)), rows) for umap, least, share in PANEL
-    ]
+def panel(rows: int) -> Sweep:
+    """The fixed layout and its cuts, which the calibration scores on a table and on its copies.
+
+    Weak repulsion pinches the neck between two groups, and a larger min_dist keeps a smooth cloud
+    from tearing.
+    """
+    return Sweep.swept(UmapSettings(30, 0.25, 2, 0.25), 20, rows)
 
 
 def scaled(setting: Setting, factor: float, sample: Sample) -> Setting:
