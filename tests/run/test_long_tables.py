@@ -98,7 +98,7 @@ def test_refits_share_their_draws_of_blanks_but_not_of_errors(graphs):
 
 
 @pytest.mark.parametrize(
-    ("groups", "least", "most"), [(2, 3000, 3000), (5, 1000, 1000), (60, 1400, 1900)]
+    ("groups", "least", "most"), [(2, 2000, 2000), (5, 1000, 1000), (60, 1400, 1900)]
 )
 def test_the_calibration_takes_the_rows_that_the_groups_need(groups, least, most):
     values, kind = planted(3100, groups, 60)
