@@ -1,25 +1,12 @@
 """Metrics of the borders between groups, and of the levels that they give."""
 
 from starfold.catalogue import examples, references
-from starfold.catalogue.conditions import Limit
-from starfold.catalogue.types import Band, Metric
+from starfold.catalogue.types import Metric, count, p_bands
 
 _NO_VALLEY = (
     "Real classes often overlap with no valley between them. Read the separation too: no valley "
     "does not mean no difference."
 )
-
-
-def _count(key: str, title: str, question: str, explanation: str, *misleads: str) -> Metric:
-    return Metric(
-        key=key,
-        title=title,
-        question=question,
-        kind="count",
-        explanation=explanation,
-        misleads=misleads,
-    )
-
 
 METRICS = (
     Metric(
@@ -28,18 +15,12 @@ METRICS = (
         question="Could one population thin out by chance as the rows do at the clearest border?",
         range="above 0, up to 1",
         better="lower",
-        bands=(
-            Band(
-                "strong",
-                "strong",
-                (Limit("≤", "calibration.alpha"),),
+        bands=p_bands(
+            strong=(
                 "The rows thin out between two of the groups.",
                 "Report the groups that are distinct, each with its own p.",
             ),
-            Band(
-                "weak",
-                "weak",
-                (Limit(">", "calibration.alpha"),),
+            weak=(
                 "Chance can leave a valley as deep as this one.",
                 "Describe the groups as slices of one population.",
             ),
@@ -70,14 +51,14 @@ p = \min(1, p_{\text{line}}, p_{\text{curve}})""",
             "Trying several seeds or sets of columns and keeping the best p voids its error rate.",
         ),
     ),
-    _count(
+    count(
         "borders.tests",
         "Tests of valleys",
         "By how many tests is each valley's p multiplied?",
         "One for each border of the default level, and one for each further step in joining its "
         "groups into one. All are fixed before any is run.",
     ),
-    _count(
+    count(
         "groups.misplaced_rows",
         "Misplaced rows",
         "How many rows lie inside the group of another label?",
@@ -86,14 +67,14 @@ p = \min(1, p_{\text{line}}, p_{\text{curve}})""",
         "not choose are checked.",
         "Where true classes overlap, rightly labelled rows are named too.",
     ),
-    _count(
+    count(
         "borders.separated",
         "Separated borders",
         "At how many of the default level's borders do the rows thin out?",
         "A border is separated if its p is at most `alpha`.",
         "Two groups with a separated border can still be linked through a third.",
     ),
-    _count(
+    count(
         "borders.continuous",
         "Continuous borders",
         "How many of them are cuts through one population?",
@@ -101,34 +82,34 @@ p = \min(1, p_{\text{line}}, p_{\text{curve}})""",
         "with 95% confidence, and the two groups meet as densely as they lie.",
         _NO_VALLEY,
     ),
-    _count(
+    count(
         "borders.undecided",
         "Undecided borders",
         "For how many can neither be shown?",
         "Most often the groups have too few rows: a valley needs some 30 on each side.",
     ),
-    _count(
+    count(
         "groups.distinct",
         "Distinct groups",
         "How many groups are separated from all their neighbours?",
         "A group that touches no other is tested against its nearest.",
         "A distinct group may hold further groups. See the finer level.",
     ),
-    _count(
+    count(
         "groups.slices",
         "Slices",
         "How many groups have a continuous border?",
         "A slice can describe a part of a population well, but its border is a convention.",
         _NO_VALLEY,
     ),
-    _count(
+    count(
         "levels.count",
         "Levels",
         "How many nested partitions does the run report?",
         "A coarser level gathers the groups that cannot be told apart. A finer one holds the "
         "smaller groups inside them. A level that would repeat another is left out.",
     ),
-    _count(
+    count(
         "levels.coarsest",
         "Groups at the coarsest level",
         "How many groups remain when all that no border separates are joined?",
@@ -136,7 +117,7 @@ p = \min(1, p_{\text{line}}, p_{\text{curve}})""",
         "are separated are undone. Groups are supported if two or more remain.",
         "Small groups that cannot show their valley may chain larger ones together.",
     ),
-    _count(
+    count(
         "levels.finest",
         "Groups at the finest level",
         "How many groups are there when each is divided as far as it goes?",

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 from starfold.catalogue import examples, references
-from starfold.catalogue.conditions import Limit
-from starfold.catalogue.types import Band, Metric
+from starfold.catalogue.types import Metric, count, p_bands, yes_no
 
 
 @dataclass(frozen=True)
@@ -43,18 +42,9 @@ _P = Metric(
     question="How often does a copy without groups do as well as the table?",
     range="above 0, up to 1",
     better="lower",
-    bands=(
-        Band(
-            "strong",
-            "strong",
-            (Limit("≤", "calibration.alpha"),),
-            "The table stands out from these copies.",
-            "Report p with the family of copies.",
-        ),
-        Band(
-            "weak",
-            "weak",
-            (Limit(">", "calibration.alpha"),),
+    bands=p_bands(
+        strong=("The table stands out from these copies.", "Report p with the family of copies."),
+        weak=(
             "These copies can do as well as the table.",
             "Claim no structure from this test, and go by the borders.",
         ),
@@ -151,28 +141,16 @@ METRICS = (
         range="between 0 and 1",
         figures=(),
     ),
-    Metric(
-        key="calibration.enabled",
-        title="Calibration on",
-        question="Was the test against copies asked for?",
-        range="0 or 1",
-        kind="yes/no",
-        figures=(),
+    yes_no("calibration.enabled", "Calibration on", "Was the test against copies asked for?"),
+    count(
+        "calibration.rows",
+        "Rows tested",
+        "How many rows did the table and each copy have in the test?",
     ),
-    Metric(
-        key="calibration.rows",
-        title="Rows tested",
-        question="How many rows did the table and each copy have in the test?",
-        kind="count",
-        figures=(),
-    ),
-    Metric(
-        key="calibration.sampled",
-        title="Test on a sample",
-        question="Did the test use a seeded sample of the table?",
-        range="0 or 1",
-        kind="yes/no",
-        explanation="A sample keeps the test quick, but a small group may have too few rows in it.",
-        figures=(),
+    yes_no(
+        "calibration.sampled",
+        "Test on a sample",
+        "Did the test use a seeded sample of the table?",
+        "A sample keeps the test quick, but a small group may have too few rows in it.",
     ),
 )

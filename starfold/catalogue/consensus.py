@@ -3,7 +3,7 @@
 from functools import partial
 
 from starfold.catalogue import examples, references
-from starfold.catalogue.types import Metric, three_bands
+from starfold.catalogue.types import Metric, count, three_bands, yes_no
 
 _CO_ASSOCIATION = (
     "Refits number their groups as they please, so their labels cannot be compared directly. "
@@ -122,29 +122,18 @@ METRICS = (
         explanation="Fewer than were emitted means that most refits merge or lose some groups.",
         figures=("heat_map",),
     ),
-    Metric(
-        key="consensus.pair_rows",
-        title="Rows behind the contrast",
-        question="From how many rows were the pairs taken?",
-        kind="count",
-        explanation="Every distinct row is used, or a seeded sample of a very large table.",
-        figures=(),
+    count(
+        "consensus.pair_rows",
+        "Rows behind the contrast",
+        "From how many rows were the pairs taken?",
+        "Every distinct row is used, or a seeded sample of a very large table.",
     ),
-    Metric(
-        key="consensus.rows",
-        title="Rows in the consensus cut",
-        question="How many rows did the cut group?",
-        kind="count",
-        explanation="The cut holds every pair in memory. When the table does not fit "
+    count(
+        "consensus.rows",
+        "Rows in the consensus cut",
+        "How many rows did the cut group?",
+        "The cut holds every pair in memory. When the table does not fit "
         "`consensus_budget_bytes`, it takes a seeded subset of `consensus_check_rows` rows.",
-        figures=(),
     ),
-    Metric(
-        key="consensus.subsampled",
-        title="Cut on a subset",
-        question="Did the cut use a subset of the rows?",
-        range="0 or 1",
-        kind="yes/no",
-        figures=(),
-    ),
+    yes_no("consensus.subsampled", "Cut on a subset", "Did the cut use a subset of the rows?"),
 )

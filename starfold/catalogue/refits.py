@@ -2,7 +2,7 @@
 
 from starfold.catalogue import examples, references
 from starfold.catalogue.conditions import Limit
-from starfold.catalogue.types import Band, Metric, three_bands
+from starfold.catalogue.types import Band, Metric, count, three_bands, yes_no
 
 _NOT_TRUTH = (
     "Refits test whether a result repeats, not whether it is real. A slice of a smooth, "
@@ -180,29 +180,22 @@ METRICS = (
         ),
         figures=("recurrence",),
     ),
-    Metric(
-        key="refits.count",
-        title="Refits",
-        question="How many times was the fit repeated on a random subset of the rows?",
-        kind="count",
-        figures=(),
+    count(
+        "refits.count",
+        "Refits",
+        "How many times was the fit repeated on a random subset of the rows?",
     ),
-    Metric(
-        key="refits.failures",
-        title="Failed refits",
-        question="How many refits raised an error, and so count as all noise?",
-        kind="count",
-        figures=(),
+    count(
+        "refits.failures",
+        "Failed refits",
+        "How many refits raised an error, and so count as all noise?",
     ),
-    Metric(
-        key="refits.perturbed",
-        title="Measurement errors used",
-        question="Did each refit first move the values by their measurement errors?",
-        range="0 or 1",
-        kind="yes/no",
-        explanation="With error columns, `X_err` or a sampler, each refit draws new values before "
+    yes_no(
+        "refits.perturbed",
+        "Measurement errors used",
+        "Did each refit first move the values by their measurement errors?",
+        "With error columns, `X_err` or a sampler, each refit draws new values before "
         "it fits. Recurrence and support then reflect the errors as well as the choice of rows.",
-        misleads=("Measured values already carry their errors once, so this test is strict.",),
-        figures=(),
+        "Measured values already carry their errors once, so this test is strict.",
     ),
 )

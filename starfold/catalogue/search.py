@@ -1,7 +1,7 @@
 """Metrics of the search, and of the setting that it chose."""
 
 from starfold.catalogue import examples, references
-from starfold.catalogue.types import Metric, three_bands
+from starfold.catalogue.types import Metric, count, three_bands, yes_no
 
 _FRESH = (
     "The value is measured on fresh subsets that the search never saw, because the best of many "
@@ -179,28 +179,20 @@ METRICS = (
         misleads=("The standard errors rest on three overlapping subsets, so they are rough.",),
         figures=("trials",),
     ),
-    *(
-        Metric(key=f"search.{name}", title=title, question=question, kind="count", figures=())
-        for name, title, question in (
-            ("trials", "Trials", "How many layout settings did the search try?"),
-            ("chosen_trial", "Chosen trial", "Which trial, from 0, had the largest fresh gap?"),
-            ("failures", "Failed trials", "In how many trials did a fit raise an error?"),
-            ("rows", "Rows searched", "On how many rows were settings scored?"),
-            ("fitted_rows", "Rows laid out", "From how many rows did the fits and refits draw?"),
-        )
+    count("search.trials", "Trials", "How many layout settings did the search try?"),
+    count("search.chosen_trial", "Chosen trial", "Which trial, from 0, had the largest fresh gap?"),
+    count("search.failures", "Failed trials", "In how many trials did a fit raise an error?"),
+    count("search.rows", "Rows searched", "On how many rows were settings scored?"),
+    count(
+        "search.fitted_rows", "Rows laid out", "From how many rows did the fits and refits draw?"
     ),
-    *(
-        Metric(key=key, title=title, question=question, range="0 or 1", kind="yes/no", figures=())
-        for key, title, question in (
-            ("search.sampled", "Search on a sample", "Were settings scored on a seeded sample?"),
-            ("search.extended", "Fits extended", "Did the other rows follow their neighbours?"),
-            ("search.stopped_early", "Stopped early", "Did the search end for lack of gain?"),
-            ("search.budget_exhausted", "Budget used up", "Did the search use all its trials?"),
-            (
-                "neighbours.approximate",
-                "Approximate neighbours",
-                "Were nearest neighbours found by a seeded, approximate search?",
-            ),
-        )
+    yes_no("search.sampled", "Search on a sample", "Were settings scored on a seeded sample?"),
+    yes_no("search.extended", "Fits extended", "Did the other rows follow their neighbours?"),
+    yes_no("search.stopped_early", "Stopped early", "Did the search end for lack of gain?"),
+    yes_no("search.budget_exhausted", "Budget used up", "Did the search use all its trials?"),
+    yes_no(
+        "neighbours.approximate",
+        "Approximate neighbours",
+        "Were nearest neighbours found by a seeded, approximate search?",
     ),
 )

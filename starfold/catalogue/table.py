@@ -1,7 +1,7 @@
 """Metrics of the table, of the emitted groups, and of columns that the method never read."""
 
 from starfold.catalogue import examples, references
-from starfold.catalogue.types import Metric
+from starfold.catalogue.types import Metric, count
 
 _COUNT_INTERVAL = (
     "Each refit finds its own number of groups. The count interval runs from the 5th percentile "
@@ -119,46 +119,32 @@ METRICS = (
             "One small group that is all from one batch barely moves the strength.",
         ),
     ),
-    Metric(
-        key="table.rows",
-        title="Rows used",
-        question="How many input rows were used, repeats included?",
-        kind="count",
-        figures=(),
+    count("table.rows", "Rows used", "How many input rows were used, repeats included?"),
+    count(
+        "table.distinct_rows",
+        "Distinct rows",
+        "How many different rows did the method fit?",
+        "The method sees them in an order that the file's order cannot change.",
     ),
-    Metric(
-        key="table.distinct_rows",
-        title="Distinct rows",
-        question="How many different rows did the method fit?",
-        kind="count",
-        explanation="The method sees them in an order that the file's order cannot change.",
-        figures=(),
-    ),
-    Metric(
-        key="table.repeated_rows",
-        title="Repeated rows",
-        question="How many rows repeat another row in every feature?",
-        kind="count",
-        explanation="A repeat takes the result of the row that it repeats. It adds to the "
+    count(
+        "table.repeated_rows",
+        "Repeated rows",
+        "How many rows repeat another row in every feature?",
+        "A repeat takes the result of the row that it repeats. It adds to the "
         "density there only if the columns have so few values that rows coincide by chance.",
-        figures=(),
     ),
-    Metric(
-        key="table.columns",
-        title="Feature columns",
-        question="How many columns did the method read?",
-        kind="count",
-        explanation="Ids, errors, known classes, text and constant columns are not features.",
-        figures=(),
+    count(
+        "table.columns",
+        "Feature columns",
+        "How many columns did the method read?",
+        "Ids, errors, known classes, text and constant columns are not features.",
     ),
-    Metric(
-        key="table.components",
-        title="Components used",
-        question="In how many principal components was a wide table measured?",
-        kind="count",
-        explanation="A table with more columns than `max_dimensions` is measured in that many "
+    count(
+        "table.components",
+        "Components used",
+        "In how many principal components was a wide table measured?",
+        "A table with more columns than `max_dimensions` is measured in that many "
         "leading components of its scaled rows. A narrower table has no such metric.",
-        figures=(),
     ),
     Metric(
         key="table.variance_kept",
@@ -175,20 +161,12 @@ METRICS = (
         ),
         figures=(),
     ),
-    Metric(
-        key="table.rows_nonfinite",
-        title="Rows too blank to use",
-        question="How many rows were left out for their blank, masked or infinite features?",
-        kind="count",
-        explanation="A row needs half as many features as the median row has, or all with "
+    count(
+        "table.rows_nonfinite",
+        "Rows too blank to use",
+        "How many rows were left out for their blank, masked or infinite features?",
+        "A row needs half as many features as the median row has, or all with "
         "`--drop-blanks`. `labels.csv` gives each other row's reason and no group.",
-        figures=(),
     ),
-    Metric(
-        key="table.rows_filtered",
-        title="Rows filtered out",
-        question="How many rows did your own cut leave out?",
-        kind="count",
-        figures=(),
-    ),
+    count("table.rows_filtered", "Rows filtered out", "How many rows did your own cut leave out?"),
 )

@@ -3,7 +3,7 @@
 In every text, `backticks` mark code and a blank line starts a paragraph.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from starfold.base.config import Config
@@ -88,4 +88,24 @@ def three_bands(
         Band("strong", "strong", best, *strong),
         Band("middling", "middling", (Limit("≥", low), Limit("≤", high)), *middling),
         Band("weak", "weak", worst, *weak),
+    )
+
+
+def p_bands(*, strong: tuple[str, str], weak: tuple[str, str]) -> tuple[Band, ...]:
+    """Bands cut at the run's own alpha. Each has (reading, decision)."""
+    return (
+        Band("strong", "strong", (Limit("≤", "calibration.alpha"),), *strong),
+        Band("weak", "weak", (Limit(">", "calibration.alpha"),), *weak),
+    )
+
+
+def count(key: str, title: str, question: str, explanation: str = "", *misleads: str) -> Metric:
+    """A number of things, which no figure shows."""
+    named = Metric(key=key, title=title, question=question, kind="count", figures=())
+    return replace(named, explanation=explanation, misleads=misleads)
+
+
+def yes_no(key: str, title: str, question: str, explanation: str = "", *misleads: str) -> Metric:
+    return replace(
+        count(key, title, question, explanation, *misleads), range="0 or 1", kind="yes/no"
     )
