@@ -29,7 +29,7 @@ def figures(
     """Save every figure of a run, or a benchmark's ranking as tables and figures."""
     from starfold.record.benchmark import BENCHMARK, read_benchmark
     from starfold.record.store import read_run, writing_to
-    from starfold.report.figures import available, figure_file
+    from starfold.report.figures import run_figures
     from starfold.report.ranking_charts import ranking_files
 
     folder = _recorded(source)
@@ -43,7 +43,8 @@ def figures(
             files = ranking_files(record, file_format)
         else:
             run, out = read_run(folder), out or folder / "figures"
-            files = {f"{n}.{file_format}": figure_file(run, n, file_format) for n in available(run)}
+            drawn = run_figures(run, on_page=False).items()
+            files = {f"{name}.{file_format}": each.file(file_format) for name, each in drawn}
     if not files:
         raise InputError(f"the arrays of {folder} hold no figures; make the run again")
     with writing_to(out):

@@ -9,9 +9,10 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from xml.etree import ElementTree
 
@@ -75,18 +76,29 @@ _PAGE_DPI = 200  # of what a page's chart rasterises
 _MOST_MARKERS = 400
 _LARGEST_ZOOM = 1.2
 _SPARE_INCHES = 0.5
+_KEY_INCHES = 1.5  # more below the axes, since a line of a legend is cut off at the figure's edge
 _XLINK = "{http://www.w3.org/1999/xlink}href"
 _styling = threading.RLock()  # rcParams belong to the whole process
 
 
 @dataclass(frozen=True)
 class Figure:
-    """What the `figure` macro shows: charts side by side under one caption."""
+    """Panels side by side under one caption, for a page or a file. Each is drawn on demand."""
 
-    name: str
     title: str
     caption: str
-    charts: Sequence[Markup]
+    panels: Mapping[str, Draw]  # by what tells each from the others; "" if there is only one
+    size: Size = SIZE
+
+    @cached_property
+    def charts(self) -> list[Markup]:
+        return [
+            chart(draw, " ".join(filter(None, [f"{self.title}.", name, self.caption])), self.size)
+            for name, draw in self.panels.items()
+        ]
+
+    def file(self, file_format: str) -> bytes:
+        return picture([*self.panels.values()], self.size, file_format)
 
 
 def ink() -> Any:
@@ -147,9 +159,9 @@ def chart(draw: Draw, alt: str, size: Size = SIZE) -> Markup:
     """Inline SVG with real text, in the page's own font and ink. The same input, the same bytes."""
     with _styled(_PAGE_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser sets the text
-        width, height = (side + 2 * _SPARE_INCHES for side in size)
+        width, height = size[0] + 2 * _SPARE_INCHES, size[1] + 2 * _SPARE_INCHES + _KEY_INCHES
         figure = matplotlib.figure.Figure((width, height), dpi=72, frameon=False)
-        corner = _SPARE_INCHES / width, _SPARE_INCHES / height
+        corner = _SPARE_INCHES / width, (_SPARE_INCHES + _KEY_INCHES) / height
         ax = figure.add_axes((*corner, size[0] / width, size[1] / height), facecolor="none")
         draw(ax)
         for line in ax.lines:  # each marker would be an element of the page

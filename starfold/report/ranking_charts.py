@@ -1,11 +1,8 @@
 """The charts of a benchmark's ranking, for its page and for a paper."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
@@ -13,15 +10,11 @@ from starfold.record.benchmark import BenchmarkRecord, Sweep
 from starfold.report import colours, text
 from starfold.report.drawing import (
     PLAIN,
-    SIZE,
-    Draw,
-    Size,
-    chart,
+    Figure,
     ink,
     key,
     name_ticks,
     paper,
-    picture,
 )
 from starfold.report.ranking import Ranking, Results
 from starfold.report.ranking_table import as_latex, as_markdown
@@ -30,20 +23,7 @@ _LEAST_SECONDS = 1e-3
 _NAME_WIDTH = 28
 
 
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    caption: str
-    draw: Draw
-    size: Size = SIZE
-
-    @cached_property
-    def charts(self) -> list[Markup]:
-        """As the `figure` macro needs it."""
-        return [chart(self.draw, f"{self.title}. {self.caption}", self.size)]
-
-
-def ranking_charts(part: Results) -> dict[str, Chart]:
+def ranking_charts(part: Results) -> dict[str, Figure]:
     if part.ranked is None or not part.ranked.pair_p:
         return {}
     charts = {"differences": _differences(part, part.ranked)}
@@ -63,11 +43,11 @@ def ranking_files(record: BenchmarkRecord, file_format: str) -> dict[str, bytes]
         files[f"ranking{kind}.tex"] = as_latex(part).encode()
         files[f"ranking{kind}.md"] = as_markdown(part).encode()
         for name, each in ranking_charts(part).items():
-            files[f"{name}{kind}.{file_format}"] = picture([each.draw], each.size, file_format)
+            files[f"{name}{kind}.{file_format}"] = each.file(file_format)
     return files
 
 
-def _differences(part: Results, ranking: Ranking) -> Chart:
+def _differences(part: Results, ranking: Ranking) -> Figure:
     """Demsar's diagram, stood upright so that names of any length fit a phone."""
     standings, cliques = ranking.standings, ranking.cliques
     shown = text.labels([*map(part.title, part.methods)], _NAME_WIDTH)
@@ -90,10 +70,10 @@ def _differences(part: Results, ranking: Ranking) -> Chart:
         f"tables cannot tell apart. {part.tests_in_words}"
     )
     size = 1.3, max(1.2, 0.3 * len(shown))
-    return Chart("Which differences are beyond chance", caption, draw, size)
+    return Figure("Which differences are beyond chance", caption, {"": draw}, size)
 
 
-def _score_against_time(part: Results, ranking: Ranking) -> Chart:
+def _score_against_time(part: Results, ranking: Ranking) -> Figure:
     shown = text.labels([*map(part.title, part.methods)], _NAME_WIDTH - 4)
 
     def draw(ax: Axes) -> None:
@@ -111,10 +91,10 @@ def _score_against_time(part: Results, ranking: Ranking) -> Chart:
 
     lines = "Lines are 95% intervals over the tables. " * (len(part.scored) > 1)
     times = "Times are means, on one core, without imports and compilation."
-    return Chart("Score against time", f"Up and to the left is better. {lines}{times}", draw)
+    return Figure("Score against time", f"Up and to the left is better. {lines}{times}", {"": draw})
 
 
-def _sweep(part: Results, sweep: dict[str, Sweep], best: str) -> Chart:
+def _sweep(part: Results, sweep: dict[str, Sweep], best: str) -> Figure:
     """Along the parameter with the most values, with a line for each setting of the others."""
     grid = {
         name: [*dict.fromkeys(str(each.setting[name]) for each in sweep.values())]
@@ -146,4 +126,4 @@ def _sweep(part: Results, sweep: dict[str, Sweep], best: str) -> Chart:
         "The ringed setting was picked with hindsight, by the known classes, so expect less of it "
         "on other tables." + " A band spans the seeds." * (len(part.record.seeds) > 1)
     )
-    return Chart(f"The sweep of {sweep[best].title}", caption, draw)
+    return Figure(f"The sweep of {sweep[best].title}", caption, {"": draw})

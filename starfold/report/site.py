@@ -56,7 +56,7 @@ def render_site(content: Content) -> dict[str, str]:
         "benchmarks": benchmarks,
         "registry": entries(),
         "studies": studies,
-        "curves": {n: study_curves(n, studies[n]) for n in CURVE_STUDIES if n in studies},
+        "curves": {n: study_curves(studies[n]) for n in CURVE_STUDIES if n in studies},
         "over_time": over_time,
         "DIRTY": DIRTY,
         "method_pages": METHOD_PAGES,

@@ -299,7 +299,7 @@ def words():
 @pytest.fixture
 def without_charts(monkeypatch):
     """For tests of a page's words, which then take a twentieth of the time."""
-    monkeypatch.setattr("starfold.report.figures.chart", lambda *_: "")
+    monkeypatch.setattr("starfold.report.drawing.chart", lambda *_: "")
 
 
 @pytest.fixture(scope="module")

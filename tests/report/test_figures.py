@@ -17,7 +17,7 @@ from starfold.base.errors import InputError
 from starfold.record.public import slim
 from starfold.record.store import write_run
 from starfold.report import colours
-from starfold.report.figures import PLOTS, available, figure_file, run_figures
+from starfold.report.figures import PLOTS, available, run_figures
 from starfold.report.levels import levels_of
 from starfold.report.plot import Plots
 from starfold.report.points import label_places
@@ -108,9 +108,9 @@ def test_a_level_that_is_not_there_is_refused(invented):
 
 @pytest.mark.parametrize("file_format", ["pdf", "svg", "png"])
 def test_files_repeat_whatever_the_users_settings(hostile, file_format):
-    first = figure_file(hostile, "map", file_format)
+    first = run_figures(hostile, on_page=False)["map"].file(file_format)
     with matplotlib.rc_context({"font.size": 30, "savefig.transparent": True}):
-        assert figure_file(hostile, "map", file_format) == first
+        assert run_figures(hostile, on_page=False)["map"].file(file_format) == first
     assert b"/Type3" not in first
     if file_format == "svg":
         assert MATHS[0] in "".join(ElementTree.fromstring(first).itertext())
@@ -187,3 +187,8 @@ def test_the_heat_map_names_small_groups_too(quick):
     )
     names = [each.get_text() for each in result.plot.heat_map(axes()).get_yticklabels()]
     assert names == list("012345")
+
+
+def test_a_legends_lines_are_drawn_on_a_page(invented):
+    [chart] = run_figures(invented())["recurrence"].charts
+    assert not re.search(r'<path(?![^>]* d=")', chart)

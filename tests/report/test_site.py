@@ -102,7 +102,9 @@ def test_the_metric_pages_quote_the_baseline(site):
 
 
 def test_a_curve_is_drawn_only_along_a_scale(site):
-    assert re.findall("<title>(\\w+):", (site / "studies.html").read_text("utf-8")) == ["Found"]
+    assert re.findall(
+        "<title>(\\w+)\\. The table above", (site / "studies.html").read_text("utf-8")
+    ) == ["Found"]
 
 
 def test_a_metrics_page_shows_no_green_for_groups_that_are_not_supported(invented, tmp_path):

@@ -1,6 +1,6 @@
 """A run's figures, each declared once for the pages, `result.plot` and `starfold figures`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from starfold.base.arrays import NOISE
 from starfold.record.schema import Run
-from starfold.report.drawing import SIZE, Draw, Figure, Size, chart, picture
+from starfold.report.drawing import SIZE, Figure, Size
 from starfold.report.figures import evidence, maps, structure
 from starfold.report.levels import borders_of, levels_of
 
@@ -160,53 +160,17 @@ def available(run: Run) -> list[str]:
     return [name for name, plot in PLOTS.items() if plot.has_data(run)]
 
 
-def figure_file(run: Run, name: str, file_format: str) -> bytes:
-    plot = PLOTS[name]
-    draws = [partial(plot.draw, run, **options) for options in plot.panels(run)]
-    return picture(draws, plot.size(run), file_format)
+def run_figures(run: Run, on_page: bool = True) -> dict[str, Figure]:
+    """Those that the run has data for."""
 
+    def draw(plot: Plot, options: dict[str, str], ax: Axes) -> None:
+        plot.draw(run, ax, **options, **({"on_page": on_page} if plot.adapts_to_page else {}))
+        if on_page and not options:
+            ax.set_title("")  # the page has a heading for it
 
-class PageFigures(Mapping[str, Figure]):
-    """The figures that a run has data for. Each is drawn when a page first asks for it."""
-
-    def __init__(self, run: Run) -> None:
-        self._run, self._names = run, available(run)
-        self._drawn: dict[str, Figure] = {}
-
-    def __getitem__(self, name: str) -> Figure:
-        if name not in self:
-            raise KeyError(name)
-        if name not in self._drawn:
-            plot, panels = PLOTS[name], PLOTS[name].panels(self._run)
-            charts = [
-                chart(
-                    self._for_page(plot, options, titled=len(panels) > 1),
-                    " ".join([f"{plot.title}.", *options.values(), plot.caption]),
-                    plot.size(self._run),
-                )
-                for options in panels
-            ]
-            self._drawn[name] = Figure(name, plot.title, plot.caption, charts)
-        return self._drawn[name]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def _for_page(self, plot: Plot, options: dict[str, str], titled: bool) -> Draw:
-        def draw(ax: Axes) -> None:
-            on_page = {"on_page": True} if plot.adapts_to_page else {}
-            plot.draw(self._run, ax, **options, **on_page)
-            if not titled:
-                ax.set_title("")  # the page has a heading for it
-
-        return draw
-
-
-def run_figures(run: Run) -> Mapping[str, Figure]:
-    return PageFigures(run)
+    figures = {}
+    for name in available(run):
+        plot = PLOTS[name]
+        panels = {" ".join(each.values()): partial(draw, plot, each) for each in plot.panels(run)}
+        figures[name] = Figure(plot.title, plot.caption, panels, plot.size(run))
+    return figures

@@ -7,7 +7,7 @@ from starfold.catalogue.types import Metric
 from starfold.indices.scoring import Score
 from starfold.report import text
 from starfold.report.colours import BLUE, GREY, RED
-from starfold.report.drawing import Figure, Style, chart, key, name_ticks
+from starfold.report.drawing import Figure, Style, key, name_ticks
 
 
 def index_figure(scores: list[Score], name: str, metric: Metric, best: list[Score]) -> Figure:
@@ -35,5 +35,4 @@ def index_figure(scores: list[Score], name: str, metric: Metric, best: list[Scor
     caption = f"{metric.question} {str(metric.better).capitalize()} is better."
     if undefined := int(np.isnan(values).sum()):
         caption += f" Not drawn: {undefined} where it is NA."
-    drawn = chart(draw, f"{metric.title} of each group in the batch.", (3.5, 1.8))
-    return Figure(name, metric.title, caption, [drawn])
+    return Figure(metric.title, caption, {"": draw}, (3.5, 1.8))
