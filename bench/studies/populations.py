@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from starfold.tables import populations
+from starfold.tables import populations, registry
 
 
 def directions(rng, rows, columns):
@@ -90,6 +90,7 @@ def funnel(rng, rows):
     return np.column_stack([level, others * np.exp(level * rng.uniform(0.3, 1))])
 
 
-SINGLE = (*populations.SINGLE, switches, cusp, tree, shell, coil, mixed_scales)
+REGISTERED = [getattr(populations, name) for name in registry.suites()["no_groups"]]
+SINGLE = (*REGISTERED, switches, cusp, tree, shell, coil, mixed_scales)
 UNSEEN = (torus, compositions, random_walks, funnel)  # these played no part in development
 HARD = (staircase,)  # its corners are denser than its steps, so it has true valleys

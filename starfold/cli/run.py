@@ -53,10 +53,7 @@ def run(
     ] = None,
     metric: Annotated[
         Literal["euclidean", "cosine", "precomputed"] | None,
-        _method(
-            None,
-            "Between rows. Default: euclidean, but cosine for embeddings.",
-        ),
+        _method(None, "Between rows. Default: euclidean, but cosine for embeddings."),
     ] = None,
     config: Annotated[
         Path | None, _method("FILE.toml", "Config fields by name. Flags take precedence.")

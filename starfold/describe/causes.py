@@ -6,6 +6,7 @@ import numpy as np
 
 from starfold.base import portable
 from starfold.base.arrays import Floats, Ints, members
+from starfold.base.eigen import leading_eigenpairs
 from starfold.record.treatments import Cause
 
 _MOST_CELLS = 2_000_000  # that are read
@@ -85,10 +86,9 @@ def _shared_blanks(values: Floats, names: list[str]) -> list[Cause]:
     shares = shares[gappy]
     standard = (blank[:, gappy] - shares) / np.sqrt(shares * (1 - shares) * len(blank))
     correlate = portable.multiplier(np.ascontiguousarray(standard), and_back=True)
-    axis = portable.leading_axes(correlate, 1, len(gappy), steps=30)
-    variance = float((correlate(axis) * axis).sum())
+    [variance], [axis] = leading_eigenpairs(correlate, 1, len(gappy), steps=30)
     by_chance = (1 + math.sqrt(len(gappy) / len(blank))) ** 2  # the Marchenko-Pastur bound
-    explained = variance * np.square(axis[0])
+    explained = variance * np.square(axis)
     count = int(np.count_nonzero(explained >= _TELLING))
     if variance < 1.5 * by_chance or count < _LEAST_SHARING:
         return []

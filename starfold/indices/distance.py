@@ -60,8 +60,8 @@ class DistanceIndices:
         if untied and 0 < inside < pairs:
             least, most = _sum(self._sorted[:inside]), _sum(self._sorted[-inside:])
             c_index = min(1.0, max(0.0, ratio(within_sum - least, most - least)))
-            shortfall = ratio(self._mean - within_sum / inside, self._deviation)
-            gamma = shortfall * math.sqrt(inside / (pairs - inside))
+            effect = ratio(self._mean - within_sum / inside, self._deviation)
+            gamma = effect * math.sqrt(inside / (pairs - inside))
             tau = concordance / math.sqrt(untied * inside * (pairs - inside))
         return {
             "silhouette": 0.0 if is_degenerate(labels) else scan.silhouette(),

@@ -23,19 +23,19 @@ _MOST_CELLS = 1_000  # of one column
 class ColumnTransform(NamedTuple):
     """The steps that `Scaler` applies to one column, in order. The last four only describe it."""
 
-    cut: float  # an angle at or past the cut loses one period
-    period: float
-    origin: float
-    unit: float
-    logged: bool  # by an arcsinh, with `unit` as the cofactor
-    cells: Floats  # ties x 6: the `edges`, `places` and `spreads` of `Ties`
-    middle: float
-    sigma: float
-    weight: float
-    blur: float  # the share of its variance that comes from spreading the ties
-    few: bool  # it has few values, which were given equal steps
-    coded: bool  # it holds flags or codes
-    pile: float  # the commonest value that was given more room than its step, or NaN
+    cut: float = math.inf  # an angle at or past the cut loses one period
+    period: float = 0.0
+    origin: float = 0.0
+    unit: float = 1.0
+    logged: bool = False  # by an arcsinh, with `unit` as the cofactor
+    cells: Floats = np.empty((0, 6))  # for each tie, its `edges`, `places` and `spreads` in `Ties`
+    middle: float = 0.0
+    sigma: float = 1.0
+    weight: float = 1.0
+    blur: float = 0.0  # the share of its variance that comes from spreading the ties
+    few: bool = False  # it has few values, which were given equal steps
+    coded: bool = False  # it holds flags or codes
+    pile: float = math.nan  # the commonest value that was given more room than its step
 
 
 def fit_columns(values: Floats, angles: tuple[int, ...]) -> list[ColumnTransform]:
@@ -63,12 +63,13 @@ def _fit_column(column: Floats, is_angle: bool, among_many: bool) -> ColumnTrans
         line = np.clip((recorded - origin) / unit, -LARGEST, LARGEST)
     line = arcsinh(line) if cofactor else line
 
-    cells: Floats = np.empty((0, 6))
-    ties, blur, pile = find_ties(line), 0.0, math.nan
-    if ties is not None:
+    transform, blur = ColumnTransform(cut, period, origin, unit, bool(cofactor)), 0.0
+    if ties := find_ties(line):
         line, cells, blur = _spread_evenly(ties)
+        transform = transform._replace(cells=cells, few=ties.few, coded=ties.coded)
         if ties.piled.any() and not ties.few:
-            pile = float(recorded[ties.counts.cumsum()[(ties.counts * ties.piled).argmax()] - 1])
+            last = ties.counts.cumsum()[(ties.counts * ties.piled).argmax()] - 1
+            transform = transform._replace(pile=float(recorded[last]))
     line = line[usual]
     clipped, low, high = winsorised(line), quantile(line, 0.05), quantile(line, 0.95)
     # The 5th and 95th percentiles bound the effect of outliers that winsorising leaves.
@@ -79,22 +80,7 @@ def _fit_column(column: Floats, is_angle: bool, among_many: bool) -> ColumnTrans
     weight = max(math.sqrt((1 - blur) * len(recorded) / len(column)), _LEAST_WEIGHT)
     if among_many:
         weight *= _gap_weight(line[len(line) // 20 : len(line) - len(line) // 20])
-    few, coded = (False, False) if ties is None else (ties.few, ties.coded)
-    return ColumnTransform(
-        cut,
-        period,
-        origin,
-        unit,
-        bool(cofactor),
-        cells,
-        middle,
-        sigma,
-        weight,
-        blur,
-        few,
-        coded,
-        pile,
-    )
+    return transform._replace(middle=middle, sigma=sigma, weight=weight, blur=blur)
 
 
 def _gap_weight(ascending: Floats) -> float:
@@ -113,10 +99,7 @@ def _gap_weight(ascending: Floats) -> float:
 def unchanged(column: Floats) -> ColumnTransform:
     """For a column that is already on its scale. Only its far tails are drawn in."""
     sigma = max(float(np.nanstd(column)), 1.0)
-    no_cells = np.empty((0, 6))
-    return ColumnTransform(
-        math.inf, 0.0, 0.0, 1.0, False, no_cells, 0.0, sigma, sigma, 0.0, False, False, math.nan
-    )
+    return ColumnTransform(sigma=sigma, weight=sigma)
 
 
 def weights_of_codes(centres: Floats) -> Floats:

@@ -58,9 +58,7 @@ class Scaler:
     spread: Floats
     metric: Distance
     transforms: ColumnTransforms | None = None
-    repeats: Mapping[int, int] = field(
-        default_factory=dict
-    )  # weightless columns, and their sources
+    repeats: Mapping[int, int] = field(default_factory=dict)  # each such column's source
     jitter: Floats | None = None  # of components of categories, and 0 for other columns
 
     @classmethod
@@ -101,12 +99,8 @@ class Scaler:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], metric: Distance) -> "Scaler":
-        adaptive = "model.cells" in arrays
-        transforms = (
-            ColumnTransforms._make(arrays[f"model.{name}"] for name in ColumnTransforms._fields)
-            if adaptive
-            else None
-        )
+        stored = (arrays[f"model.{name}"] for name in ColumnTransforms._fields)
+        transforms = ColumnTransforms._make(stored) if "model.cells" in arrays else None
         return cls(arrays["model.centre"], arrays["model.spread"], metric, transforms)
 
     def arrays(self) -> dict[str, Array]:
@@ -143,7 +137,9 @@ class Scaler:
         def block(rows: slice) -> Floats:
             cells = np.ascontiguousarray(values[rows], np.float64)
             if self.transforms is None:
-                return _place_linearly(cells, self.centre, self.spread)
+                with np.errstate(over="ignore"):
+                    placed = (cells - self.centre) / self.spread
+                return np.asarray(placed.clip(-_FARTHEST, _FARTHEST, out=placed), np.float32)
             ties = -1 if seed is None else seed
             return _place(cells, rows.start, self.centre, self.spread, self.transforms, ties)
 
@@ -199,15 +195,6 @@ def _moments(values: Floats) -> tuple[Floats, Floats]:
         means[at] = low[at] + mean * high[at]
         squares[at] = math.sqrt(max(squares[at] / counts[at] - mean * mean, 0)) * high[at]
     return means, squares
-
-
-@kernel
-def _place_linearly(values: Floats, centre: Floats, spread: Floats) -> Floats:
-    placed = np.empty(values.shape, np.float32)
-    for row in range(len(values)):
-        for at in range(values.shape[1]):
-            placed[row, at] = _within((values[row, at] - centre[at]) / spread[at], _FARTHEST)
-    return placed
 
 
 @kernel

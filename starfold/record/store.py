@@ -1,7 +1,6 @@
 """A run on disk: `record.json` and `arrays.npz`."""
 
 import io
-import os
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.errors import InputError
+from starfold.base.files import replace_files
 from starfold.base.threads import in_background
 from starfold.record.migrations import STEPS, migrated, migrated_arrays
 from starfold.record.schema import FORMAT, Record, Run
@@ -110,17 +110,11 @@ def staging(folder: Path) -> Iterator[Path]:
 
 def fill_folder(run: Run, folder: Path, companions: Companions) -> None:
     """The record comes last and in one step, so a folder that holds it has the whole run."""
-    pending = f".{RECORD}.pending"
     encoded = in_background(lambda: _encode_arrays(run.arrays, run.record.fingerprint))
     contents = {name: text.encode() for name, text in companions().items()}
     contents[ARRAYS] = encoded()
-    contents[pending] = msgspec.json.format(msgspec.json.encode(run.record), indent=1) + b"\n"
-    for name, content in contents.items():
-        with (folder / name).open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-    (folder / pending).replace(folder / RECORD)
+    contents[RECORD] = msgspec.json.format(msgspec.json.encode(run.record), indent=1) + b"\n"
+    replace_files({folder / name: content for name, content in contents.items()})
 
 
 def require_vacant(folder: Path, names: set[str]) -> None:

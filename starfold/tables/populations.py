@@ -1,6 +1,6 @@
 """Generated tables whose answer is known. Each docstring states its generator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -104,23 +104,6 @@ def folded_sheet(rng: Generator, rows: int) -> Floats:
         x, y = np.sin(along), np.sign(along) * (1 - np.cos(along))
     sheet = np.column_stack([x, y, rng.uniform(0, rng.uniform(2, 4), rows)])
     return sheet + rng.normal(size=sheet.shape) * rng.uniform(0.02, 0.1)
-
-
-SINGLE: tuple[Callable[[Generator, int], Floats], ...] = (
-    gaussian,
-    log_normal,
-    student_t,
-    rotated_cube,
-    banana,
-    rounded,
-    mostly_zero,
-    low_rank,
-    trajectory,
-    cycle,
-    raw_counts,
-    triangle,
-    folded_sheet,
-)
 
 
 def two_blobs(

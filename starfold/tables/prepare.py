@@ -24,9 +24,9 @@ from starfold.tables.checks import (
     check_numeric,
     check_precision,
 )
-from starfold.tables.distances import angles, geometry
 from starfold.tables.encoding import Encoding
 from starfold.tables.given_errors import match_errors
+from starfold.tables.metric import angles, scaling_and_metric
 from starfold.tables.one_hot import one_hot_blocks
 from starfold.tables.options import TableOptions
 from starfold.tables.others import as_covariate, other_columns, sentences
@@ -83,7 +83,7 @@ def prepare(
     id_columns = roles.having("id")
     truth = None if options.truth is None else _classes(raw.find_one(options.truth, "--truth"))
     covariates = [raw.find_one(column, "--against") for column in options.against]
-    scaling, metric = geometry(features, values, row_of)
+    scaling, metric = scaling_and_metric(features, values, row_of)
     scaling = "adaptive" if jitter.any() else scaling
     counts = {FILTERED: int((~wanted).sum()), NONFINITE: int((wanted & ~used).sum())}
     others = other_columns(roles)

@@ -42,14 +42,14 @@ def assign_roles(raw: RawTable, options: TableOptions) -> Roles:
     error_of = {} if raw.curated else _error_columns(raw)
     free = [column for column in raw.columns if column not in stated and column not in error_of]
     guessed = [column for column in free if not raw.curated or column.kind in _NO_FEATURES]
-    obstacles = _obstacles(guessed, options)
+    exclusions = _exclusions(guessed, options)
 
     roles = Roles()
     for column in raw.columns:
         if column in stated:
             roles.of[column] = stated[column]
-        elif column in obstacles:
-            roles.ignore(column, obstacles[column])
+        elif column in exclusions:
+            roles.ignore(column, exclusions[column])
         elif options.columns:
             roles.ignore(column, "not in --columns")
         else:
@@ -64,8 +64,8 @@ def assign_roles(raw: RawTable, options: TableOptions) -> Roles:
         else:
             roles.errors[measured] = error
             roles.of[error] = Column(error.name, "error", f"the error of {measured.name}")
-    if options.id is None and (found := _best_id(obstacles)):
-        roles.of[found] = Column(found.name, "id", obstacles[found])
+    if options.id is None and (found := _best_id(exclusions)):
+        roles.of[found] = Column(found.name, "id", exclusions[found])
     return roles
 
 
@@ -117,26 +117,26 @@ def _error_columns(raw: RawTable) -> dict[RawColumn, tuple[RawColumn, bool]]:
     return found
 
 
-def _obstacles(columns: list[RawColumn], options: TableOptions) -> dict[RawColumn, str]:
+def _exclusions(columns: list[RawColumn], options: TableOptions) -> dict[RawColumn, str]:
     """Why each column that cannot be a feature cannot."""
-    obstacles = {column: reason for column in columns if (reason := _obstacle(column))}
-    counters = [column for column in obstacles if obstacles[column] == _COUNTER]
-    if len(counters) > 1 and len(obstacles) == len(columns):  # a table of ranks
+    exclusions = {column: reason for column in columns if (reason := _why_no_feature(column))}
+    counters = [column for column in exclusions if exclusions[column] == _COUNTER]
+    if len(counters) > 1 and len(exclusions) == len(columns):  # a table of ranks
         for column in counters:
             if not names.INDEX.fullmatch(column.name):
-                del obstacles[column]
+                del exclusions[column]
     if options.columns:
-        return obstacles
+        return exclusions
     embeddings = sorted({str(column.vector) for column in columns if column.kind == Kind.EMBEDDING})
     if len(embeddings) > 1:
         raise InputError(f"there are several embeddings, {listed(embeddings)}; give --columns one")
     for column in columns:
         if embeddings and column.kind != Kind.EMBEDDING:
-            obstacles.setdefault(column, f"not part of the embedding {embeddings[0]}")
-    return obstacles
+            exclusions.setdefault(column, f"not part of the embedding {embeddings[0]}")
+    return exclusions
 
 
-def _obstacle(column: RawColumn) -> str | None:
+def _why_no_feature(column: RawColumn) -> str | None:
     if column.kind not in (Kind.PLAIN, Kind.EMBEDDING, Kind.COMPONENTS):
         return column.reason
     if column.vector is not None:
@@ -181,10 +181,10 @@ def _counts_rows(column: RawColumn) -> bool:
     return bool(np.unique(column.finite).size >= 0.9 * max(rows, span))
 
 
-def _best_id(obstacles: dict[RawColumn, str]) -> RawColumn | None:
+def _best_id(exclusions: dict[RawColumn, str]) -> RawColumn | None:
     """The first likely id that tells most rows apart, which a field's or a batch's id does not."""
     for reason in ID_REASONS:
-        for column in (column for column in obstacles if obstacles[column] == reason):
+        for column in (column for column in exclusions if exclusions[column] == reason):
             ids = column.text()
             if 2 * len(set(ids.tolist())) > np.count_nonzero(ids != "") > 0:
                 return column

@@ -95,7 +95,7 @@ def from_sparse(data: Any) -> RawTable:
         + ", weighted by rarity"
         + f", projected to {MOST_COMPONENTS}" * (len(axes) > MOST_COMPONENTS)
     )
-    whole = portable.on_grid(_folded(axes).T, AXIS_BITS)[0].astype(np.int32)
+    whole = portable.on_grid(_randomly_projected(axes).T, AXIS_BITS)[0].astype(np.int32)
     directions = Directions(width, used, rarities, counts, whole, _names(data, used))
     ids = from_pandas(data.iloc[:, :0]) if _is_sparse_frame(data) else []
     columns = ids + directions.columns(matrix, Kind.EMBEDDING, origin)
@@ -113,8 +113,8 @@ def _names(data: Any, used: Ints) -> Array:
     return np.array([str(name) for name in data.columns[used]] if is_frame else [], object)
 
 
-def _folded(axes: Floats) -> Floats:
-    """A random projection keeps the angles. The leading axes alone would lose every rare topic."""
+def _randomly_projected(axes: Floats) -> Floats:
+    """That keeps the angles. The leading axes alone would lose every rare topic."""
     if len(axes) <= MOST_COMPONENTS:
         return axes
     return portable.product(portable.leading_axes(np.copy, MOST_COMPONENTS, len(axes), 1), axes)

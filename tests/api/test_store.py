@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from starfold import InputError
-from starfold.record import store
 from starfold.record.public import slim
 from starfold.record.schema import Run
 from starfold.record.store import read_run, write_run
@@ -86,7 +85,7 @@ def test_a_failed_write_leaves_nothing(result, tmp_path, monkeypatch):
     def full_disk(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(store.os, "fsync", full_disk)
+    monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(InputError, match="No space"):
         write_run(result.run, tmp_path / "run")
     assert list(tmp_path.iterdir()) == []

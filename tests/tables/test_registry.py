@@ -18,7 +18,6 @@ from starfold.cli.main import app
 from starfold.tables import registry
 from starfold.tables.load import load_table
 from starfold.tables.options import TableOptions
-from starfold.tables.populations import SINGLE
 from starfold.tables.registry import File, entries, fetch
 
 
@@ -103,7 +102,6 @@ def test_the_members_of_ngc2323_are_its_cut(registry_table):
 
 def test_generated_tables_are_the_same_on_every_machine():
     names = registry.suites()["no_groups"]
-    assert names == [population.__name__ for population in SINGLE]
     assert not load_dataset("cycle").classes.any()
     digest = hashlib.sha256(
         b"".join((load_dataset(name).features + 0.0).tobytes() for name in names)

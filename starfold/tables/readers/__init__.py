@@ -13,8 +13,7 @@ from starfold.tables.readers.delimited import OPENERS, read_delimited
 from starfold.tables.readers.excel import read_xlsx
 from starfold.tables.readers.fcs import read_fcs
 from starfold.tables.readers.fits import read_fits
-from starfold.tables.readers.matrices import matrix_of_10x, read_10x, read_mtx, read_npz
-from starfold.tables.readers.npy import read_npy
+from starfold.tables.readers.matrices import matrix_of_10x, read_10x, read_mtx, read_npy, read_npz
 from starfold.tables.readers.stores import is_zarr, read_h5ad, read_zarr
 
 _READERS: dict[str, Callable[[Path, TableOptions], Any]] = {

@@ -38,15 +38,12 @@ def read_xlsx(path: Path, options: TableOptions) -> RawTable:
         raise InputError(f"sheet {sheet!r} holds no rows")
 
     def fault(column: int) -> str | None:
-        row = next((row for row in formulas.get(column, []) if row >= numbers[start]), None)
-        return (
-            None
-            if row is None
-            else (
-                f"row {row} of sheet {sheet!r} holds a formula with no stored value; "
+        if rows := [row for row in formulas.get(column, []) if row >= numbers[start]]:
+            return (
+                f"row {rows[0]} of sheet {sheet!r} holds a formula with no stored value; "
                 "open the workbook in a spreadsheet program and save it"
             )
-        )
+        return None
 
     cells = list(zip(*padded[start:], strict=True))
     columns = with_notes_marked(

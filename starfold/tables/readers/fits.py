@@ -1,5 +1,6 @@
 """FITS tables. astropy reads them, but for what it leaves out of the standard's rules on TNULL."""
 
+import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -13,22 +14,7 @@ from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, check_size
 from starfold.tables.readers.astro import astropy, choose_table
 
-_TIME_SCALES = {
-    "TIME",
-    "TAI",
-    "TT",
-    "TDT",
-    "ET",
-    "IAT",
-    "UT1",
-    "UTC",
-    "GMT",
-    "GPS",
-    "TCG",
-    "TCB",
-    "TDB",
-    "LOCAL",
-}
+_TIME_SCALE = re.compile(r"(TIME|TAI|TT|TDT|ET|IAT|UT1|UTC|GMT|GPS|TCG|TCB|TDB|LOCAL)(\(|$)")
 
 
 def read_fits(path: Path, options: TableOptions) -> RawTable:
@@ -63,7 +49,7 @@ def _from_binary(hdu: Any, fields: list[tuple[Any, Any]]) -> list[RawColumn]:
         if cells.dtype.kind == "u":
             mask = mask.reshape(cells.shape) | (cells == null)  # as astropy itself writes them
         arrays[name] = np.ma.array(cells, mask=mask)
-    times = {c.name for c, _ in fields if str(c.coord_type).partition("(")[0] in _TIME_SCALES}
+    times = {c.name for c, _ in fields if _TIME_SCALE.match(str(c.coord_type))}
     return [
         replace(column, kind=Kind.TIME) if (column.vector or column.name) in times else column
         for column in from_named(arrays)

@@ -1,4 +1,4 @@
-"""Sparse matrices: SciPy's .npz, Matrix Market, and the folders of 10x Genomics."""
+"""Bare matrices: NumPy's .npy, SciPy's .npz, Matrix Market, and the folders of 10x Genomics."""
 
 from pathlib import Path
 from typing import Any
@@ -6,12 +6,24 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from starfold.base.arrays import Array
 from starfold.base.errors import InputError, import_extra
 from starfold.tables.annotated import Annotated, from_annotated
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable
 from starfold.tables.readers.delimited import read_rows
 from starfold.tables.sparse import check_sparse_size
+
+
+def read_npy(path: Path) -> Array:
+    try:
+        return np.lib.format.open_memmap(path, mode="r")  # mapped, so the limits come first
+    except ValueError as error:
+        if "Python objects" not in str(error):
+            raise
+        raise InputError(
+            "the file holds pickled objects, which could run code; save an array of numbers"
+        ) from error
 
 
 def read_npz(path: Path) -> Any:

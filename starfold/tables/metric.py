@@ -20,7 +20,9 @@ def angles(features: list[RawColumn]) -> tuple[int, ...]:
     return tuple(at for at, column in enumerate(features) if _ANGLE_NAME.fullmatch(column.name))
 
 
-def geometry(features: list[RawColumn], values: Floats, row_of: Ints) -> tuple[Scaling, Distance]:
+def scaling_and_metric(
+    features: list[RawColumn], values: Floats, row_of: Ints
+) -> tuple[Scaling, Distance]:
     """An array or a CSV does not say what it holds, so the values are asked too."""
     kinds = {column.kind for column in features}
     if kinds == {Kind.COMPONENTS}:
