@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from starfold.api.functions import audit as audit
     from starfold.api.functions import recover as recover
     from starfold.api.functions import validate as validate
+    from starfold.api.replication import Replication as Replication
+    from starfold.api.replication import replicate as replicate
     from starfold.api.result import Result as Result
     from starfold.api.result import load as load
     from starfold.api.standalone import co_association as co_association
@@ -24,6 +26,8 @@ _MODULE_OF = {
     "recover": "starfold.api.functions",
     "audit": "starfold.api.functions",
     "validate": "starfold.api.functions",
+    "replicate": "starfold.api.replication",
+    "Replication": "starfold.api.replication",
     "Result": "starfold.api.result",
     "load": "starfold.api.result",
     "Starfold": "starfold.api.estimator",

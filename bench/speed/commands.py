@@ -14,6 +14,7 @@ ON_EACH_TABLE = {
     "run --dry-run": f"{_RUN} --dry-run",
     "run": f"{_RUN} --out tested",
     "audit": f"audit {_TABLE} --labels planted --out audited",
+    "replicate": "replicate tested second.parquet",
     "figures": "figures tested",
 }
 ON_A_SMALL_ONE = {
@@ -46,7 +47,9 @@ SUITE = {
 
 def write_repository(folder, shape):
     (folder / "bench").mkdir(parents=True)
-    write_table(folder / "table.parquet", *table(shape))
+    values, truth = table(shape)
+    write_table(folder / "table.parquet", values, truth)
+    write_table(folder / "second.parquet", values + 0.01, truth)
     (folder / "bench/suite.toml").write_text(tomlkit.dumps(SUITE))
     (folder / "config.toml").write_text(tomlkit.dumps(SETTINGS))
 

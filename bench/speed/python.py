@@ -1,6 +1,9 @@
 """Each Python entry point. commands.py has the larger tables, and partition.py `evaluate`."""
 
 import tempfile
+from dataclasses import replace
+
+import numpy as np
 
 import starfold
 
@@ -32,6 +35,19 @@ class Audit(Call):
     def prepare(self, shape):
         values, truth = table(shape)
         return lambda: starfold.audit(values, truth, CONFIG)
+
+
+class Replicate(Call):
+    """A second sample as large as the first. Compare with `Recover` on the same table."""
+
+    params = (shapes("large"),)
+
+    def prepare(self, shape):
+        values, truth = table(shape)
+        result = starfold.audit(values, truth, replace(CONFIG, calibrate=False))
+        centres = np.array([values[truth == each].mean(axis=0) for each in range(truth.max() + 1)])
+        second = np.random.default_rng(1).normal(centres[truth])
+        return lambda: starfold.replicate(result, second)
 
 
 class Estimator(Call):

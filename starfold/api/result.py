@@ -25,6 +25,7 @@ from starfold.report.terminal import summary
 from starfold.report.text import label
 from starfold.run.folder import mend
 from starfold.stability.consensus import Consensus
+from starfold.tables.annotated import Annotated, is_annotated, obsm_key
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -85,13 +86,13 @@ class Result:
     def borders(self) -> "DataFrame":
         """One row for each pair of neighbouring groups, at each level."""
         names = ["level", "a", "b", "separation", "p", "status", "kind"]
-        return _frame([asdict(each) for each in self.record.borders], names)
+        return as_frame([asdict(each) for each in self.record.borders], names)
 
     @property
     def tree(self) -> "DataFrame":
         """One row for each group of each level, with its group at the next coarser level."""
         names = [field.name for field in fields(Branch)]
-        frame = _frame([asdict(each) for each in self.record.tree], names)
+        frame = as_frame([asdict(each) for each in self.record.tree], names)
         return frame.astype({"parent": "Int64", "p": float})
 
     @property
@@ -106,7 +107,7 @@ class Result:
         if MISPLACED in arrays:
             named = self._named(arrays[MISPLACED]).astype(object)
             columns[MISPLACED] = np.where(arrays[MISPLACED] >= 0, named, np.array(None))
-        frame = _frame(columns | {f"level_{self.level}": columns["group"]})
+        frame = as_frame(columns | {f"level_{self.level}": columns["group"]})
         return frame if self.index is None else frame.set_axis(self.index)
 
     @property
@@ -117,7 +118,7 @@ class Result:
             (g.label, g.size, g.recurrence, *(g.recurrence_band or (None, None)), g.own_support)
             for g in self.record.groups
         ]
-        frame = _frame(rows, names).astype(dict.fromkeys(names[2:], float)).set_index("group")
+        frame = as_frame(rows, names).astype(dict.fromkeys(names[2:], float)).set_index("group")
         more = ["name"] * (self.record.method == "labels")
         more += ["typical_texts"] * any(group.typical_texts for group in self.record.groups)
         for name in ["typical_ids", "status", "p", *more]:
@@ -134,7 +135,7 @@ class Result:
             for group in self.record.groups
             for p in group.properties
         ]
-        return _frame(rows, names.split())
+        return as_frame(rows, names.split())
 
     @property
     def traits(self) -> "DataFrame":
@@ -145,20 +146,20 @@ class Result:
             for trait in profile.traits
         ]
         names = ["group", "column", "category", "share", "others_share"]
-        return _frame(sorted(rows, key=lambda row: row[0]), names)
+        return as_frame(sorted(rows, key=lambda row: row[0]), names)
 
     @property
     def markers(self) -> "DataFrame":
         """For AnnData, the genes that are higher in a group than in the rest, or than `versus`."""
         rows = [(m.group, m.versus, *astuple(g)) for m in self.record.markers for g in m.genes]
         names = "group versus gene effect mean others_mean share others_share"
-        return _frame(rows, names.split()).astype({"versus": "Int64"})
+        return as_frame(rows, names.split()).astype({"versus": "Int64"})
 
     @property
     def words(self) -> "DataFrame":
         """From a column of sentences, the words that mark each group, most telling first."""
         rows = [(g.label, *astuple(word)) for g in self.record.groups for word in g.words]
-        return _frame(rows, ["group", "word", "share", "others_share"])
+        return as_frame(rows, ["group", "word", "share", "others_share"])
 
     @property
     def trials(self) -> "DataFrame":
@@ -166,7 +167,7 @@ class Result:
         trials = (
             [asdict(trial) for trial in self.record.search.trials] if self.record.search else []
         )
-        frame = _frame([{**trial.pop("setting"), **trial} for trial in trials])
+        frame = as_frame([{**trial.pop("setting"), **trial} for trial in trials])
         if not trials:
             return frame
         return frame.assign(gap=frame["score"] - frame["copy_score"]).set_index("number")
@@ -177,7 +178,7 @@ class Result:
         if (cross := self.record.cross_table) is None:
             return None
         groups = [*range(len(cross.counts) - 1), NOISE]
-        return _frame(cross.counts, cross.classes).set_axis(groups).rename_axis("group")
+        return as_frame(cross.counts, cross.classes).set_axis(groups).rename_axis("group")
 
     @property
     def plot(self) -> Plots:
@@ -188,13 +189,10 @@ class Result:
         """Each new row's group: -1 if it is noise or far from the table, -2 if it is too blank."""
         from starfold.tables.load import feature_values
 
-        model, arrays = self._model, self.run.arrays
-        values = feature_values(X_new, self.record.table, arrays)
-        blank = ~np.isfinite(values)
-        usable = blank.sum(axis=1) <= arrays.get("model.most_blanks", 0)
-        scaler = Scaler.from_arrays(arrays, self.record.config.metric or "euclidean")
-        points, left_out = model.place(scaler.transform(np.where(blank, np.nan, values)[usable]))
-        self._check_same_axes(X_new, points)
+        model = self.model
+        values = feature_values(X_new, self.record.table, self.run.arrays)
+        self.check_same_axes(Annotated.of(X_new) if is_annotated(X_new) else None, values)
+        usable, points, left_out = self._placed(values)
         labels = np.full(len(values), ABSENT, np.int32)
         labels[usable] = model.vote(points, left_out, self._fitted_labels(level)).labels
         return labels
@@ -261,18 +259,25 @@ class Result:
         return names.astype(np.int64 if whole else object)[labels]
 
     @cached_property
-    def _model(self) -> Model:
+    def model(self) -> Model:
+        """The fitted rows, which label new ones."""
         self._full("model.points")
         return Model.stored_in(self.run.arrays)
 
-    def _check_same_axes(self, X_new: Any, new: Floats) -> None:
-        """A sample's own X_pca has its own axes. Only cells in common show that they are shared."""
-        from starfold.tables.annotated import Annotated, is_annotated, obsm_key
+    def _placed(self, values: Floats) -> tuple[Array, Floats, Floats]:
+        """Which rows are not too blank, and `Model.place` of those."""
+        arrays, blank = self.run.arrays, ~np.isfinite(values)
+        usable = blank.sum(axis=1) <= arrays.get("model.most_blanks", 0)
+        scaler = Scaler.from_arrays(arrays, self.record.config.metric or "euclidean")
+        return usable, *self.model.place(scaler.transform(np.where(blank, np.nan, values)[usable]))
 
+    def check_same_axes(self, cells: Annotated | None, values: Floats) -> None:
+        """A sample's own X_pca has its own axes. Only cells in common show that they are shared."""
         features = (each.name for each in self.record.table.columns if each.role == "feature")
-        if not is_annotated(X_new) or not (key := obsm_key(Annotated.of(X_new), features)):
+        if cells is None or not (key := obsm_key(cells, features)):
             return
-        shared = {row.tobytes() for row in self._model.points} & {row.tobytes() for row in new}
+        new = self._placed(values)[1]
+        shared = {row.tobytes() for row in self.model.points} & {row.tobytes() for row in new}
         if len(shared) < min(len(new), 2):  # one could be the origin
             raise InputError(
                 f"the run was fitted on obsm[{key!r}], and these cells' own may have other axes; "
@@ -302,7 +307,7 @@ def load(folder: str | Path) -> Result:
     return Result(read_run(Path(folder).expanduser()))
 
 
-def _frame(data: Any, columns: list[str] | None = None) -> "DataFrame":
+def as_frame(data: Any, columns: list[str] | None = None) -> "DataFrame":
     from pandas import DataFrame
 
     return DataFrame(data, columns=columns)

@@ -19,6 +19,7 @@ from starfold.cli.datasets import datasets
 from starfold.cli.figures import figures
 from starfold.cli.init import init
 from starfold.cli.interrupt import exit_promptly_on_interrupt
+from starfold.cli.replicate import replicate
 from starfold.cli.report import report
 from starfold.cli.run import run
 from starfold.cli.tolerances import tolerances
@@ -31,6 +32,7 @@ app = typer.Typer(
 )
 app.command()(run)
 app.command()(audit)
+app.command()(replicate)
 app.command()(figures)
 app.command()(datasets)
 app.command()(init)

@@ -13,24 +13,31 @@ _LEAST_SIGMA = 4.5  # which one of 30,000 genes seldom reaches by chance
 _LEAST_SHARE = 0.1
 
 
+def gene_sums(blocks: Iterable[tuple[slice, Any]], width: int, labels: Ints, count: int) -> Floats:
+    """The cells above 0, the sum and the sum of squares, each as `count` groups and noise x genes.
+
+    `blocks` holds some rows each, as a CSR matrix of whole numbers.
+    """
+    slot_of = np.where(labels == ABSENT, count + 1, labels % (count + 1))
+    sums = np.zeros((3, count + 2, width))
+    for rows, block in blocks:
+        places = np.repeat(slot_of[rows].astype(np.int64) * width, np.diff(block.indptr))
+        places += block.indices
+        for total, terms in zip(sums, (block.data > 0, block.data, block.data**2), strict=True):
+            total += np.bincount(places, terms, total.size).reshape(total.shape)
+    return sums[:, :-1]
+
+
 def markers(
-    blocks: Iterable[tuple[slice, Any]],
+    sums: Floats,
     step: float,
     names: Sequence[str],
     labels: Ints,
     borders: Iterable[tuple[int, int]],
 ) -> list[Markers]:
-    """`blocks` holds some rows each, as a CSR matrix of whole multiples of `step`."""
-    slots = int(labels.max()) + 2
-    slot_of = np.where(labels == ABSENT, slots, labels % slots)  # noise, then the rows left out
-    sizes = np.bincount(slot_of, minlength=slots)[:slots]
-    sums = np.zeros((3, slots + 1, len(names)))
-    for rows, block in blocks:
-        places = np.repeat(slot_of[rows].astype(np.int64) * len(names), np.diff(block.indptr))
-        places += block.indices
-        for total, terms in zip(sums, (block.data > 0, block.data, block.data**2), strict=True):
-            total += np.bincount(places, terms, total.size).reshape(total.shape)
-    sums = sums[:, :slots]
+    """`sums` are the `gene_sums` of these labels, in multiples of `step`."""
+    slots = sums.shape[1]
+    sizes = np.bincount(labels[labels != ABSENT] % slots, minlength=slots)
     everything = sums.sum(axis=1)
 
     def compare(group: int, versus: int | None) -> Markers:

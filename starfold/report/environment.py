@@ -45,13 +45,24 @@ def environment() -> Environment:
         code=_code,
         prose=_prose,
     )
-    jinja.globals.update(lookup=lookup, FLAGS=FLAGS, FAMILIES=FAMILIES, source=_source)
+    jinja.globals.update(
+        lookup=lookup, FLAGS=FLAGS, FAMILIES=FAMILIES, source=_source, valley=_valley
+    )
     return jinja
 
 
 def _source(name: str) -> Markup:
     """A file beside the templates, as it is."""
     return Markup((shipped("templates") / name).read_text("utf-8"))
+
+
+def _valley(counts: list[int]) -> str:
+    """The outline of bars of these heights, as a CSS polygon."""
+    corners = ["0 100%"]
+    for step, count in enumerate(counts):
+        top = 97 - round(97 * count / (max(counts) or 1))
+        corners += [f"{100 * edge / len(counts):.0f}% {top}%" for edge in (step, step + 1)]
+    return f"polygon({','.join(corners)},100% 100%)"
 
 
 def _code(line: str) -> Markup:

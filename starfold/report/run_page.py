@@ -74,7 +74,6 @@ def render_run(
         nodes=levels[record.level],
         borders_of=partial(borders_of, record),
         most_listed=partial(most_listed, record),
-        valley=_valley,
         explorable="ids" in run.arrays,
         sample=_sample_note(run),
         treatments=treated(record.treatments),
@@ -92,15 +91,6 @@ def _sample_note(run: Run) -> str:
     rows = int(run.record.metrics["table.rows"] or 0)
     drawn = f"A sample of {MOST_DRAWN:,} of the {rows:,} rows is drawn, some from every group."
     return drawn if "map" in run.arrays and rows > MOST_DRAWN else ""
-
-
-def _valley(counts: list[int]) -> str:
-    """The outline of bars of these heights, as a CSS polygon."""
-    corners = ["0 100%"]
-    for step, count in enumerate(counts):
-        top = 97 - round(97 * count / (max(counts) or 1))
-        corners += [f"{100 * edge / len(counts):.0f}% {top}%" for edge in (step, step + 1)]
-    return f"polygon({','.join(corners)},100% 100%)"
 
 
 def _by_role(columns: list[Column]) -> list[tuple[str, str, list[str]]]:

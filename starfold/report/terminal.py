@@ -27,30 +27,30 @@ def summary(record: Record, folder: Path | None = None) -> str:
     """Plain text that leads with the verdict, and ends with what to do next."""
     lead = f"{verdict.headline(record)} ({label(record.table.name, 200)}: {record.verdict})."
     steps = [
-        _wrapped(f"{step.action} {step.detail}", "- ", "  ")
+        wrapped(f"{step.action} {step.detail}", "- ", "  ")
         + f"\n  {step.command}" * bool(step.command)
         for step in advice.next_steps(record, folder)
     ]
     blocks = [
-        [lead, _wrapped(" ".join(verdict.account(record)))],
+        [lead, wrapped(" ".join(verdict.account(record)))],
         _groups(record),
         _borders(record),
         _levels(record),
         _numbers(record),
-        [_wrapped(label(note, 400)) for note in verdict.disclosures(record)],
+        [wrapped(label(note, 400)) for note in verdict.disclosures(record)],
         _flags(record),
         ["Next:", *steps],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _wrapped(paragraph: str, first: str = "", rest: str = "") -> str:
+def wrapped(paragraph: str, first: str = "", rest: str = "") -> str:
     return textwrap.fill(
         paragraph, WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
     )
 
 
-def _table(table: dict[str, list[str]], right: tuple[str, ...]) -> list[str]:
+def as_columns(table: dict[str, list[str]], right: tuple[str, ...]) -> list[str]:
     """Columns by their headings. An empty one is left out."""
     aligned = []
     for heading, cells in table.items():
@@ -74,7 +74,7 @@ def _groups(record: Record) -> list[str]:
         "Recurrence": ["" if g.recurrence is None else f"{g.recurrence:.2f}" for g in groups],
     }
     right = "Rows", "Recurrence"
-    room = WIDTH - 2 - max(map(columns, _table(table, right)))
+    room = WIDTH - 2 - max(map(columns, as_columns(table, right)))
     table["Set apart by"] = []
     for group in groups:
         words = [phrase.words for phrase in describe(record, group, 24)]
@@ -85,7 +85,7 @@ def _groups(record: Record) -> list[str]:
             said = said.rpartition(", ")[0]
         table["Set apart by"].append(label(said, room))
     more = len(record.groups) - len(groups)
-    head, *rows = _table(table, right)
+    head, *rows = as_columns(table, right)
     lines, batches = [head], reliance.batches(record)
     for row, group in zip(rows, groups, strict=True):
         lines += [row, *([f"      ! {batches[group.label]}"] if group.label in batches else [])]
@@ -107,14 +107,14 @@ def _borders(record: Record) -> list[str]:
         "Separation": [spreads(border.separation) for border in shown],
         "p": [p_value(border.p) for border in shown],
     }
-    return _table(table, ("Separation", "p"))
+    return as_columns(table, ("Separation", "p"))
 
 
 def _levels(record: Record) -> list[str]:
     levels = levels_of(record)
     sizes = listed([f"{len(level):,}" for level in levels], 4)
     said = f"From level 0, the levels have {sizes} groups. This is level {record.level}."
-    return [_wrapped(said)] if len(levels) > 1 else []
+    return [wrapped(said)] if len(levels) > 1 else []
 
 
 def _numbers(record: Record) -> list[str]:
@@ -131,8 +131,8 @@ def _numbers(record: Record) -> list[str]:
 
 def _flags(record: Record) -> list[str]:
     lines = [
-        _wrapped(f"{each.flag.name}: {each.meaning} {each.advice}", "! ", "  ")
+        wrapped(f"{each.flag.name}: {each.meaning} {each.advice}", "! ", "  ")
         for each in advice.cautions(record)
     ]
     notes = ", ".join(each.flag.name for each in advice.notes(record))
-    return [*lines, _wrapped(f"Notes: {notes}")] if notes else lines
+    return [*lines, wrapped(f"Notes: {notes}")] if notes else lines

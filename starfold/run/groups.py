@@ -15,6 +15,7 @@ from starfold.record.profiles import Word
 from starfold.record.schema import FIRM, Group
 from starfold.run.evidence import Evidence
 from starfold.run.rows import repeats
+from starfold.tables.raw import Terms
 from starfold.tables.table import Table
 
 TYPICAL_TEXTS = 3
@@ -31,9 +32,9 @@ def described_groups(
     )
     members = [np.flatnonzero(evidence.labels == label) for label in range(len(described))]
     typical = [typical_rows(points, rows, refits.own_support).tolist() for rows in members]
-    ids = _cells(table.ids, table.row_of, typical)
-    words = _words(table, evidence.labels)
-    texts = [] if table.texts is None else _cells(table.texts, table.row_of, typical)
+    ids = typical_cells(table.ids, table.row_of, typical)
+    words = words_of(table.texts, table.terms, table.row_of, evidence.labels)
+    texts = [] if table.texts is None else typical_cells(table.texts, table.row_of, typical)
     bands, refitted = percentile_bands(refits.jaccard), len(refits.labels) > 0
     firm = weights * (as_written(refits.own_support.astype(np.float32)) >= FIRM)
     branches = [each for each in tree if each.level == evidence.levels.default]
@@ -53,13 +54,13 @@ def described_groups(
             typical_ids=ids[label],
             firm_rows=int(firm[rows].sum()) if refitted else None,
             words=words[label],
-            typical_texts=_different(texts[label]) if texts and any(words) else [],
+            typical_texts=different_texts(texts[label]) if texts and any(words) else [],
         )
         for label, (rows, branch) in enumerate(zip(members, branches, strict=True))
     ]
 
 
-def _cells(column: Array, row_of: Ints, typical: list[list[int]]) -> list[list[str]]:
+def typical_cells(column: Array, row_of: Ints, typical: list[list[int]]) -> list[list[str]]:
     """Of each row's repeats the least cell, which the input's order cannot change."""
     wanted = np.isin(row_of, [row for rows in typical for row in rows])
     cells = defaultdict(list)
@@ -68,20 +69,22 @@ def _cells(column: Array, row_of: Ints, typical: list[list[int]]) -> list[list[s
     return [[min(cells[row]) for row in rows] for rows in typical]
 
 
-def _words(table: Table, labels: Ints) -> list[list[Word]]:
+def words_of(
+    texts: Array | None, terms: Terms | None, row_of: Ints, labels: Ints
+) -> list[list[Word]]:
     """Of a long table only a sample is read, which has some rows of every group."""
-    if table.texts is None and table.terms is None:
+    if texts is None and terms is None:
         return [[] for _ in range(labels.max() + 1)]
-    order = np.argsort(table.row_of, kind="stable")
-    ordered = np.append(labels, ABSENT)[table.row_of[order]]
+    order = np.argsort(row_of, kind="stable")
+    ordered = np.append(labels, ABSENT)[row_of[order]]
     read = drawn_rows(ordered, seed=0)
-    if table.texts is not None:
-        return telling_words(table.texts[order[read]].tolist(), ordered[read])
-    assert table.terms is not None
-    return telling_columns(table.terms.matrix[order[read]], table.terms.names, ordered[read])
+    if texts is not None:
+        return telling_words(texts[order[read]].tolist(), ordered[read])
+    assert terms is not None
+    return telling_columns(terms.matrix[order[read]], terms.names, ordered[read])
 
 
-def _different(texts: list[str]) -> list[str]:
+def different_texts(texts: list[str]) -> list[str]:
     return [*dict.fromkeys(excerpt(text) for text in texts if text)][:TYPICAL_TEXTS]
 
 

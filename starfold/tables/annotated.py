@@ -89,7 +89,7 @@ def from_annotated(data: Annotated, options: TableOptions) -> RawTable:
     obs = [replace(c, name=f"obs.{c.name}") if c.name in taken else c for c in obs]
     if "raw" in data.layers and options.layer is None:  # X is then often scaled, or cut down
         genes = data.genes("raw")
-    return RawTable(obs + columns, genes=genes, reduction=reduction)
+    return RawTable(obs + columns, genes=genes, reduction=reduction, annotated=data)
 
 
 def features_of(

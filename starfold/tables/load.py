@@ -48,14 +48,7 @@ def load_table(
         raw, options = registry.read_entry(entry), entry.with_defaults(options)
         raw = _as_columns(raw, options, metric)
         return prepare(raw, options, min_rows, name=entry.name, credit=entry.credit)
-    path = Path(source).expanduser()
-    if not os.path.exists(path):  # noqa: PTH110 (Path raises on a name too long for a file)
-        alike = path.suffix and os.path.isdir(path.parent)  # noqa: PTH112
-        files = [str(file) for file in path.parent.glob(f"*{path.suffix}")] if alike else []
-        raise InputError(
-            f"{source} is neither a file nor a table in the registry; "
-            f"the nearest names are {nearest(str(source), files or registry.entries())}"
-        )
+    path = existing_path(source)
     try:
         read = read_distances if metric == "precomputed" else read_file
         raw = _as_columns(read(path, options), options, metric)
@@ -67,6 +60,18 @@ def load_table(
 
         pa.default_memory_pool().release_unused()  # or it keeps several times the table's size
     return table
+
+
+def existing_path(source: str | Path) -> Path:
+    path = Path(source).expanduser()
+    if not os.path.exists(path):  # noqa: PTH110 (Path raises on a name too long for a file)
+        alike = path.suffix and os.path.isdir(path.parent)  # noqa: PTH112
+        files = [str(file) for file in path.parent.glob(f"*{path.suffix}")] if alike else []
+        raise InputError(
+            f"{source} is neither a file nor a table in the registry; "
+            f"the nearest names are {nearest(str(source), files or registry.entries())}"
+        )
+    return path
 
 
 def table_from_memory(
@@ -106,12 +111,27 @@ def feature_values(X: Any, summary: TableSummary, arrays: Mapping[str, Array] = 
     raw = X if isinstance(X, RawTable) else read_object(X)
     if coordinates := Coordinates.stored_in(arrays):
         return coordinates.of_table(raw)
+    raw = named_as_fitted(raw, has_names(X), summary, arrays)
+    if categories := Categories.stored_in(arrays):
+        raw = replace(raw, columns=raw.columns + categories.columns(raw, Kind.COMPONENTS))
+    columns = [
+        raw.find_one(c.name, "the fitted table") for c in summary.columns if c.role == "feature"
+    ]
+    for column in columns:
+        check_numeric(raw, column)
+    return np.stack([column.numbers for column in columns], axis=1)
+
+
+def named_as_fitted(
+    raw: RawTable, is_named: bool, summary: TableSummary, arrays: Mapping[str, Array]
+) -> RawTable:
+    """Where either table lacks names, the new columns take the fitted ones' by position."""
     categories = Categories.stored_in(arrays)
     made = [] if categories is None else categories.component_names
     fitted = [c for c in summary.columns if c.name not in (_TRUTH, *made)]
     given = [column.name for column in fitted if column.reason != Kind.ROW_NAMES]
     needed = [column.name for column in fitted if column.role in ("feature", "category")]
-    if not has_names(X) or given == default_names(len(given)):
+    if not is_named or given == default_names(len(given)):
         columns = [column for column in raw.columns if column.kind != Kind.ROW_NAMES]
         names = given if len(columns) == len(given) else needed
         if len(columns) != len(names):
@@ -120,14 +140,7 @@ def feature_values(X: Any, summary: TableSummary, arrays: Mapping[str, Array] = 
                 f"{len(given)}, of which {len(needed)} are features; give either set"
             )
         raw = RawTable([replace(c, name=name) for c, name in zip(columns, names, strict=True)])
-    if categories:
-        raw = replace(raw, columns=raw.columns + categories.columns(raw, Kind.COMPONENTS))
-    columns = [
-        raw.find_one(c.name, "the fitted table") for c in summary.columns if c.role == "feature"
-    ]
-    for column in columns:
-        check_numeric(raw, column)
-    return np.stack([column.numbers for column in columns], axis=1)
+    return raw
 
 
 def _as_columns(data: Any, options: TableOptions, metric: Distance | None) -> RawTable:

@@ -52,7 +52,7 @@ def prepare(
     """`errors`, where given, take the place of the table's own error columns."""
     check_size(raw.rows, len(raw.columns))
     _check_rows(raw.rows, min_rows, raw.rows)
-    raw = _with_missing_codes(_with_unique_names(raw), options.missing)
+    raw = with_missing_codes(with_unique_names(raw), options.missing)
     roles = assign_roles(raw, options)
     wanted = rows_where(raw, options.where) if options.where else np.ones(raw.rows, bool)
     _check_rows(int(wanted.sum()), min_rows, raw.rows)
@@ -108,7 +108,7 @@ def prepare(
         metric=metric,
         row_of=row_of,
         left_out=left_out,
-        ids=id_columns[0].text() if id_columns else _row_numbers(raw.rows),
+        ids=id_columns[0].text() if id_columns else row_numbers(raw.rows),
         truth=truth,
         audited=raw.find_one(options.labels, "--labels").labels(missing=())
         if options.labels
@@ -140,7 +140,7 @@ def _check_rows(usable: int, min_rows: int, rows: int) -> None:
         )
 
 
-def _with_unique_names(raw: RawTable) -> RawTable:
+def with_unique_names(raw: RawTable) -> RawTable:
     columns = [
         column if column.name else replace(column, name=f"Unnamed: {position}")
         for position, column in enumerate(raw.columns)
@@ -151,7 +151,7 @@ def _with_unique_names(raw: RawTable) -> RawTable:
     return replace(raw, columns=columns)
 
 
-def _with_missing_codes(raw: RawTable, missing: tuple[str, ...]) -> RawTable:
+def with_missing_codes(raw: RawTable, missing: tuple[str, ...]) -> RawTable:
     codes: dict[RawColumn, list[str]] = {column: [] for column in raw.columns}
     for entry in missing:
         name, _, code = entry.rpartition("=")
@@ -273,7 +273,7 @@ def _errors(
     return np.ascontiguousarray(errors.T) if errors.any() else None
 
 
-def _row_numbers(rows: int) -> Array:
+def row_numbers(rows: int) -> Array:
     return np.arange(rows).astype(f"U{len(str(rows))}")
 
 

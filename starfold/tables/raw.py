@@ -37,6 +37,7 @@ class RawTable:
     genes: Genes | None = None  # of AnnData
     terms: Terms | None = None  # of a sparse matrix
     reduction: Reduction | Encoding | None = None  # what made the features from another input
+    annotated: Any = None  # all the parts of AnnData
 
     @property
     def rows(self) -> int:

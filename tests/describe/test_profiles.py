@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 
-from starfold.describe.markers import markers
+from starfold.describe.markers import gene_sums, markers
 from starfold.describe.profiles import explain
 from starfold.record.profiles import OTHER, Trait, column_arrays, other_columns
 
@@ -66,7 +66,13 @@ def test_markers_against_dense_arithmetic():
     values[LABELS <= 0, 9] += 300
     matrix = scipy.sparse.csr_array(values)
     blocks = [(rows, matrix[rows]) for rows in (slice(0, 333), slice(333, None))]
-    found = markers(blocks, 0.01, [f"G{i}" for i in range(50)], LABELS, [(1, 2)])
+    found = markers(
+        gene_sums(blocks, 50, LABELS, LABELS.max() + 1),
+        0.01,
+        [f"G{i}" for i in range(50)],
+        LABELS,
+        [(1, 2)],
+    )
     named = {(each.group, each.versus): [gene.name for gene in each.genes] for each in found}
     assert named == {
         (0, None): ["G9"],

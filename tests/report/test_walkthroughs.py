@@ -1,5 +1,6 @@
 """The walk-throughs and the page on reports, run as they are written, and what they claim."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -78,3 +79,14 @@ def test_the_figure_for_a_paper(result, follow):
     page.write_text(f"```python{python}```", "utf-8")
     pyplot.close(follow(page)["figure"])
     assert Path("figure_1.pdf").stat().st_size > 10_000
+
+
+def test_a_later_season(fetch, follow):
+    fetch("penguins")
+    names = follow(PAGE, "A later season of penguins")
+    again, birds = names["again"], pd.read_csv("penguins.csv")
+    gentoo = np.bincount(again.labels[(birds.species == "Gentoo") & (again.labels >= 0)]).argmax()
+    later = json.loads(Path("later/replication.json").read_bytes())
+    assert later["groups"][gentoo]["status"] == "replicated" and not later["new_groups"]
+    [shift] = names["heavier"].query("group == @gentoo").itertuples()
+    assert shift.after - shift.before == pytest.approx(800, abs=100)

@@ -1,0 +1,62 @@
+"""`starfold replicate`: a run's groups in a second sample."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from starfold.cli import table_options as table_flags
+from starfold.cli.progress import showing_notes
+
+
+def replicate(
+    run: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
+    source: Annotated[str, Argument(metavar="TABLE", help="The second sample.")],
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Compare its two values within TABLE.")
+    ] = None,
+    reference: Annotated[
+        str | None, Option(metavar="VALUE", help="The value of --by that changes are from.")
+    ] = None,
+    unit: Annotated[
+        str | None, Option(metavar="COLUMN", help="The independent units, such as patients.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Default: starfold-runs/RUN-in-TABLE.")
+    ] = None,
+    check: Annotated[
+        bool, Option("--check", help="Exit 3 if a group is not replicated, or one is new.")
+    ] = False,
+    jobs: Annotated[int, Option(metavar="N", help="Threads; -1 is all cores.")] = -1,
+    id: table_flags.Id = None,
+    exclude: table_flags.Exclude = None,
+    missing: table_flags.Missing = None,
+    where: table_flags.Where = None,
+    header: table_flags.Header = None,
+    sheet: table_flags.Sheet = None,
+    hdu: table_flags.Hdu = None,
+) -> None:
+    """Test whether a run's groups return in a second sample, what moved, and what is new."""
+    from starfold.api import replication
+    from starfold.record.store import LABELS, REPORT
+
+    lists = table_flags.table_options(exclude=exclude, missing=missing)
+    options = {"id": id, "where": where, "header": header, "sheet": sheet, "hdu": hdu}
+    with showing_notes():
+        again = replication.replicate(
+            run,
+            source,
+            by=by,
+            unit=unit,
+            reference=reference,
+            n_jobs=jobs,
+            exclude=lists.exclude,
+            missing=lists.missing,
+            **options,
+        )
+    folder = out or Path("starfold-runs", f"{run.resolve().name}-in-{again.record.table}")
+    again.save(folder)
+    print(f"{again!r}\n\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
+    if check and not again.record.holds:
+        raise typer.Exit(3)

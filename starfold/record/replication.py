@@ -1,0 +1,96 @@
+"""The contents of `replication.json`: a run's groups in a second sample."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from starfold.record.levels import BorderKind, BorderStatus
+from starfold.record.profiles import Markers, Profile
+from starfold.record.schema import Group
+
+Status = Literal["replicated", "not_replicated", "undecided"]
+Reason = Literal["borders shown", "no rows", "border missing", "too few rows", "not distinct"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What shares and shifts compare."""
+
+    by: str | None  # None: the run's rows with the new ones
+    unit: str | None
+    sides: list[str]  # the two values of `by`, the reference first
+    rows: list[int]  # on each side
+    units: list[int]  # on each side; empty without `unit`
+    paired: bool
+    unused_units: int  # those with one side among paired units, or with both among unpaired
+    least_p: float  # that so many units can give
+
+
+@dataclass(frozen=True)
+class GroupAgain:
+    group: int
+    status: Status
+    reason: Reason
+    p: float | None  # that of its weakest border, on the new rows
+    size: int
+    share_before: float
+    share: float
+    change_low: float  # of a 95% interval for the difference of the two, not adjusted
+    change_high: float
+    p_share: float
+
+
+@dataclass(frozen=True)
+class BorderAgain:
+    a: int
+    b: int
+    kind: BorderKind
+    status_before: BorderStatus
+    p_before: float
+    status: BorderStatus
+    p: float
+    separation: float | None  # None, like the valley, if the groups' new rows do not touch
+    valley: list[int] | None
+
+
+@dataclass(frozen=True)
+class Shift:
+    group: int
+    column: str
+    before: float  # the median, or a gene's or category's mean; with units, the mean of theirs
+    after: float
+    effect: float  # Cohen's d of the ranks, or of a gene's logarithms
+    p: float
+    by_unit: list[list[float]]  # the units' own on each side, in one order if they are paired
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplicationRecord:
+    format: int = 1
+    run: str  # the name of its table
+    run_checksum: str
+    table: str
+    alpha: float
+    rows: int  # of the new table that were used
+    rows_unlike: int  # outside the world of the run's table
+    rows_fitted: int  # that the run had too, and that therefore test no border
+    comparison: Comparison
+    moved: bool  # the whole sample
+    rose: list[str]  # the columns that did so in most groups, strongest first
+    fell: list[str]
+    groups: list[GroupAgain]
+    borders: list[BorderAgain]
+    new_groups: list[Group]
+    nearest: list[int]  # for each new group, the run's group that most of its rows are nearest to
+    markers: list[Markers]  # of the new groups, like the profiles
+    profiles: list[Profile]
+    unproven_groups: int  # new by their rows, but not by their units
+    shifts_tested: int
+    shifts_found: int
+    shifts: list[Shift]  # each group's strongest; `shifts.csv` has all
+    genes_left_out: bool  # the run kept none that the new cells' could be compared with
+    versions: dict[str, str]
+
+    @property
+    def holds(self) -> bool:
+        """What `--check` asks."""
+        return not self.new_groups and all(g.status != "not_replicated" for g in self.groups)

@@ -1,0 +1,1 @@
+"""A run's groups in a second sample."""

@@ -1,0 +1,90 @@
+"""The run's rows and the new ones as points, each labelled by a vote that it has no part in."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from starfold.base.arrays import ABSENT, Array, Floats, Ints
+from starfold.base.errors import InputError, listed
+from starfold.base.seeds import generator
+from starfold.points.predict import Model, Votes
+from starfold.points.sample import Sample
+from starfold.points.scaling import Scaler
+from starfold.record.schema import Run
+from starfold.tables.categories import Categories
+from starfold.tables.repeats import counted_repeats, distinct_rows
+from starfold.tables.second import SecondTable
+
+
+@dataclass(frozen=True)
+class Rows:
+    points: Floats  # the distinct usable rows
+    votes: Votes  # for each point
+    row_of: Ints  # for each input row: its point, or -1
+
+    def spread(self, by_point: Array) -> Ints:
+        """For each input row."""
+        return np.append(by_point, ABSENT).astype(np.int32)[self.row_of]
+
+    def places_among(self, points: Ints, first: int) -> Ints:
+        """For each input row, its point's place among these, counted from `first`, or else -1."""
+        places = np.full(len(self.points) + 1, -1)
+        places[points] = first + np.arange(len(points))
+        return places[self.row_of]
+
+
+@dataclass(frozen=True)
+class Samples:
+    old: Rows
+    new: Rows
+    fresh: Array  # for each new point: whether the run lacked it
+    tested: Sample  # the fresh rows, treated as a run treats its own
+    point_of: Ints  # for each row of that
+
+
+def place(run: Run, table: SecondTable) -> Samples:
+    arrays, config, seed = run.arrays, run.record.config, run.record.seed
+    model, scaler = (
+        Model.stored_in(arrays),
+        Scaler.from_arrays(arrays, config.metric or "euclidean"),
+    )
+    values, row_of = _distinct(table, int(arrays.get("model.most_blanks", 0)))
+    points, left_out = model.place(scaler.transform(values))
+    new = Rows(points, model.vote(points, left_out), row_of)
+
+    # Where rows coincide by chance, a repeat is a row like any other.
+    repeats, categories = np.bincount(row_of[row_of >= 0]), Categories.stored_in(arrays)
+    measured = len(table.features) - (len(categories.jitter) if categories else 0)
+    counted = counted_repeats(values, repeats) if measured else repeats
+    coincide = not measured or counted.max() > 1
+    fresh = coincide | (new.votes.distance > 0)
+
+    own = np.arange(len(model.points))
+    old_row_of = arrays.get("model.row_of", own)
+    points, left_out = model.place_fitted(own)
+    if coincide:
+        own = np.where(np.bincount(old_row_of[old_row_of >= 0]) > 1, -1, own)
+    old = Rows(points, model.vote(points, left_out, own=own), old_row_of)
+
+    if categories:
+        scaler = replace(scaler, jitter=np.r_[np.zeros(measured), categories.jitter])
+    copies = fresh * (counted if config.scaling == "adaptive" else 1)
+    rows = generator(seed, "second").permutation(np.arange(len(values)).repeat(copies))
+    sample = Sample(
+        values[rows], np.arange(len(rows)), config, seed, fitted=scaler, space=model.space
+    )
+    return Samples(old, new, fresh, sample, rows)
+
+
+def _distinct(table: SecondTable, most_blanks: int) -> tuple[Floats, Ints]:
+    """The distinct usable rows, in an order that the input's cannot change, and their places."""
+    blank = np.isnan(table.values)
+    used = np.flatnonzero(table.wanted & (blank.sum(axis=1) <= most_blanks))
+    if table.wanted.any() and len(empty := np.flatnonzero(blank[table.wanted].all(axis=0))):
+        names = listed(table.features[at] for at in empty)
+        raise InputError(f"the new rows have no value of {names}; give them the run's features")
+    if not len(used):
+        raise InputError("no new row passes --where and has the run's features; give some that do")
+    values, row_of = table.values[used], np.full(len(blank), -1)
+    first, row_of[used] = distinct_rows(lambda rows, some: values[rows, some], *values.shape)
+    return values[first], row_of
