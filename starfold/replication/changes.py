@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from starfold.base.arrays import Array, Floats, Ints
-from starfold.describe.properties import centred_ranks
+from starfold.describe.ranks import centred_ranks
 from starfold.record.figure_data import places_in_group
 from starfold.record.replication import Shift
 from starfold.replication.design import Design, excess_p, known_mean, reported

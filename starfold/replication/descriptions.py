@@ -31,7 +31,7 @@ def describe_new(
     typical = [typical_rows(new.points, rows, support).tolist() for rows in members(novel).values()]
     ids, words = (
         typical_cells(table.ids, new.row_of, typical),
-        words_of(table.texts, None, new.row_of, novel),
+        words_of(table.texts, table.terms, new.row_of, novel),
     )
     texts = [] if table.texts is None else typical_cells(table.texts, new.row_of, typical)
     if genes := table.genes:

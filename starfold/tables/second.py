@@ -13,7 +13,6 @@ from starfold.base.errors import InputError
 from starfold.record.schema import TableSummary
 from starfold.tables import registry
 from starfold.tables.annotated import Annotated, features_of, is_annotated
-from starfold.tables.categories import BLANKS
 from starfold.tables.cells import Kind
 from starfold.tables.checks import check_no_codes
 from starfold.tables.genes import Genes
@@ -23,10 +22,10 @@ from starfold.tables.options import TableOptions
 from starfold.tables.others import other_columns, sentences
 from starfold.tables.precomputed import Coordinates
 from starfold.tables.prepare import row_numbers, with_missing_codes, with_unique_names
-from starfold.tables.raw import RawTable
+from starfold.tables.raw import RawTable, Terms
 from starfold.tables.readers import read_file, table_name
 from starfold.tables.reduction import COMPONENTS, Reduction
-from starfold.tables.roles import assign_roles
+from starfold.tables.roles import Roles, assign_roles
 from starfold.tables.sparse import Directions
 from starfold.tables.where import rows_where
 
@@ -43,6 +42,7 @@ class SecondTable:
     ids: Array
     others: dict[str, Array]  # as in a `Table`
     texts: Array | None
+    terms: Terms | None
     genes: Genes | None
     annotated: Annotated | None
     design: dict[str, Array]  # the columns that "by" and "unit" name, as text
@@ -56,71 +56,79 @@ def read_second(
     design: Mapping[str, Any],
 ) -> SecondTable:
     """`arrays` are the run's. Each of `design` is a column's name, or one value for each row."""
-    name, genes = "table", None
-    if isinstance(X, str) and (entry := registry.entries().get(X)):
-        name, X = X, registry.read_entry(entry)
-    elif isinstance(X, str | PathLike):
-        # With columns named, the reader of AnnData fits no components of its own.
-        path = existing_path(Path(X))
-        name, X = table_name(path), read_file(path, replace(options, columns=("",)))
-    data = Annotated.of(X) if is_annotated(X) else getattr(X, "annotated", None)
-    if isinstance(data, Annotated):
+    name, X = _opened(X, options)
+    cells = Annotated.of(X) if is_annotated(X) else getattr(X, "annotated", None)
+    cells = cells if isinstance(cells, Annotated) else None
+    directions, genes = Directions.stored_in(arrays), None
+    if cells:
         raw, X = (
-            RawTable(from_pandas(data.obs)),
-            features_of(data, summary, Reduction.stored_in(arrays)),
+            RawTable(from_pandas(cells.obs)),
+            features_of(cells, summary, Reduction.stored_in(arrays)),
         )
         layers = [*arrays.get("genes.layer", ()), "raw", "X"]
-        genes = next((data.genes(layer) for layer in layers if layer in data.layers), None)
-    elif Directions.stored_in(arrays):
-        data, raw = None, RawTable([])
+        genes = next((cells.genes(layer) for layer in layers if layer in cells.layers), None)
     else:
-        data, raw = None, X if isinstance(X, RawTable) else read_object(X)
+        raw = RawTable([]) if directions else X if isinstance(X, RawTable) else read_object(X)
     raw = given = with_missing_codes(with_unique_names(raw), options.missing)
     stated = {k: raw.find_one(v, f"--{k}") for k, v in design.items() if isinstance(v, str)}
-    if raw.columns and data is None:
-        known = {column.name for column in summary.columns}
-        kept = [c for c in raw.columns if c.name in known or c not in stated.values()]
+    role_of = {column.name: column.role for column in summary.columns}
+    if not (cells or directions):
+        kept = [c for c in raw.columns if c.name in role_of or c not in stated.values()]
         X = raw = replace(raw, columns=kept)
         if not Coordinates.stored_in(arrays):
             is_named = [column.name for column in kept] != default_names(len(kept))
             X = raw = named_as_fitted(raw, is_named, summary, arrays)
     values = feature_values(X, summary, arrays)
-    values = np.where(np.isfinite(values), values + 0.0, np.nan)
     for key in design.keys() - stated.keys():
         if np.shape(design[key]) != (len(values),):
             raise InputError(f"{key} must be a column's name, or hold one value for each new row")
         stated[key] = from_array(key, design[key])[0]
     wanted = rows_where(given, options.where) if options.where else np.ones(len(values), bool)
 
-    role_of = {column.name: column.role for column in summary.columns}
-    fitted = {c.name: role_of[c.name] for c in raw.columns if c.name in role_of}
-    features = tuple(name for name, role in fitted.items() if role == "feature")
-    id_name = options.id or next((name for name, role in fitted.items() if role == "id"), None)
-    roles = assign_roles(raw, TableOptions(columns=features, id=id_name, exclude=options.exclude))
-    measured = [c for c in raw.columns if c.name in features and c.kind == Kind.PLAIN]
-    if measured and wanted.any() and not raw.curated:
-        check_no_codes(measured, np.array([c.numbers[wanted] for c in measured]).T, False)
-    for column in set(roles.having("feature")) - {c for c in raw.columns if c.name in features}:
-        if not Coordinates.stored_in(arrays):
-            roles.ignore(column, "no feature of the run")
-    others = other_columns(roles)
-    others |= {c.name: c.labels(BLANKS) for c in raw.columns if fitted.get(c.name) == "category"}
-    texts, ids = sentences(roles, others), roles.having("id")
-    unwanted = {c.name for c in stated.values()} | {
-        c.name for name in options.exclude for c in raw.find(name, "--exclude")
-    }
-    names = [name for name, role in role_of.items() if role == "feature"]
+    roles = _roles(raw, role_of, options)
+    plain = [c for c in roles.having("feature") if c.name in role_of and c.kind == Kind.PLAIN]
+    if plain and wanted.any() and not raw.curated:
+        check_no_codes(plain, np.array([column.numbers[wanted] for column in plain]).T, False)
+    others, ids = other_columns(roles), roles.having("id")
+    excluded = [column for each in options.exclude for column in raw.find(each, "--exclude")]
+    unwanted = {column.name for column in (*excluded, *stated.values())}
+    features = [column for column, role in role_of.items() if role == "feature"]
     made = [COMPONENTS, *(key.removesuffix(".axes") for key in arrays if key.endswith(".axes"))]
     return SecondTable(
         name=name,
-        features=names,
-        measured=[name for name in names if name.partition("[")[0] not in made],
-        values=values,
+        features=features,
+        measured=[column for column in features if column.partition("[")[0] not in made],
+        values=np.where(np.isfinite(values), values + 0.0, np.nan),
         wanted=wanted,
         ids=ids[0].text() if ids else row_numbers(len(values)).astype(object),
-        others={name: cells for name, cells in others.items() if name not in unwanted},
-        texts=texts,
+        others={column: own for column, own in others.items() if column not in unwanted},
+        texts=sentences(roles, others),
+        terms=directions.terms(X) if directions else None,
         genes=genes,
-        annotated=data,
+        annotated=cells,
         design={key: column.labels() for key, column in stated.items()},
     )
+
+
+def _opened(X: Any, options: TableOptions) -> tuple[str, Any]:
+    if isinstance(X, str) and (entry := registry.entries().get(X)):
+        return X, registry.read_entry(entry)
+    if not isinstance(X, str | PathLike):
+        return "table", X
+    # With columns named, the reader of AnnData fits no components of its own.
+    path = existing_path(Path(X))
+    return table_name(path), read_file(path, replace(options, columns=("",)))
+
+
+def _roles(raw: RawTable, role_of: Mapping[str, str], options: TableOptions) -> Roles:
+    """Features, categories and the id are the run's. Other columns are judged as in a run."""
+    fitted = {c.name: role_of[c.name] for c in raw.columns if c.name in role_of}
+    features = tuple(name for name, role in fitted.items() if role in ("feature", "category"))
+    id_name = options.id or next((name for name, role in fitted.items() if role == "id"), None)
+    roles = assign_roles(raw, TableOptions(columns=features, id=id_name))
+    for column in roles.having("feature"):
+        if fitted.get(column.name) == "category":
+            roles.of[column] = replace(roles.of[column], role="category")
+        elif column.name not in fitted and "mds[0]" not in role_of:  # or it holds distances
+            roles.ignore(column, "no feature of the run")
+    return roles

@@ -50,6 +50,10 @@ class Directions(Encoding):
         scores = unit @ self.axes.astype(float)
         return np.where(scores.any(axis=1, keepdims=True), scores, np.nan)
 
+    def terms(self, data: Any) -> Terms:
+        names = self.names.tolist() or [f"x{at}" for at in self.used]
+        return Terms(_as_csr(data)[:, self.used], names)
+
 
 def needs_reducing(data: Any) -> bool:
     """A wide sparse matrix, or TF-IDF that was made dense: unit rows that are mostly zeros."""
@@ -99,8 +103,7 @@ def from_sparse(data: Any) -> RawTable:
     directions = Directions(width, used, rarities, counts, whole, _names(data, used))
     ids = from_pandas(data.iloc[:, :0]) if _is_sparse_frame(data) else []
     columns = ids + directions.columns(matrix, Kind.EMBEDDING, origin)
-    terms = Terms(matrix[:, used], directions.names.tolist() or [f"x{at}" for at in used])
-    return RawTable(columns, curated=True, terms=terms, reduction=directions)
+    return RawTable(columns, curated=True, terms=directions.terms(matrix), reduction=directions)
 
 
 def _is_sparse_frame(data: Any) -> bool:

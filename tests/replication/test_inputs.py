@@ -40,7 +40,11 @@ def test_blanks_and_ratings():
 
 def test_a_sparse_matrix():
     rates = np.where(np.arange(900) // 100 == KIND[:, None], 0.3, 0.01)
-    halves(sparse.csr_array(np.random.default_rng(0).poisson(rates)))
+    counts = np.random.default_rng(0).poisson(rates)
+    result = halves(sparse.csr_array(counts)).result
+    counts[-60:] = np.roll(counts[::3][:60], 50, axis=1)
+    [words] = starfold.replicate(result, sparse.csr_array(counts[300:])).new_groups.words
+    assert words and all(50 <= int(word[1:]) < 150 for word in words)
 
 
 def test_categories_and_a_shift_in_one():
