@@ -42,8 +42,8 @@ p = \min(1, p_{\text{line}}, p_{\text{curve}})""",
         "window. B is binomial: it deals those and the rows of side s as if the middle were d "
         "times as dense as that side. T valleys are tested at the border's level. The guard "
         "against bends lowers d for groups that are not round. The curve, a projection by each "
-        "group's nearest row, counts only if no dense bridge joins the groups. Lines get 0.9 of "
-        "alpha, and curves and peaks 0.05 each.",
+        "group's nearest row, is tried only if the line leaves doubt and no dense bridge joins the "
+        "groups. Lines get 0.9 of alpha, and curves and peaks 0.05 each.",
         misleads=(
             "It is exact for groups that were fixed beforehand. Groups drawn from the same rows "
             "follow chance gaps a little, which the false-alarm study measures.",

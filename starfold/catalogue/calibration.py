@@ -77,13 +77,13 @@ _STATISTIC = Metric(
     question="How much structure does the test's procedure find in the table?",
     range="-1 to 1",
     explanation="This is the number that is computed alike on the table and on each copy; "
-    "`null_procedure` says how. By default a small fixed panel of layouts is scored at every cut, "
+    "`null_procedure` says how. By default one fixed layout is scored at every cut, "
     "and a table's statistic is its largest lead, at any cut, over the mean of all the other "
     "tables. With `design` or `full_search` the statistic is the largest gap "
     "that the search finds.",
     formula=r"T_i = \max_{c} \left( S_{ic} - \frac{1}{L} \sum_{j \ne i} S_{jc} \right)",
     notation="i and j run over the real table and its L copies, c over the cuts, and S is the "
-    "panel's mean of score times the square of (agreement times coverage).",
+    "layout's score times the square of (agreement times coverage).",
     misleads=("It means something only beside the copies' statistics from the same run.",),
     references=(references.GAP,),
     figures=("calibration",),

@@ -210,9 +210,10 @@ class Results:
         if self.ranked is None or not self.ranked.pair_p:
             return ""
         said = f"Differences are judged at {ALPHA} by Wilcoxon's signed-rank test"
-        if self.ranked.friedman_p is not None:
-            said += " for each pair, with Holm's correction, after Friedman's test over all "
-            said += f"methods (p = {p_value(self.ranked.friedman_p)})"
+        if len(self.scores) > 2:
+            said += " for each pair, with Holm's correction"
+        if (p := self.ranked.friedman_p) is not None:
+            said += f", after Friedman's test over all methods (p = {p_value(p)})"
         if len(self.scored) < self.ranked.least_tables:
             return (
                 f"{said}. No difference could show on {self.tables_in_words}: among "

@@ -75,6 +75,7 @@ def as_latex(part: Results) -> str:
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_caption(part).translate(escapes)}}}",
+        r"\smallskip",
         r"\begin{adjustbox}{max width=\linewidth}",
         rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
         r"\toprule",
