@@ -25,7 +25,7 @@ GRIDS: dict[str, dict[str, tuple[Any, ...]]] = {
         "n_neighbors": (8, 11, 15),
         "min_dist": (0.0, 0.01),
         "n_components": (3, 4),
-        "repulsion_strength": (0.1, 0.25, 0.5),
+        "repulsion_strength": (0.25, 0.5, 1.0),
         "min_samples": (5,),
     },
     "gap": {
