@@ -99,6 +99,11 @@ class Config:
         """The default rule searches a narrower range than the published one."""
         return self.n_trials or (48 if self.choice == "gap" else 9)
 
+    @property
+    def fit_rows(self) -> int:
+        """The published rule's one fit takes more, so that its smallest group has 50 rows."""
+        return self.sample_rows * (8 if self.choice == "gap" else 1)
+
     def trial_rows(self, rows: int) -> int:
         """Of so many. The default rule takes only layouts from trials, and few rows rank those."""
         takes_sizes = self.choice == "gap" or self.target_group_size

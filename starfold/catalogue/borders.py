@@ -62,7 +62,7 @@ p = \min(1, p_{\text{line}}, p_{\text{curve}})""",
         "groups.misplaced_rows",
         "Misplaced rows",
         "How many rows lie inside the group of another label?",
-        "Over half of such a row's 20 nearest rows have one other label, and under a quarter have "
+        "Over half of such a row's 15 nearest rows have one other label, and under a quarter have "
         "its own. It counts with that group when borders are tested. Only labels that starfold did "
         "not choose are checked.",
         "Where true classes overlap, rightly labelled rows are named too.",

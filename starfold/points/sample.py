@@ -21,8 +21,6 @@ Sampler = Callable[[Floats, np.random.Generator], Floats]
 
 SUBSET_SHARE = 0.8
 MOST_NEIGHBOURS = 80
-# Fit rows for each search row. The smallest group that the search can see then has 50 fit rows.
-FIT_ROWS_FACTOR = 8
 LONG_ROWS = 20_000  # beyond this, neighbourhoods shrink as a table grows
 
 
@@ -130,9 +128,8 @@ class Sample:
 
     @property
     def fit_rows(self) -> "Sample":
-        """The rows that the search's full fits and refits lay out."""
-        factor = FIT_ROWS_FACTOR if self.config.choice == "gap" else 1
-        return self.first(factor * self.config.sample_rows)
+        """The rows that the full fits and refits lay out."""
+        return self.first(self.config.fit_rows)
 
     def first(self, rows: int) -> "Sample":
         """A random sample of at most so many rows."""
@@ -173,7 +170,7 @@ class Sample:
             return NEIGHBOURS * (2 if len(self) <= self.config.sample_rows else 1)
         if len(self) <= self.config.sample_rows:
             return MOST_NEIGHBOURS
-        if len(self) > FIT_ROWS_FACTOR * self.config.sample_rows:
+        if len(self) > self.config.fit_rows:
             return NEIGHBOURS
         return int(np.clip(MOST_NEIGHBOURS * LONG_ROWS // len(self), NEIGHBOURS, MOST_NEIGHBOURS))
 
@@ -181,7 +178,9 @@ class Sample:
         """The neighbour graph. A table's is deep enough for every use, so it is built once."""
         least = NEIGHBOURS if n_neighbors and self.short_lived else self.most_neighbours
         depth = max(n_neighbors or 0, least)
-        share = SUBSET_SHARE if len(self) <= len(self.fit_rows) else 1  # no subset is drawn of more
+        share = (
+            SUBSET_SHARE if len(self) <= self.config.fit_rows else 1
+        )  # no subset is drawn of more
         return self.memo.get(
             ("geometry", depth), lambda: Geometry.of(self.points, depth, share, self.seed)
         )

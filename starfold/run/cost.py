@@ -4,7 +4,6 @@ from starfold.base.config import Config
 from starfold.methods import scoring
 from starfold.methods.search import choice, consensus, trials
 from starfold.methods.search.method import replayed_trials
-from starfold.points.sample import FIT_ROWS_FACTOR
 from starfold.points.subsets import N_SUBSETS
 from starfold.stability import calibration, refits
 
@@ -24,19 +23,16 @@ def stage_plan(
 ) -> dict[str, tuple[int, float]]:
     """For each stage, its number of tasks and the seconds that one takes."""
     sample, dimensions = min(rows, config.sample_rows), min(columns, config.max_dimensions)
-    core = (
-        min(rows, (FIT_ROWS_FACTOR if config.choice == "gap" else 1) * config.sample_rows)
-        if searched
-        else rows
-    )
-    fit, graph = _FIT_PER_ROW[config.engine], _graph_seconds(sample, dimensions)
-    score = N_SUBSETS * sample * fit
+    core = min(rows, config.fit_rows) if searched else rows
+    scored = config.trial_rows(rows) if searched else sample
+    fit, graph = _FIT_PER_ROW[config.engine], _graph_seconds(scored, dimensions)
+    score = N_SUBSETS * scored * fit
     trial = score * (2 if config.search_family else 1)
     n_copies = config.n_null_max * len(config.null_families) if config.calibrate else 0
     per_copy = graph + replayed_trials(config) * trial
     if config.null_procedure == "panel":
         tested = min(sample, calibration.LEAST_ROWS)
-        per_copy = _graph_seconds(tested, dimensions) + score * tested / sample
+        per_copy = _graph_seconds(tested, dimensions) + N_SUBSETS * tested * fit
     n_full, whole = (
         consensus.N_PAIRS if config.choice == "typical" else 1,
         core * fit * (1 + core / _CACHED_ROWS) + rows * 5e-8,

@@ -33,8 +33,8 @@ def refit(sample: Sample, dispatcher: Dispatcher, clustering: Clustering) -> tup
     if (fitter := clustering.fitter) is None:
         return np.empty((0, len(sample)), np.int32), 0
     count = n_refits = sample.config.n_refits
-    # A new draw of ties and blanks needs new neighbours, which in a long table cost several fits.
-    if len(sample) > sample.config.sample_rows and not (is_exact(sample) or sample.is_perturbed):
+    # A new draw of ties and blanks needs new neighbours, which cost several fits.
+    if not (is_exact(sample) or sample.is_perturbed):
         count = min(count, MOST_DRAWS)
     rows = clustering.fitted_rows or len(sample)
     tasks = [_Task(fitter, rows, each.tolist()) for each in np.array_split(range(n_refits), count)]
