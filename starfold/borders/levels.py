@@ -10,7 +10,7 @@ from starfold.base.arrays import NOISE, Floats, Ints, cross_cells, largest_first
 from starfold.base.workers import Dispatcher
 from starfold.borders.assignment import assign_noise, surrounding_groups, with_peaks
 from starfold.borders.parameters import PARAMETERS
-from starfold.borders.partition import examine
+from starfold.borders.partition import Partition, examine
 from starfold.borders.peaks import Peaks, find_peaks
 from starfold.borders.tree import Level
 from starfold.borders.valley import LEAST_ROWS
@@ -57,7 +57,7 @@ def find_levels(
     gathered[labels] = default.components
     gathered[assigned] = default.components
     coarse = default._replace(tests=tested.cuts).renamed(gathered[:-1]).largest_first(weights)
-    finer = _finer(sample, dispatcher, default, clustering, peaks, layout)
+    finer = _finer(sample, dispatcher, default, tested, clustering, peaks, layout)
     levels = [coarse] * bool(coarse.labels.max() < labels.max()) + [default, *finer]
 
     tree: list[Branch] = []
@@ -80,6 +80,7 @@ def _finer(
     sample: Sample,
     dispatcher: Dispatcher,
     default: Level,
+    coarser: Partition,
     clustering: Clustering,
     peaks: Peaks,
     layout: Callable[[], Floats],
@@ -98,7 +99,7 @@ def _finer(
     # Noise stays noise, unless a group was found in it.
     found = is_split[assigned] & (2 * np.bincount(parts, labels < 0) > np.bincount(parts))[parts]
     labels = np.where((labels == assigned) | (found & (labels < 0)), parts, labels)
-    tested = examine(sample, dispatcher, parts, peaks)
+    tested = examine(sample, dispatcher, parts, peaks, coarser=coarser.among(~is_split))
     return [
         Level(labels, parts, tested.components[parts], tested.borders).largest_first(sample.weights)
     ]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from starfold.base.arrays import Array, Floats, Ints, Outcome
+from starfold.base.compiling import kernel
 from starfold.base.workers import Dispatcher
 from starfold.borders.binomial import BorderTest
 from starfold.borders.parameters import PARAMETERS
@@ -29,6 +30,7 @@ def valley_tests(
     links: Links,
     peak_of: Ints,
     tests: Sequence[Sides],
+    n_tests: int,
 ) -> dict[Sides, BorderTest]:
     def side_of_each_group(both: Sides) -> Ints:
         side, own = np.full(len(peak_of), _FAR, np.int8), [*both[0], *both[1]]
@@ -39,8 +41,7 @@ def valley_tests(
 
     batches = [tests[at::_TASKS] for at in range(min(_TASKS, len(tests)))]
     tasks = [
-        (labels, centres, len(tests), np.array([*map(side_of_each_group, batch)]))
-        for batch in batches
+        (labels, centres, n_tests, np.array([*map(side_of_each_group, batch)])) for batch in batches
     ]
     outcomes = dispatcher.map(STAGE, _run, tasks, sample)
     return {
@@ -60,7 +61,7 @@ def _run(sample: Sample, task: tuple[Ints, Floats, int, Ints]) -> Outcome:
         rows = _rows_of_pair(sample.points, side)
         others = np.flatnonzero(side[: rows[-1]] == OTHER)
         ends = [sample.points[rows[side[rows] == each]].mean(axis=0) for each in (0, 1)]
-        between = _lies_between(sample.points[others], centres[labels[others]], *ends)
+        between = _lies_between(sample.points, others, labels, centres, *ends)
         rows = np.sort(np.r_[rows, others[between]])
         test = valley_test(sample.points[rows], side[rows], n_tests)
         found.append([test.p_value, test.continuous, test.separation, *test.counts])
@@ -80,12 +81,25 @@ def _rows_of_pair(points: Floats, side: Ints) -> Ints:
     return np.sort(np.r_[small, large])
 
 
-def _lies_between(points: Floats, centres: Floats, start: Floats, end: Floats) -> Array:
-    """Which rows are nearer to the chord from `start` to `end` than to their own `centres`.
+@kernel
+def _lies_between(
+    points: Floats, rows: Ints, labels: Ints, centres: Floats, start: Floats, end: Floats
+) -> Array:
+    """Which `rows` are nearer to the chord from `start` to `end` than to their group's centre.
 
     Without these rows of third groups, two slices would narrow to a waist where they meet.
     """
-    offsets, chord = points - start, end - start
-    along = (offsets * chord).sum(axis=1) / (np.square(chord).sum() or 1)
-    offsets -= np.outer(along.clip(0, 1), chord)
-    return np.asarray(np.square(offsets).sum(axis=1) < np.square(points - centres).sum(axis=1))
+    chord, length, between = end - start, 0.0, np.empty(len(rows), np.bool_)
+    for step in chord:
+        length += step * step
+    for at in range(len(rows)):
+        point, centre = points[rows[at]], centres[labels[rows[at]]]
+        own = squared = along = np.float32(0)
+        for column in range(len(point)):
+            offset, home = point[column] - start[column], point[column] - centre[column]
+            own += home * home
+            squared += offset * offset
+            along += offset * chord[column]
+        place = min(max(along / length, 0.0), 1.0) if length else 0.0
+        between[at] = squared - place * (2 * along - place * length) < own
+    return between

@@ -39,7 +39,7 @@ def test_bent_populations_are_seldom_claimed():
 def test_two_slices_would_narrow_to_a_waist_but_for_the_rows_of_a_third(monkeypatch):
     X = np.random.default_rng(0).normal(size=(9000, 12))
     assert starfold.audit(X, X.argmax(axis=1), NO_COPIES).verdict == "not_supported"
-    monkeypatch.setattr(sides, "_lies_between", lambda points, *_: np.zeros(len(points), bool))
+    monkeypatch.setattr(sides, "_lies_between", lambda _, rows, *__: np.zeros(len(rows), bool))
     assert starfold.audit(X, X.argmax(axis=1), NO_COPIES).verdict == "groups_supported"
 
 
@@ -155,3 +155,15 @@ def test_levels_nest_and_the_tables_agree_with_them(seed):
                 assert (branch.status == "slice") == ("continuous" in set(own["status"]))
         assert ((borders["p"] <= 0.05) == (borders["status"] == "separated")).all()
         assert set(borders.query("level == 0")["status"]) <= {"separated"}
+
+
+def test_a_finer_level_only_readjusts_the_borders_of_whole_groups():
+    truth = np.arange(1000) % 5
+    X = np.random.default_rng(0).normal(size=(1000, 2)) + 7 * np.c_[truth, truth % 2 * 0.3]
+    found = starfold.audit(X, truth.clip(max=3), starfold.Config(calibrate=False))
+    p = []
+    for level in (found.level, -1):
+        a, b = sorted(found.levels[level][:2])
+        borders = found.borders.query(f"level == {level % len(found.levels)}")
+        p += borders.query(f"a == {a} and b == {b}")["p"].tolist()
+    assert found.levels[-1].max() == 4 and 1 < p[1] / p[0] < 2
