@@ -70,7 +70,7 @@ def main():
     parser.add_argument("--draws", type=int, default=12)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.draws)
-    fewer, names = seeds[: max(len(seeds) // 6, 1)], [kind.__name__ for kind in KINDS]
+    fewer, names = seeds[: max(len(seeds) // 3, 1)], [kind.__name__ for kind in KINDS]
 
     kinds = [np.array([draw for draw in draws if draw]) for draws in by_kind(alarms, seeds)]
     rows = [
