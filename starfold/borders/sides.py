@@ -100,6 +100,6 @@ def _lies_between(
             own += home * home
             squared += offset * offset
             along += offset * chord[column]
-        place = min(max(along / length, 0.0), 1.0) if length else 0.0
+        place = min(max(float(along) / length, 0.0), 1.0) if length else 0.0
         between[at] = squared - place * (2 * along - place * length) < own
     return between
