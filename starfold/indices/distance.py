@@ -79,11 +79,13 @@ class DistanceIndices:
         self._mean, self._deviation = _moments(self._sorted)
         self._tied = concordance = 0
         for bounds in _runs_of_ties(self._sorted, self._distances.tolerance):
-            self._tied += pairs_within(np.diff(bounds))
+            self._tied += pairs_within(sizes := np.diff(bounds))
             if marks is not None:
-                before = marks[bounds[0] : bounds[-1]].cumsum(dtype=np.int32)
-                within = np.diff(before.take(bounds[1:] - (bounds[0] + 1)), prepend=0)
-                concordance += int(within.dot(len(marks) - bounds[:-1] - bounds[1:]))
+                # Each run's marks times the pairs above it less those below, summed by parts.
+                so_far = marks[bounds[0] : bounds[-1]].cumsum(dtype=np.int32)
+                concordance += int(so_far[-1]) * int(len(marks) - bounds[-2] - bounds[-1])
+                so_far = so_far.take(bounds[1:-1] - (bounds[0] + 1))
+                concordance += int(so_far.dot(sizes[:-1] + sizes[1:]))
         return concordance
 
     def _concordance(self, some: Floats) -> int:

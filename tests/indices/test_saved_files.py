@@ -129,6 +129,22 @@ def test_matrices_may_wrap_and_follow_blank_lines(command, layout, name):
         assert command("p --matrix m", m="\n" + phylip(names, layout, per_line)).rows == clean.rows
 
 
+def test_long_rows_are_read_as_short_ones_are(command, monkeypatch):
+    names = [f"s{at}" for at in range(16)]
+    pairs = "".join(f"c{at % 3} {each}\n" for at, each in enumerate(names))
+    sound = phylip(names, "square")
+    texts = sound, sound.replace(" ", " \t"), sound.rstrip() + "x"
+
+    def outcomes():
+        found = (command("p --matrix m", p=pairs, m=text) for text in texts)
+        return [(each.code, each.stdout, each.stderr) for each in found]
+
+    short = outcomes()
+    assert [code for code, *_ in short] == [0, 0, 1]
+    monkeypatch.setattr("starfold.indices.formats.phylip._LONG_ROW", 0)
+    assert outcomes() == short
+
+
 @pytest.mark.parametrize("layout", ["square", "diagonal"])
 def test_a_title_is_not_a_matrix_s_first_row(command, layout):
     titled = phylip(FRAME["sample"], layout).replace("   5", "Distances", 1)

@@ -7,6 +7,7 @@ from itertools import chain, islice, pairwise
 
 import numpy as np
 
+from starfold.base.arrays import Floats
 from starfold.base.errors import InputError
 from starfold.indices.distance import refuse_too_many
 from starfold.indices.formats.text import Lines, bad_line, is_number, parse_numbers, read_lines
@@ -14,6 +15,7 @@ from starfold.indices.matrix import Matrix, storage
 
 # A name is in quotes, or words before a tab, or one word.
 _ROW = re.compile(r'\s*(?:"([^"]+)"(?!\S)|(\S+(?: +[^\s\d.+-]\S*)+)(?= *\t)|(\S+))\s*')
+_LONG_ROW = 15_000  # characters; Arrow parses four times as fast, which then pays for its import
 _STRICT_NAME = 10  # characters, which may hold spaces or touch the first number
 
 
@@ -55,7 +57,7 @@ def _read(path: str, warn: Callable[[str], None], strict: bool) -> Matrix:
     widths: list[int] = []
     stack = bytearray()  # one block, which unlike a list of rows goes back to the system
     for number, name, text in _rows(chain(first[stated is not None :], lines), stated or 0, strict):
-        row = parse_numbers(path, [number], [text], None)[0] if text else np.empty(0)
+        row = _parse_row(path, number, text)
         names.append(name)
         numbers.append(number)
         widths.append(len(row))
@@ -102,6 +104,17 @@ def _read(path: str, warn: Callable[[str], None], strict: bool) -> Matrix:
     if not (square and matrix.check_symmetry()):
         matrix.mirror()
     return matrix
+
+
+def _parse_row(path: str, number: int, text: str) -> Floats:
+    if len(text) > _LONG_ROW:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        with suppress(pa.ArrowInvalid):  # NumPy then says which field is no number
+            fields = pc.ascii_split_whitespace(pa.scalar(text, pa.string())).values
+            return np.asarray(np.from_dlpack(fields.cast(pa.float64())), float)
+    return parse_numbers(path, [number], [text], None)[0] if text else np.empty(0)
 
 
 def _rows(lines: Lines, stated: int, strict: bool) -> Iterator[tuple[int, str, str]]:
