@@ -87,7 +87,8 @@ class Scaler:
             if coded := [at for at, one in enumerate(columns) if one.coded and at not in repeats]:
                 transforms.weight[coded] *= weights_of_codes(scaler.place(some)[:, coded])
             return scaler
-        centre, spread = _moments(np.ascontiguousarray(values, np.float64))
+        some = _rows_to_fit(values) if scaling == "none" else values  # any origin and unit serve
+        centre, spread = _moments(np.ascontiguousarray(some, np.float64))
         if scaling == "robust":
             low, centre, high = np.nanpercentile(values, (25, 50, 75), axis=0)
             spread = np.where(high > low, (high - low) / _SIGMAS_BETWEEN_QUARTILES, spread)
