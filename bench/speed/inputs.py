@@ -17,11 +17,12 @@ _SHAPES = {
     "many groups": (9_000, 8, 300),
 }
 SHAPES = ["small"] if QUICK else list(_SHAPES)
+_SHAPES["long and wide"] = (20_000, 384, 20)  # only where it is named
 
 
 def shapes(*names):
-    """Those of `names` that this run uses."""
-    return [name for name in SHAPES if name == "small" or name in names]
+    """The small table and, unless the run is quick, those named."""
+    return ["small"] if QUICK else ["small", *names]
 
 
 SETTINGS = {"n_trials": 3, "n_refits": 4, "n_null_max": 1, "alpha": 0.5} if QUICK else {}

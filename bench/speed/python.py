@@ -20,7 +20,7 @@ class Recover(Call):
 
 
 class Validate(Call):
-    params = (shapes("wide"),)
+    params = (shapes("wide", "long and wide"),)
 
     def prepare(self, shape):
         from sklearn.cluster import KMeans
@@ -30,7 +30,7 @@ class Validate(Call):
 
 
 class Audit(Call):
-    params = (shapes(),)
+    params = (shapes("large", "wide", "long and wide"),)
 
     def prepare(self, shape):
         values, truth = table(shape)

@@ -33,10 +33,17 @@ def outcome(folder):
     return replace(found.record, provenance=None), files
 
 
+@pytest.fixture(scope="module")
+def outcomes():
+    return {}
+
+
 @pytest.fixture
-def unbroken(cli):
-    assert cli(*RUN, "--out", "unbroken", "--jobs", 2).code == 0
-    return outcome("unbroken")
+def unbroken(cli, outcomes):
+    if not outcomes:
+        assert cli(*RUN, "--out", "unbroken", "--jobs", 2).code == 0
+        outcomes["unbroken"] = outcome("unbroken")
+    return outcomes["unbroken"]
 
 
 def wait_for_journal(process, folder, writes):
