@@ -10,9 +10,8 @@ from bench.studies import peers
 from bench.studies.recording import each, record
 from starfold.record.study import StudyTable
 
-SEEDS = range(peers.FIRST_SEED, peers.FIRST_SEED + 200)
+SEEDS = range(peers.FIRST_SEED, peers.FIRST_SEED + 100)
 TABLES = ("digits", "apogee", "flow")
-SPLITS = 10  # of each table's second half, for false alarms
 STATUSES = ["replicated", "undecided", "not_replicated"]
 ALARMS = ["new_group", "share", "shift", "not_replicated"]
 QUICK = starfold.Config(calibrate=False, n_refits=2)  # neither changes a label or a border
@@ -33,14 +32,14 @@ def alarms(again):
 
 
 def halves(name, turn):
-    """The statuses of one half's distinct groups in the other, and any false alarms."""
+    """The statuses of one half's distinct groups in the other."""
     X = starfold.load_dataset(name).features
     order = np.random.default_rng(SEEDS[turn // 2]).permutation(len(X))
     first, second = X[order[turn % 2 :: 2]], X[order[1 - turn % 2 :: 2]]
     result = starfold.recover(first, QUICK, random_state=SEEDS[turn], n_jobs=1)
     again = starfold.replicate(result, second, n_jobs=1)
     found = Counter(again.groups.status[result.groups.status == "distinct"])
-    return [*(found[status] for status in STATUSES), *alarms(again)]
+    return [found[status] for status in STATUSES]
 
 
 def filled(apart, rows, seed):
@@ -103,7 +102,7 @@ NULLS = {
 
 def main():
     split = {name: np.array(each(halves, [(name, turn) for turn in range(2)])) for name in TABLES}
-    returned = [[name, *split[name][:, :3].sum(axis=0).tolist()] for name in TABLES]
+    returned = [[name, *split[name].sum(axis=0).tolist()] for name in TABLES]
     valleys = [
         [apart, rows, sum(each(filled, [(apart, rows, seed) for seed in SEEDS[:20]])) / 20]
         for apart, rows in ((5, 600), (8, 600), (5, 2000))
@@ -123,7 +122,7 @@ def main():
         "and replicated in the other. The generated tables are audited with their true labels. "
         "Two blobs lie in 5 columns, and in the second sample their centres are spread evenly "
         f"between the two, in 20 draws.\n\nEach rate of false alarms is of {len(SEEDS)} draws, "
-        f"so one of 5% has a standard error of 1.5%. {cells.__doc__} {patients.__doc__} The last "
+        f"so one of 5% has a standard error of 2.2%. {cells.__doc__} {patients.__doc__} The last "
         f"row is of 20 draws.\n\n{outside.__doc__}",
         [
             StudyTable("Distinct groups of one half, in the other", ["Table", *STATUSES], returned),

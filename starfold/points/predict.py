@@ -27,7 +27,8 @@ _PAIRS_AT_ONCE = 1 << 24
 class Votes(NamedTuple):
     winners: Ints  # the label that a row's voters choose, however far off they are
     inside: Array  # whether it is like the fitted rows
-    distance: Floats  # to the nearest of them
+    nearest: Ints  # of those
+    distance: Floats  # to that one
 
     @property
     def labels(self) -> Ints:
@@ -76,13 +77,14 @@ class Model:
     ) -> Votes:
         """Nearer rows weigh more, and noise votes too. A query's `own` fitted row has no vote."""
         rows = len(queries)
-        votes = Votes(np.full(rows, NOISE, np.int32), np.zeros(rows, bool), np.full(rows, np.inf))
+        winners = np.full(rows, NOISE, np.int32)
+        votes = Votes(winners, np.zeros(rows, bool), winners.copy(), np.full(rows, np.inf))
         most = max(_BEYOND_ANY_TABLE, np.abs(self.points).max())
         if not len(some := np.flatnonzero((np.abs(queries) <= most).all(axis=1))):
             return votes
         index, distance = self._nearest(queries[some], None if own is None else own[some])
         votes.winners[some] = _vote((self.labels if labels is None else labels)[index], distance)
-        votes.distance[some] = distance[:, 0]
+        votes.nearest[some], votes.distance[some] = index[:, 0], distance[:, 0]
         squared = np.square(distance[:, 0]) + left_out[some]
         inside = squared <= self._limits[self.labels[index[:, 0]]]
 

@@ -13,6 +13,7 @@ from starfold.record.replication import Shift
 from starfold.replication.design import Design, excess_p, known_mean, reported
 
 _Z = 1.96
+_FAMILIES = 2  # by rows, shares and shifts have half of alpha each
 _SMALL_EFFECT = 0.2  # Cohen's
 _MOST_KEPT = 8  # shifts of each group, in the record
 _MOST_NAMED = 20
@@ -34,7 +35,7 @@ def share_changes(design: Design, labels: Ints, count: int) -> Floats:
         centre = padded[1] - padded[0]
         half = _Z * np.sqrt((padded * (1 - padded) / (rows + 2)).sum(axis=0))
         tails = excess_p(first, second, *rows[:, 0]), excess_p(second, first, *rows[::-1, 0])
-        p_values = 2 * count * np.minimum(*tails)
+        p_values = 2 * _FAMILIES * count * np.minimum(*tails)
     ends = np.clip([centre - half, centre + half], -1, 1)
     return np.column_stack([before, after, *ends, reported(p_values)])
 
@@ -99,7 +100,7 @@ class Shifts(NamedTuple):
             both = rows.sum(axis=0)
             pooled = (squares.sum(axis=0) - np.square(totals.sum(axis=0)) / both) / (both - 1)
             variance = np.maximum((pooled / rows).sum(axis=0), (within / rows).sum(axis=0))
-            p_values = 2 * len(group) * ndtr(-np.abs(change) / np.sqrt(variance))
+            p_values = 2 * _FAMILIES * len(group) * ndtr(-np.abs(change) / np.sqrt(variance))
         effect = change / np.sqrt(within.mean(axis=0) + 1 / 12)  # whole numbers hide so much
         named = np.array(names, object)[column]
         before, after = known_mean(values)

@@ -40,7 +40,7 @@ def replicate_run(
     borders = borders_again(record, samples, tested)
     judged = statuses(record, tested, borders, _gone(old_labels, labels, count, alpha))
     shares = share_changes(design, np.r_[old_labels, labels], count).tolist()
-    sizes = np.bincount(labels[labels >= 0], minlength=count).tolist()
+    sizes = np.bincount(samples.predicted - ABSENT, minlength=count + 2)[2:].tolist()
     groups = [GroupAgain(at, *status, sizes[at], *shares[at]) for at, status in enumerate(judged)]
 
     winners = np.r_[old_winners, new.spread(new.votes.winners)]
@@ -76,7 +76,7 @@ def replicate_run(
     arrays = {f"shifts.{name}": getattr(shifts, name) for name in shifts._fields[:-1]}
     return found, arrays | {
         "ids": table.ids,
-        "labels": labels,
+        "labels": samples.predicted,
         "new_labels": new_labels,
         "map": candidates.map,
         "map.old": old.votes.labels[candidates.old],

@@ -37,6 +37,7 @@ class Rows:
 class Samples:
     old: Rows
     new: Rows
+    predicted: Ints  # for each new input row, as `predict` gives it
     fresh: Array  # for each new point: whether the run lacked it
     tested: Sample  # the fresh rows, treated as a run treats its own
     point_of: Ints  # for each row of that
@@ -50,21 +51,24 @@ def place(run: Run, table: SecondTable) -> Samples:
     )
     values, row_of = _distinct(table, int(arrays.get("model.most_blanks", 0)))
     points, left_out = model.place(scaler.transform(values))
-    new = Rows(points, model.vote(points, left_out), row_of)
+    votes = model.vote(points, left_out)
 
     # Where rows coincide by chance, a repeat is a row like any other.
     repeats, categories = np.bincount(row_of[row_of >= 0]), Categories.stored_in(arrays)
     measured = len(table.features) - (len(categories.jitter) if categories else 0)
     counted = counted_repeats(values, repeats) if measured else repeats
     coincide = not measured or counted.max() > 1
-    fresh = coincide | (new.votes.distance > 0)
+    fresh = coincide | (votes.distance > 0)
 
     own = np.arange(len(model.points))
     old_row_of = arrays.get("model.row_of", own)
-    points, left_out = model.place_fitted(own)
+    old_points, left_out = model.place_fitted(own)
     if coincide:
         own = np.where(np.bincount(old_row_of[old_row_of >= 0]) > 1, -1, own)
-    old = Rows(points, model.vote(points, left_out, own=own), old_row_of)
+    old = Rows(old_points, model.vote(old_points, left_out, own=own), old_row_of)
+    # A row that the run had would vote for itself, and so seem firmer than a fresh one.
+    alike = (np.where(fresh, a, b[votes.nearest]) for a, b in zip(votes, old.votes, strict=True))
+    new = Rows(points, Votes._make(alike), row_of)
 
     if categories:
         scaler = replace(scaler, jitter=np.r_[np.zeros(measured), categories.jitter])
@@ -73,7 +77,7 @@ def place(run: Run, table: SecondTable) -> Samples:
     sample = Sample(
         values[rows], np.arange(len(rows)), config, seed, fitted=scaler, space=model.space
     )
-    return Samples(old, new, fresh, sample, rows)
+    return Samples(old, new, new.spread(votes.labels), fresh, sample, rows)
 
 
 def _distinct(table: SecondTable, most_blanks: int) -> tuple[Floats, Ints]:

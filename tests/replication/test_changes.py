@@ -10,14 +10,14 @@ from starfold.replication.design import Design
 
 
 def test_a_share_has_fishers_p_and_an_interval(first, blobs):
-    again = starfold.replicate(first, blobs(1, (250, 200, 150)))
+    again = starfold.replicate(first, blobs(1, (230, 200, 170)))
     for group in again.groups.itertuples():
         before, after = round(600 * group.share_before), group.size
         table = [[before, 600 - before], [after, 600 - after]]
         tail = min(stats.fisher_exact(table, side).pvalue for side in ("less", "greater"))
-        assert group.p_share == pytest.approx(min(6 * tail, 1), rel=0.01)
+        assert group.p_share == pytest.approx(min(12 * tail, 1), rel=0.01)
     assert (again.groups.p_share <= 0.05).tolist() == [True, False, True]
-    assert 0.03 < again.groups.change_low[2] < 50 / 600 < again.groups.change_high[2] < 0.14
+    assert 0.05 < again.groups.change_low[2] < 70 / 600 < again.groups.change_high[2] < 0.18
 
 
 def test_a_shift_in_a_column_that_is_no_feature_has_mann_and_whitneys_p(first, blobs):
@@ -29,7 +29,7 @@ def test_a_shift_in_a_column_that_is_no_feature_has_mann_and_whitneys_p(first, b
     before, after = (frame.dose[frame.kind == 1] for frame in (old, new))
     assert (found.before, found.after) == pytest.approx((before.median(), after.median()))
     expected = stats.mannwhitneyu(before, after, use_continuity=False).pvalue
-    assert found.p == pytest.approx(18 * expected, rel=0.01)
+    assert found.p == pytest.approx(2 * 18 * expected, rel=0.01)
 
 
 def test_a_few_rare_values_on_the_smaller_side_are_no_shift(audited, blobs):
@@ -49,8 +49,11 @@ def test_old_rows_are_labelled_as_new_ones_are():
     rng = np.random.default_rng(0)
     X, second = rng.normal(size=(2, 3000, 3))
     labels = (X[:, 0] > 0) & (rng.random(3000) < 0.7)
-    again = starfold.replicate(starfold.audit(X, labels, starfold.Config(calibrate=False)), second)
-    assert again.groups.p_share.min() > 0.05 and again.shifts.p.min() > 0.05
+    result = starfold.audit(X, labels, starfold.Config(calibrate=False))
+    together = starfold.replicate(result, np.r_[X, second], by=np.repeat([0, 1], 3000))
+    for again in (starfold.replicate(result, second), together):
+        assert again.groups.p_share.min() > 0.05 and again.shifts.p.min() > 0.05
+    assert np.array_equal(together.labels[:3000], result.labels)
 
 
 @pytest.mark.parametrize(("paired", "units"), [(True, 7), (False, 9), (True, 14), (False, 18)])
