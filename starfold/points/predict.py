@@ -86,12 +86,14 @@ class Model:
         votes.winners[some] = _vote((self.labels if labels is None else labels)[index], distance)
         votes.nearest[some], votes.distance[some] = index[:, 0], distance[:, 0]
         squared = np.square(distance[:, 0]) + left_out[some]
-        inside = squared <= self._limits[self.labels[index[:, 0]]]
+        limits, least_radius = self._limits
+        inside = squared <= limits[self.labels[index[:, 0]]]
 
-        # Beside a tight group, a row must be within its nearest row's reach too. That row's radius
-        # is at least the difference of two distances at hand, which spares most rows a search.
+        # Beside a tight group, a row must be within its nearest row's reach too. A lower bound on
+        # that row's radius spares most rows the search for it.
         needed = (squared + self.usual) / (REACH * REACH) - 2 * self.usual
-        doubtful = np.flatnonzero(inside & (needed > np.square(distance[:, -1] - distance[:, 0])))
+        least = np.maximum(distance[:, -1] - distance[:, 0], least_radius)
+        doubtful = np.flatnonzero(inside & (needed > np.square(least)))
         nearest, which = np.unique(index[doubtful, 0], return_inverse=True)
         radius = _neighbours(self.points, self.points[nearest], index.shape[1]).distance[which, -1]
         inside[doubtful] = needed[doubtful] <= np.square(radius, dtype=float)
@@ -107,18 +109,22 @@ class Model:
         return index, distance.astype(float)
 
     @cached_property
-    def _limits(self) -> Floats:
-        """By the nearest row's label, noise last: the largest squared distance of a row inside."""
+    def _limits(self) -> tuple[Floats, float]:
+        """The largest squared distance of a row inside, by its nearest row's label with noise last.
+
+        Also the radius of the tightest neighbourhood among the probes.
+        """
         limits = np.full(self.labels.max() + 2, np.inf)
         if self.space and self.lengths is None:  # an earlier release stored too little to tell
-            return limits
+            return limits, 0
         probes = np.arange(0, len(self.points), math.ceil(len(self.points) / _PROBES))
         queries, left_out = self.place_fitted(probes)
-        squared = np.square(self._nearest(queries, probes)[1][:, 0]) + left_out
+        distance = self._nearest(queries, probes)[1]
+        squared = np.square(distance[:, 0]) + left_out
         limits[:] = _bound(squared, _INSIDE)
         for group, rows in members(self.labels[probes]).items():
             limits[group] = max(limits[NOISE], _bound(squared[rows], _INSIDE_EACH))
-        return limits
+        return limits, distance[:, -1].min()
 
 
 def _bound(values: Floats, share: float) -> float:

@@ -125,8 +125,8 @@ def statuses(
         """The logarithm of p grows with the rows: for a peak, those of the field around it."""
         ratios = [sizes[at] / record.groups[at].size for at in (border.a, border.b)]
         ratio = max(ratios) if border.kind == "peak" else min(ratios)
-        testable = border.kind == "peak" or sizes[[border.a, border.b]].min() >= LEAST_ROWS
-        enough = testable and border.p_before**ratio <= _DECISIVE
+        touch = border.valley and sizes[[border.a, border.b]].min() >= PARAMETERS.fragment_rows
+        enough = bool(touch or border.kind == "peak") and border.p_before**ratio <= _DECISIVE
         return border.status == "continuous" or (enough and border.p == 1)
 
     for group in record.groups:

@@ -110,8 +110,10 @@ def known_mean(values: Floats) -> Floats:
 
 def excess_p(first: Ints, second: Ints, first_rows: int, second_rows: int) -> Floats:
     """Fisher's exact test, one-sided: the chance that so many of each group are of the second."""
-    rows = first_rows + second_rows
-    return np.asarray(hypergeom.sf(second - 1, rows, second_rows, first + second)).clip(0, 1)
+    # SciPy takes long over each, and most small clusters have the same counts as others.
+    (second, both), which = np.unique([second, first + second], axis=1, return_inverse=True)
+    tails = hypergeom.sf(second - 1, first_rows + second_rows, second_rows, both)
+    return np.asarray(tails).clip(0, 1)[which.ravel()]
 
 
 def reported(p_values: Floats) -> Floats:

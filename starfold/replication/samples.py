@@ -1,5 +1,6 @@
 """The run's rows and the new ones as points, each labelled by a vote that it has no part in."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,29 +46,29 @@ class Samples:
 
 def place(run: Run, table: SecondTable) -> Samples:
     arrays, config, seed = run.arrays, run.record.config, run.record.seed
-    model, scaler = (
-        Model.stored_in(arrays),
-        Scaler.from_arrays(arrays, config.metric or "euclidean"),
-    )
+    model = Model.stored_in(arrays)
+    scaler = Scaler.from_arrays(arrays, config.metric or "euclidean")
     values, row_of = _distinct(table, int(arrays.get("model.most_blanks", 0)))
     points, left_out = model.place(scaler.transform(values))
     votes = model.vote(points, left_out)
 
-    # Where rows coincide by chance, a repeat is a row like any other.
+    # Where rows coincide by chance, a repeat is like any other row, unless the table is the run's.
     repeats, categories = np.bincount(row_of[row_of >= 0]), Categories.stored_in(arrays)
     measured = len(table.features) - (len(categories.jitter) if categories else 0)
     counted = counted_repeats(values, repeats) if measured else repeats
-    coincide = not measured or counted.max() > 1
-    fresh = coincide | (votes.distance > 0)
-
     own = np.arange(len(model.points))
     old_row_of = arrays.get("model.row_of", own)
+    old_repeats = np.bincount(old_row_of[old_row_of >= 0])
+    twin = _twins(arrays, values, votes)
+    is_same = twin.min() >= 0 and np.array_equal(repeats, old_repeats)
+    coincide = (not measured or counted.max() > 1) and not is_same
+    fresh = coincide | (twin < 0)
+
     old_points, left_out = model.place_fitted(own)
-    if coincide:
-        own = np.where(np.bincount(old_row_of[old_row_of >= 0]) > 1, -1, own)
+    own = np.where(coincide & (old_repeats > 1), -1, own)
     old = Rows(old_points, model.vote(old_points, left_out, own=own), old_row_of)
     # A row that the run had would vote for itself, and so seem firmer than a fresh one.
-    alike = (np.where(fresh, a, b[votes.nearest]) for a, b in zip(votes, old.votes, strict=True))
+    alike = (np.where(fresh, a, b[twin]) for a, b in zip(votes, old.votes, strict=True))
     new = Rows(points, Votes._make(alike), row_of)
 
     if categories:
@@ -78,6 +79,16 @@ def place(run: Run, table: SecondTable) -> Samples:
         values[rows], np.arange(len(rows)), config, seed, fitted=scaler, space=model.space
     )
     return Samples(old, new, new.spread(votes.labels), fresh, sample, rows)
+
+
+def _twins(arrays: Mapping[str, Array], values: Floats, votes: Votes) -> Ints:
+    """The fitted point that each row repeats, or -1. Drawn blanks and jitter move a point off."""
+    twins, drawn = np.where(votes.distance == 0, votes.nearest, -1), arrays.get("drawn.values", ())
+    if len(drawn) != values.shape[1] or "model.row_of" not in arrays:
+        return twins
+    points = arrays["model.row_of"][arrays["drawn.rows"]].tolist()
+    known = {row.tobytes(): point for row, point in zip(np.transpose(drawn), points, strict=True)}
+    return np.array([known.get(row.tobytes(), t) for row, t in zip(values, twins, strict=True)])
 
 
 def _distinct(table: SecondTable, most_blanks: int) -> tuple[Floats, Ints]:

@@ -52,6 +52,7 @@ def test_categories_and_a_shift_in_one():
     codes = np.where(rng.random((600, 10)) < 0.9, KIND[:, None], rng.integers(3, size=(600, 10)))
     frame = pd.DataFrame(np.array(["red", "green", "blue"])[codes]).add_prefix("q")
     result = halves(frame).result
+    assert starfold.replicate(result, frame[:300]).record.rows_fitted == 300
     second = frame[300:].assign(q0=np.where(KIND[300:] == 0, "green", frame.q0[300:]))
     shifts = starfold.replicate(result, second).shifts.query("p <= 0.05")
     assert set(shifts.column) == {"q0 = green", "q0 = red"} and set(shifts.after) == {0, 1}
