@@ -58,9 +58,9 @@ def _labelled(table: "Table", path: str, file_format: str | None) -> "Table":
     return replace(table, audited=np.array([label_of.get(each, "") for each in ids], object))
 
 
-# It takes every option of `run` too.
+# It takes the options of `run` too, but for the number of groups, which the labels give.
 _own = [each for each in inspect.signature(audit).parameters.values() if each.name != "given"]
-_shared = inspect.signature(run).parameters.values()
+_shared = [each for each in inspect.signature(run).parameters.values() if each.name != "groups"]
 audit.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
     [each.replace(kind=each.KEYWORD_ONLY) for each in (*_own, *_shared)]
 )

@@ -69,6 +69,10 @@ def test_wrong_labels_are_named(stars, labels, message):
         starfold.audit(stars, labels)
 
 
+def test_the_command_takes_no_number_of_groups(cli):
+    assert cli("audit", "stars.csv", "--labels", "kind", "--groups", "3").code == 2
+
+
 def test_the_command_takes_a_column_or_a_partition_file(cli, stars, workdir):
     stars[["kind", "source_id"]][::-1].to_csv("kinds.tsv", sep="\t", header=False, index=False)
     for labels, out in [("kind", "a"), ("kinds.tsv", "b")]:
