@@ -32,6 +32,7 @@ def calibrate(
     """`separated` labels the groups that borders hold apart."""
     families, rows = list(dict.fromkeys(sample.config.null_families)), len(sample.search_rows)
     if replay := clustering.replay:
+        rows = sample.config.trial_rows(rows)
         tests = [_replay_test(sample, dispatcher, family, replay) for family in families]
     elif clustering.panel:
         rows = min(rows, _rows_to_show(separated))

@@ -153,6 +153,14 @@ def test_a_published_procedure_supports_blobs_and_stops_early_on_a_cloud(procedu
     assert test.copy_statistics[-1] >= test.statistic
 
 
+def test_a_replayed_search_records_the_rows_that_it_searched(monkeypatch):
+    monkeypatch.setattr("starfold.base.config._LAYOUT_ROWS", 100)
+    options = {"null_procedure": "design", "n_trials": 2, "n_null_max": 1}
+    metrics = run(blobs((80, 60))[0], calibrate=True, **options).metrics
+    assert metrics["calibration.rows"] == metrics["search.rows"] == 100
+    assert metrics["calibration.sampled"]
+
+
 def test_only_the_single_peaked_copies_see_groups_that_part_along_one_column():
     values = np.random.default_rng(0).normal(size=(1000, 5))
     values[::2, 0] += 6
