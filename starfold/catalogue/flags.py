@@ -107,7 +107,7 @@ _FLAGS = (
         "rows_rejected_nonfinite",
         "warning",
         (Condition("table.rows_nonfinite", _SOME),),
-        "Some rows took no part, as too many of their features were blank or not finite.",
+        "Some rows took no part, as too many features were blank or not finite.",
         "Check that those rows are not a population of their own. If one column costs most of "
         "them, run again without it.",
     ),

@@ -10,7 +10,7 @@ _COUNT_INTERVAL = (
 )
 _COUNT_MISLEADS = (
     "It is no confidence interval for the true number of groups: every refit uses the same "
-    "setting, and another setting may steadily find another count.",
+    "settings, and others may steadily find another count.",
     "A refit sees fewer rows, so it can lose a group that is near the smallest size allowed.",
 )
 
@@ -20,8 +20,8 @@ METRICS = (
         title="Groups",
         question="How many groups does the emitted partition have, noise aside?",
         kind="count",
-        explanation="The count is a result, never an input. Groups are numbered from 0, the "
-        "largest first unless the numbers are your own, and noise is labelled -1.",
+        explanation="The count is a result, unless `n_groups` set it. Groups are numbered from 0, "
+        "the largest first unless the numbers are your own, and noise is labelled -1.",
         misleads=(
             "A clusterer returns groups from a table that has none. Read the verdict first.",
             "Groups often nest, so a coarser and a finer count can both be right.",
@@ -137,7 +137,7 @@ METRICS = (
         "table.columns",
         "Feature columns",
         "How many columns did the method read?",
-        "Ids, errors, known classes, text and constant columns are not features.",
+        "Ids, errors, known classes, free text and constant columns are not features.",
     ),
     count(
         "table.components",

@@ -38,6 +38,9 @@ def test_the_stars(fetch, follow):
     assert result.groups.loc[cluster, "size"] == pytest.approx(800, abs=100)
     borders = result.borders.query("level == @result.level and (a == @cluster or b == @cluster)")
     assert set(borders["kind"]) == {"peak"}
+    distinct = result.groups.query("status == 'distinct'")
+    assert distinct["size"].drop(cluster).tolist() == pytest.approx([30], abs=10)
+    assert set(distinct["recurrence"]) == {1} and result.metrics["calibration.p"] > 0.05
     members = pd.read_csv("members.csv")
     assert len(members) > 600
     centre = members[["pmra", "pmdec", "parallax"]].median().tolist()
@@ -67,7 +70,8 @@ def test_the_penguins(fetch, follow):
     names = follow(PAGE, "The penguins")
     birds = pd.read_csv("penguins.csv")[names["result"].labels == names["group"]]
     assert set(birds["species"]) == {"Gentoo"}
-    assert names["result"].groups.loc[names["group"], "status"] == "distinct"
+    status = names["result"].groups["status"]
+    assert status.pop(names["group"]) == "distinct" and set(status) == {"undecided"}
     assert "100% Gentoo" in Path("penguins-run/report.html").read_text("utf-8")
     assert Path("penguins-run/figures/map.pdf").exists()
 
@@ -87,6 +91,7 @@ def test_a_later_season(fetch, follow):
     again, birds = names["again"], pd.read_csv("penguins.csv")
     gentoo = np.bincount(again.labels[(birds.species == "Gentoo") & (again.labels >= 0)]).argmax()
     later = json.loads(Path("later/replication.json").read_bytes())
-    assert later["groups"][gentoo]["status"] == "replicated" and not later["new_groups"]
-    [shift] = names["heavier"].query("group == @gentoo").itertuples()
+    assert [group["status"] for group in later["groups"]] == ["replicated"] * 2
+    assert not later["new_groups"]
+    [shift] = names["heavier"].query(f"group == {gentoo}").itertuples()
     assert shift.after - shift.before == pytest.approx(800, abs=100)
