@@ -124,9 +124,10 @@ def statuses(
     def is_missing(border: BorderAgain) -> bool:
         """The logarithm of p grows with the rows: for a peak, those of the field around it."""
         ratios = [sizes[at] / record.groups[at].size for at in (border.a, border.b)]
-        ratio = max(ratios) if border.kind == "peak" else min(ratios)
+        if border.kind == "peak":  # which has no valley to lose
+            return border.p == 1 and border.p_before ** max(ratios) <= _DECISIVE
         touch = border.valley and sizes[[border.a, border.b]].min() >= PARAMETERS.fragment_rows
-        enough = bool(touch or border.kind == "peak") and border.p_before**ratio <= _DECISIVE
+        enough = bool(touch) and border.p_before ** min(ratios) <= _DECISIVE
         return border.status == "continuous" or (enough and border.p == 1)
 
     for group in record.groups:

@@ -1,6 +1,6 @@
 """A second sample, read in the terms of a fitted table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -69,9 +69,9 @@ def read_second(
         genes = next((cells.genes(layer) for layer in layers if layer in cells.layers), None)
     else:
         raw = RawTable([]) if directions else X if isinstance(X, RawTable) else read_object(X)
-    raw = given = with_missing_codes(with_unique_names(raw), options.missing)
-    stated = {k: raw.find_one(v, f"--{k}") for k, v in design.items() if isinstance(v, str)}
     role_of = {column.name: column.role for column in summary.columns}
+    raw = given = with_missing_codes(_spelt_as(with_unique_names(raw), role_of), options.missing)
+    stated = {k: raw.find_one(v, f"--{k}") for k, v in design.items() if isinstance(v, str)}
     if not (cells or directions):
         kept = [c for c in raw.columns if c.name in role_of or c not in stated.values()]
         X = raw = replace(raw, columns=kept)
@@ -118,6 +118,17 @@ def _opened(X: Any, options: TableOptions) -> tuple[str, Any]:
     # With columns named, the reader of AnnData fits no components of its own.
     path = existing_path(Path(X))
     return table_name(path), read_file(path, replace(options, columns=("",)))
+
+
+def _spelt_as(raw: RawTable, fitted: Collection[str]) -> RawTable:
+    """A name that differs from a fitted one only in case becomes that one."""
+    lacking = {name.casefold(): name for name in sorted({*fitted} - {c.name for c in raw.columns})}
+    names = (
+        c.name if c.name in fitted else lacking.get(c.name.casefold(), c.name) for c in raw.columns
+    )
+    return replace(
+        raw, columns=[replace(c, name=n) for c, n in zip(raw.columns, names, strict=True)]
+    )
 
 
 def _roles(raw: RawTable, role_of: Mapping[str, str], options: TableOptions) -> Roles:

@@ -31,6 +31,12 @@ def test_a_wide_array():
     )
 
 
+def test_names_are_matched_in_any_case_and_order(first, blobs):
+    second = blobs(1)
+    again = starfold.replicate(first, second.rename(columns=str.upper).iloc[:, ::-1])
+    assert again.shifts.equals(starfold.replicate(first, second).shifts)
+
+
 def test_blanks_and_ratings():
     rng = np.random.default_rng(0)
     X = (rng.normal(size=(600, 6)) + 5 * np.tile(np.eye(3), 2)[KIND]).round()
