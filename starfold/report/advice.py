@@ -8,8 +8,8 @@ from pathlib import Path
 from starfold.catalogue.flags import FLAGS, Flag
 from starfold.catalogue.types import Band, Metric
 from starfold.record.schema import FIRM, Group, Record
-from starfold.report.levels import borders_of, levels_of
-from starfold.report.reliance import batches, is_supported, marked, named, reliable
+from starfold.report.levels import borders_of, levels_of, titles
+from starfold.report.reliance import batches, distinct, is_supported, marked, named, reliable
 from starfold.report.text import counted, label, listed
 from starfold.report.verdict import count_interval
 
@@ -45,8 +45,8 @@ def next_steps(record: Record, folder: Path | None = None) -> list[Step]:
     if not record.groups:
         listing = "`--dry-run` lists them and their scaling."
         return [*blanks, Step("Check which columns were used.", listing)]
-    if record.verdict == "not_tested":
-        return [Step("Get a verdict before you claim groups.", "Run the table again.")]
+    if record.verdict == "not_tested" or (is_supported(record) and not record.tree):
+        return [Step("Test the borders before you claim groups.", "Run the table again.")]
     if not is_supported(record):
         use = "Real classes can overlap with no valley, but that needs other evidence."
         more = "More rows, or fewer and more telling `--columns`, may reveal some."
@@ -115,8 +115,8 @@ def _followed(record: Record) -> str:
 
 
 def _batch(record: Record) -> list[Step]:
-    nodes = levels_of(record)[record.level]
-    found = [f"{label(nodes[g].title, 30)} ({batch})" for g, batch in batches(record).items()]
+    names = titles(record)
+    found = [f"{names[group]} ({batch})" for group, batch in batches(record).items()]
     check = "If that column is a nuisance, correct for it and run again."
     return [Step(f"Rule out a batch as the cause of {listed(found, 2)}.", check)] if found else []
 
@@ -126,20 +126,17 @@ def _use(record: Record) -> list[Step]:
     if groups := reliable(record):
         action = f"Rely on {named(record, groups)}." if marked(record) else "Use the groups."
         return [Step(action, f"{where} {_clean_sample(groups)}".strip())]
-    if batches(record):
+    if batches(record) or not (groups := distinct(record)):
         return []
-    if distinct := [n for n in levels_of(record)[record.level] if n.status == "distinct"]:
-        names = listed([label(node.title, 30) for node in distinct])
-        doubt = "The borders hold, but the refits often draw them elsewhere."
-        return [Step(f"Report {names} as distinct, with uncertain members.", doubt)]
-    if record.tree:
-        return []
-    return [Step("Do not rely on who is in which group.", "None of them comes back well.")]
+    names = titles(record)
+    which = listed([names[group.label] for group in groups])
+    doubt = "The borders hold, but the refits often draw them elsewhere."
+    return [Step(f"Report {which} as distinct, with uncertain members.", doubt)]
 
 
 def _coarser(record: Record) -> list[Step]:
     """Where most rows are in no distinct group, the coarsest level is what can be claimed."""
-    apart = sum(group.size for group in record.groups if group.status == "distinct")
+    apart = sum(group.size for group in distinct(record))
     if not record.level or 2 * apart >= sum(group.size for group in record.groups):
         return []
     count = len(levels_of(record)[0])
@@ -165,8 +162,7 @@ def _merge(record: Record) -> list[Step]:
     borders = [b for b in borders_of(record, record.level) if b.status == "continuous"]
     if not borders:
         return []
-    nodes = levels_of(record)[record.level]
-    a, b = (label(nodes[group].title, 30) for group in (borders[0].a, borders[0].b))
+    a, b = (titles(record)[group] for group in (borders[0].a, borders[0].b))
     more = f", nor at {counted(len(borders) - 1, 'other border')}" * (len(borders) > 1)
     detail = f"There is no valley between them{more}."
     return [Step(f"Merge {a} and {b}, unless other evidence tells them apart.", detail)]
@@ -188,7 +184,7 @@ def _finer(record: Record) -> list[Step]:
         if border.status == "separated"
         and levels[finer][border.a].parent == levels[finer][border.b].parent
     }
-    split = [label(n.title, 30) for n in levels[record.level] if n.group in holding]
+    split = [name for group, name in enumerate(titles(record)) if group in holding]
     if not split:
         return []
     detail = f"`level_{finer}` has {counted(len(levels[finer]), 'group')}."

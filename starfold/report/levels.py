@@ -7,7 +7,7 @@ from starfold.base.errors import InputError
 from starfold.record.levels import Border
 from starfold.record.profiles import Word
 from starfold.record.schema import Record
-from starfold.report import colours
+from starfold.report import colours, text
 
 # A status is told by its shape too, as in the page's style sheet.
 SIGNS: dict[str | None, str] = {
@@ -62,6 +62,11 @@ def levels_of(record: Record) -> list[list[Node]]:
         word = words.get(key, "") if name.isdigit() else ""
         levels[b.level].append(Node(*key, b.parent, b.size, b.status, name, colour[key], word))
     return levels
+
+
+def titles(record: Record, width: int = 30) -> list[str]:
+    """Of the reported groups, cut for a sentence so that no two read the same."""
+    return text.labels([node.title for node in levels_of(record)[record.level]], width)
 
 
 def _rarest(words: list[Word]) -> str:

@@ -5,7 +5,7 @@ import re
 from starfold.catalogue.metrics import lookup
 from starfold.record.profiles import OTHER
 from starfold.record.schema import Group, Record
-from starfold.report.levels import Node, levels_of
+from starfold.report.levels import Node, levels_of, titles
 from starfold.report.text import label, listed, whole_percent
 
 MARK = "*"
@@ -20,18 +20,14 @@ def is_supported(record: Record) -> bool:
     return record.verdict == "groups_supported" and bool(record.groups)
 
 
+def distinct(record: Record) -> list[Group]:
+    return [group for group in record.groups if group.status == "distinct" and is_supported(record)]
+
+
 def reliable(record: Record) -> list[Group]:
     """The groups that are distinct, come back well if refitted, and are not all one batch."""
-    if not is_supported(record):
-        return []
     batched = batches(record)
-    return [
-        group
-        for group in record.groups
-        if (group.status == "distinct" or not record.tree)
-        and comes_back(group)
-        and group.label not in batched
-    ]
+    return [group for group in distinct(record) if comes_back(group) and group.label not in batched]
 
 
 def marked(record: Record) -> set[int]:
@@ -50,8 +46,8 @@ def named(record: Record, groups: list[Group]) -> str:
     """The reliable groups, for a sentence."""
     if len(groups) > _MOST_NAMED:
         return f"the {len(groups):,} groups marked {MARK}"
-    nodes = levels_of(record)[record.level]
-    return listed([label(nodes[group.label].title, 30) for group in groups], _MOST_NAMED)
+    names = titles(record)
+    return listed([names[group.label] for group in groups], _MOST_NAMED)
 
 
 def comes_back(group: Group) -> bool:

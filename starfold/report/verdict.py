@@ -9,8 +9,8 @@ from starfold.catalogue.calibration import FAMILIES
 from starfold.record.findings import Calibration
 from starfold.record.schema import Record
 from starfold.record.treatments import Cause
-from starfold.report.levels import borders_of, levels_of
-from starfold.report.reliance import comes_back, is_supported, marked, named, reliable
+from starfold.report.levels import borders_of, levels_of, titles
+from starfold.report.reliance import comes_back, distinct, is_supported, marked, named, reliable
 from starfold.report.text import counted, label, listed, number, p_value, percent
 
 # The numbers to read first.
@@ -56,9 +56,8 @@ def account(record: Record) -> list[str]:
 def cause(record: Record, found: Cause) -> str:
     """A clause that follows "but"."""
     if found.kind == "near_copies":
-        nodes = levels_of(record)[record.level]
-        names = listed([label(nodes[group].title) for group in found.groups])
-        return f"the rows of {names} are near copies of one row"
+        names = titles(record, 40)
+        return f"the rows of {listed([names[g] for g in found.groups])} are near copies of one row"
     return {
         "one_column": f"the groups differ in one column only, {label(found.column or '')}",
         "row_totals": "the groups follow the totals of the rows' counts, and not their make-up",
@@ -118,7 +117,7 @@ def _finding(record: Record) -> str:
     groups = counted(len(record.groups), "group")
     borders = Counter[str](border.status for border in borders_of(record, record.level))
     if len(record.groups) == 1:
-        if record.level + 1 < len(levels_of(record)):
+        if any(border.status == "separated" for border in borders_of(record, record.level + 1)):
             return "There is only one group, but the rows thin out inside it."
         return "There is only one group, which is no division of the table."
     if not borders:
@@ -185,8 +184,7 @@ def _peaks(record: Record) -> str:
         for border in borders_of(record, record.level)
         if border.kind == "peak"
     }
-    nodes = levels_of(record)[record.level]
-    names = listed([label(nodes[group].title) for group in sorted(on_peak)])
+    names = listed([name for group, name in enumerate(titles(record, 40)) if group in on_peak])
     return f"The rows of {names} are far denser than the field around them." if on_peak else ""
 
 
@@ -222,11 +220,11 @@ def _copies(record: Record) -> str:
 
 def _refits(record: Record) -> str:
     """Slices come back too, so this is said only of the distinct groups."""
-    distinct = [group for group in record.groups if group.status == "distinct"]
-    if not is_supported(record) or not distinct or distinct[0].recurrence is None:
+    apart = distinct(record)
+    if not apart or apart[0].recurrence is None:
         return ""
-    stable, kind = sum(map(comes_back, distinct)), "distinct " * (distinct != record.groups)
-    how_many = {0: f"no {kind}group", len(distinct): f"every {kind}group"}
+    stable, kind = sum(map(comes_back, apart)), "distinct " * (apart != record.groups)
+    how_many = {0: f"no {kind}group", len(apart): f"every {kind}group"}
     verb = "comes" if stable in (1, *how_many) else "come"
     said = how_many.get(stable, f"{stable:,} of the {kind}groups")
     return f"Refitted on subsets of the rows, {said} {verb} back well."

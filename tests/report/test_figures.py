@@ -192,3 +192,12 @@ def test_the_heat_map_names_small_groups_too(quick):
 def test_a_legends_lines_are_drawn_on_a_page(invented):
     [chart] = run_figures(invented())["recurrence"].charts
     assert not re.search(r'<path(?![^>]* d=")', chart)
+
+
+def test_one_group_with_finer_parts_has_every_figure(invented, cli, workdir):
+    run = invented(1, p=None, method="labels")
+    write_run(run, "run")
+    assert cli("figures", "run", "--format", "svg").code == 0
+    assert "Borders of level 1" in (workdir / "run/figures/borders.svg").read_text("utf-8")
+    with pytest.raises(InputError, match="level 0 has no borders"):
+        Result(run).plot.borders(axes(), level=0)

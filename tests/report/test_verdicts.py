@@ -7,6 +7,7 @@ from typing import get_args, get_type_hints
 
 import pytest
 
+from starfold.api.result import Result
 from starfold.base.config import Config
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS
@@ -157,3 +158,26 @@ def test_the_warning_about_a_covariate_names_it(invented, words):
     run = invented(names=("plate", "b"), metrics={"covariates.strongest": 0.8})
     assert "closely follow plate" in words(render_run(run))
     assert "closely follow plate" in " ".join(summary(run.record).split())
+
+
+@pytest.mark.parametrize("status", ["separated", "continuous", "undecided"])
+def test_rows_thin_out_inside_one_group_only_at_a_separated_border(invented, status):
+    record = invented(1).record
+    record = replace(record, borders=[replace(each, status=status) for each in record.borders])
+    assert ("thin out inside" in verdict.account(record)[0]) == (status == "separated")
+
+
+def test_no_group_is_relied_on_if_no_border_was_tested(invented):
+    run = invented(borders=None)
+    assert run.record.verdict == "groups_supported"
+    assert not Result(run).groups["reliable"].any()
+    assert [step.detail for step in advice.next_steps(run.record)] == ["Run the table again."]
+
+
+def test_advice_tells_long_names_apart(invented):
+    names = [f"CD4-positive, alpha-beta {kind} T cell of the blood" for kind in ("naive", "memory")]
+    record = invented(3, group_names=[*names, "B"], borders=("continuous", "separated")).record
+    steps = advice.next_steps(replace(record, covariates=[]))
+    (merge,) = (step.action for step in steps if "Merge" in step.action)
+    assert "naive" in merge
+    assert "memory" in merge

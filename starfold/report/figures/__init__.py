@@ -39,6 +39,10 @@ def _tree_size(run: Run) -> Size:
     return min(2.3 * len(levels), 4.8), _lines(max(map(len, levels)), 0.24, 32)
 
 
+def _borders_size(run: Run) -> Size:
+    return 2.0, _lines(len(borders_of(run.record, structure.bordered_level(run.record))), 0.32, 20)
+
+
 PLOTS = {
     "map": Plot(
         "The map",
@@ -76,7 +80,7 @@ PLOTS = {
         structure.borders,
         "tested borders",
         lambda run: run.record.borders,
-        size=lambda run: (2.0, _lines(len(borders_of(run.record, run.record.level)), 0.32, 20)),
+        size=_borders_size,
     ),
     "profiles": Plot(
         "What sets each group apart",

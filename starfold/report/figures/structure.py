@@ -104,8 +104,13 @@ def _spans(levels: list[list[Node]]) -> dict[Node, tuple[float, float]]:
     return spans
 
 
+def bordered_level(record: Record) -> int:
+    """The reported level, unless that is one group: its borders are then those inside it."""
+    return record.level if borders_of(record, record.level) else record.borders[0].level
+
+
 def borders(run: Run, ax: Axes, level: int | None = None) -> None:
-    level = level_or_default(run.record, level)
+    level = bordered_level(run.record) if level is None else level_or_default(run.record, level)
     nodes, every = levels_of(run.record)[level], borders_of(run.record, level)
     if not every:
         raise InputError(f"level {level} has no borders, since it has fewer than two groups")
