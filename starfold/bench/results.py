@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ import msgspec
 from msgspec.structs import replace
 
 from starfold.base.arrays import Ints
-from starfold.base.errors import InputError
 from starfold.bench.suite import Plan, plan_of
 from starfold.record.benchmark import (
     EVIDENCE,
@@ -27,9 +27,10 @@ from starfold.record.migrations import migrated_case
 from starfold.record.provenance import machine
 from starfold.record.public import public_benchmark, slim
 from starfold.record.schema import Run, TableSummary
-from starfold.record.store import read_run, staging, write_run
+from starfold.record.store import read_json, read_run, staging, write_run
 
 STATEMENT = "case.json"
+_REMEDY = "restore the file, or record the case again"
 
 
 @dataclass(frozen=True)
@@ -133,14 +134,8 @@ def read_recording(plan: Plan, folder: Path) -> Recording:
         return Recording(record, results)
     run = slim(read_run(folder))
     summary, origin = run.record.table, run.record.provenance
-    try:
-        stored = msgspec.json.decode((folder / STATEMENT).read_bytes(), type=dict)
-        stated = msgspec.convert(migrated_case(stored, summary.name), _Statement)
-    except (OSError, msgspec.DecodeError) as error:
-        raise InputError(
-            f"{folder / STATEMENT} is missing or damaged ({error}); restore the file, "
-            "or record the case again"
-        ) from error
+    migrate = partial(migrated_case, table=summary.name)
+    stated = read_json(folder / STATEMENT, _Statement, _REMEDY, migrate=migrate)
     case = replace(plan.case, seed=stated.seed, options=stated.options, config=stated.config)
     table = CaseTable(
         digests=stated.table, options=case.public_options(), summary=summary, source=stated.source

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from starfold.base.arrays import Ints
-from starfold.base.errors import InputError
+from starfold.record.store import decode_arrays, read_json, reading
 
 BENCHMARK = "benchmark.json"
 CELL_LABELS = "labels.npz"
@@ -117,30 +117,15 @@ class BenchmarkRecord(msgspec.Struct, frozen=True, kw_only=True):
         return list(dict.fromkeys(c.method for c in self.cells if c.method not in finished))
 
 
-class _Header(msgspec.Struct):
-    format: int
-
-
 def read_benchmark(folder: Path) -> BenchmarkRecord:
-    path = folder / BENCHMARK
-    try:
-        content = path.read_bytes()
-        if (found := msgspec.json.decode(content, type=_Header).format) <= BENCHMARK_FORMAT:
-            return msgspec.json.decode(content, type=BenchmarkRecord)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"{path} is missing or damaged ({cause}); {_REMEDY}") from error
-    raise InputError(f"{path} has format {found}: a newer starfold wrote it, so upgrade")
+    return read_json(folder / BENCHMARK, BenchmarkRecord, _REMEDY, BENCHMARK_FORMAT)
 
 
 def read_cell_labels(folder: Path, record: BenchmarkRecord) -> dict[Place, Ints]:
-    path, places = folder / CELL_LABELS, [c.place for c in record.cells if c.status == "ok"]
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            return {place: archive[str(place)].astype(np.int32) for place in places}
-    except Exception as error:  # a changed byte can call up any codec, each with its own error
-        cause = getattr(error, "strerror", error)
-        raise InputError(f"{path} is missing or damaged ({cause}); {_REMEDY}") from error
+    with reading(folder / CELL_LABELS, _REMEDY):
+        stored, _ = decode_arrays(folder / CELL_LABELS)
+        places = (cell.place for cell in record.cells if cell.status == "ok")
+        return {place: stored[str(place)].astype(np.int32) for place in places}
 
 
 def write_benchmark(record: BenchmarkRecord, labels: Mapping[Place, Ints], folder: Path) -> None:

@@ -26,8 +26,7 @@ def _from_format_1(record: Stored) -> Stored:
 
 def _from_format_2(record: Stored) -> Stored:
     """It knew no peaks. Its p-values stay as they were: scores, with no count of tests."""
-    borders = [each | {"kind": "valley"} for each in record.get("borders", [])]
-    return record | {"format": 3, "borders": borders}
+    return record | {"format": 3}
 
 
 STEPS: dict[int, Callable[[Stored], Stored]] = {1: _from_format_1, 2: _from_format_2}
@@ -35,10 +34,7 @@ STEPS: dict[int, Callable[[Stored], Stored]] = {1: _from_format_1, 2: _from_form
 
 def migrated(record: Stored) -> Stored:
     while record["format"] in STEPS:
-        try:
-            record = STEPS[record["format"]](record)
-        except (KeyError, TypeError) as error:
-            raise ValueError(f"it lacks {error}") from error
+        record = STEPS[record["format"]](record)
     return record
 
 

@@ -1,11 +1,13 @@
 """A run on disk: `record.json` and `arrays.npz`."""
 
 import io
+import os
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import msgspec
 import numpy as np
@@ -14,7 +16,7 @@ from starfold.base.arrays import Array
 from starfold.base.errors import InputError
 from starfold.base.files import replace_files
 from starfold.base.threads import in_background
-from starfold.record.migrations import STEPS, migrated, migrated_arrays
+from starfold.record.migrations import Stored, migrated, migrated_arrays
 from starfold.record.schema import FORMAT, Record, Run
 
 RECORD = "record.json"
@@ -28,55 +30,58 @@ Companions = Callable[[], Mapping[str, str]]  # makes the other files of a run, 
 # NumPy pickles text of varying length, so such an array is stored as the bytes of a JSON list.
 _TEXT = ".json"
 _REMEDY = "restore the file, or remove the folder and make the run again"
+_Kind = TypeVar("_Kind")
 
 
-class _Header(msgspec.Struct):
-    format: int
+@contextmanager
+def reading(path: Path, remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror or error}); {remedy}") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # a changed byte can call up any codec, each with its own error
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} is damaged or truncated ({cause}); {remedy}") from error
+
+
+def read_json(
+    path: Path,
+    kind: type[_Kind],
+    remedy: str,
+    newest: int = 1,
+    migrate: Callable[[Stored], Stored] = dict,
+) -> _Kind:
+    """A stored object whose format, if it names one, is at most `newest`."""
+    with reading(path, remedy):
+        stored = msgspec.json.decode(path.read_bytes(), type=dict)
+        if 1 <= (found := stored.get("format", 1)) <= newest:
+            return msgspec.convert(migrate(stored), kind)
+    remedy = "a newer starfold wrote it, so upgrade" if found > newest else remedy
+    raise InputError(f"{path} has format {found}, and this starfold reads up to {newest}; {remedy}")
 
 
 def read_record(folder: str | Path) -> Record:
     path = Path(folder, RECORD)
-    try:
-        content = path.read_bytes()
-        found = msgspec.json.decode(content, type=_Header).format
-        if found == FORMAT:
-            return _with_metrics(msgspec.json.decode(content, type=Record))
-        if found in STEPS:
-            return msgspec.convert(migrated(msgspec.json.decode(content)), Record)
-    except OSError as error:
-        raise InputError(
-            f"cannot read {path} ({error.strerror}); name the folder of a finished run"
-        ) from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged or truncated ({error}); {_REMEDY}") from error
-    remedy = "a newer starfold wrote it, so upgrade" if found > FORMAT else _REMEDY
-    raise InputError(f"{path} has format {found}, and this starfold reads up to {FORMAT}; {remedy}")
-
-
-def _with_metrics(record: Record) -> Record:
+    exists = os.path.exists(path)  # noqa: PTH110  `Path.exists` raises in a forbidden folder
+    remedy = _REMEDY if exists else "name the folder of a finished run"
+    record = read_json(path, Record, remedy, FORMAT, migrated)
     if not record.metrics:
-        raise ValueError("it holds no metrics")
+        raise InputError(f"{path} is damaged (it holds no metrics); {remedy}")
     return record
 
 
 def read_run(folder: str | Path) -> Run:
     """Read a run folder, or a slim record."""
-    record = read_record(folder)
-    path = Path(folder, ARRAYS)
-    try:
-        arrays, owner = _decode_arrays(path)
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror}); {_REMEDY}") from error
-    except MemoryError:
-        raise
-    except Exception as error:  # a changed byte can call up any codec, each with its own error
-        raise InputError(f"{path} is damaged or truncated ({error}); {_REMEDY}") from error
-    if "labels" not in arrays:
-        raise InputError(f"{path} is damaged (it holds no labels); {_REMEDY}")
+    record, path = read_record(folder), Path(folder, ARRAYS)
+    with reading(path, _REMEDY):
+        arrays, owner = decode_arrays(path)
+        arrays = migrated_arrays(arrays)
     # Where a slim record's labels were altered, `check` has more to say.
     if owner not in ("", record.fingerprint) or ("ids" in arrays and not _fits(arrays, record)):
         raise InputError(f"{path} is damaged or truncated, or of another run; {_REMEDY}")
-    return Run(record, migrated_arrays(arrays))
+    return Run(record, arrays)
 
 
 def _fits(arrays: Mapping[str, Array], record: Record) -> bool:
@@ -152,7 +157,7 @@ def _encode_arrays(arrays: Mapping[str, Array], fingerprint: str) -> bytes:
     return buffer.getvalue()
 
 
-def _decode_arrays(path: Path) -> tuple[dict[str, Array], str]:
+def decode_arrays(path: Path) -> tuple[dict[str, Array], str]:
     """Also the fingerprint of their run, if it has one and its format stored it."""
     with zipfile.ZipFile(path) as archive:
         # A damaged length turns the rest of the directory into a comment, which no checksum covers.

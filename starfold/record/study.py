@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from starfold.base.errors import InputError
+from starfold.record.store import read_json
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,7 @@ class Study:
 
 
 def read_study(path: Path) -> Study:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Study)
-    except (OSError, msgspec.DecodeError) as error:
-        raise InputError(f"cannot read the study {path} ({error}); record it again") from error
+    return read_json(path, Study, "record it again")
 
 
 def write_study(study: Study, path: Path) -> None:

@@ -266,6 +266,6 @@ def test_a_damaged_record_gets_a_clear_error(baseline, starfold, command, name, 
 def test_an_error_leaves_no_earlier_pass_behind(baseline, starfold):
     Path("check.xml").write_text("an earlier pass")
     (baseline / "case.json").write_text("{")
-    with pytest.raises(InputError, match=r"case 'stars'.*case.json is missing or damaged"):
+    with pytest.raises(InputError, match=r"case 'stars'.*case.json is damaged"):
         starfold("check", "--junit", "check.xml")
-    assert "case.json is missing" in ElementTree.parse("check.xml").find(".//error").text
+    assert "case.json is damaged" in ElementTree.parse("check.xml").find(".//error").text

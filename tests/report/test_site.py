@@ -91,7 +91,7 @@ def test_a_damaged_record_costs_a_suites_site_only_its_own_pages(site, tmp_path,
     shutil.copy(site.parent / "bench/suite.toml", tmp_path / "bench")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "bench/results/race/1/benchmark.json").write_text("{")
-    with pytest.raises(InputError, match=r"1/benchmark\.json is missing or damaged"):
+    with pytest.raises(InputError, match=r"1/benchmark\.json is damaged"):
         build()
     assert "The race" in words(tmp_path / "reports/index.html")
 
