@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from starfold.base.arrays import ABSENT, Array, Floats, Ints
+from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints, members
 from starfold.record.figure_data import MOST_DRAWN
 from starfold.record.profiles import OtherColumn, other_columns
 from starfold.record.schema import Record, Run
@@ -117,7 +117,7 @@ def _offers(run: Run, points: Points) -> Iterator[tuple[str, dict[str, Any]]]:
     classes = [column.name for column in record.table.columns if column.role == "known class"]
     telling = {*classes, *(profile.column for profile in record.profiles)}
     others = [replace(each, values=each.values[points.rows]) for each in other_columns(run.arrays)]
-    features = []
+    features, groups = [], [*members(points.labels[record.level] - NOISE).values()][:300]
     if "drawn.rows" in run.arrays and not is_told_in_words(record):
         values = _of_drawn(run, "drawn.values", points)
         features = [*map(OtherColumn, run.arrays["drawn.features"], values)]
@@ -130,10 +130,10 @@ def _offers(run: Run, points: Points) -> Iterator[tuple[str, dict[str, Any]]]:
             if first:
                 yield "columns", {"section": "Features", **_column(column)}
             if column.categories is None and np.isfinite(column.values).any():
-                yield "axes", _axis(record, column, points.labels[record.level])
+                yield "axes", _axis(record, column, groups)
 
 
-def _axis(record: Record, column: OtherColumn, labels: Ints) -> dict[str, Any]:
+def _axis(record: Record, column: OtherColumn, groups: list[Ints]) -> dict[str, Any]:
     """A skewed column is drawn as asinh(x / cofactor), and stray values at the axis's ends."""
     values, cofactor = column.values.astype(np.float64), None
     for each in record.treatments:
@@ -143,7 +143,7 @@ def _axis(record: Record, column: OtherColumn, labels: Ints) -> dict[str, Any]:
         values = np.arcsinh(values / cofactor)
     known = np.isfinite(values)
     # A small group may lie wholly in a tail.
-    medians = [np.median(values[known & (labels == g)]) for g in np.unique(labels[known])[:300]]
+    medians = [np.median(values[own]) for rows in groups if len(own := rows[known[rows]])]
     ends = np.r_[np.quantile(values[known], [0.01, 0.99]), medians]
     reach = np.ptp(ends) / 4 or np.inf
     low = float(max(ends.min() - reach, values[known].min()))

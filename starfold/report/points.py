@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints
+from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints, members
 from starfold.record.figure_data import MOST_DRAWN, drawn_rows
 from starfold.record.schema import Run
 
@@ -42,13 +42,10 @@ def points_of(run: Run, most: int = MOST_DRAWN) -> Points:
 
 def label_places(places: Floats, labels: Ints) -> Floats:
     """For each group, its point nearest to its median: a mean can lie on another group."""
-    order = np.argsort(labels, kind="stable")
-    starts = np.searchsorted(labels[order], np.arange(labels.max(initial=NOISE) + 2))
-    found = np.full((len(starts) - 1, 2), np.nan)
-    for group, members in enumerate(np.split(order, starts)[1:-1]):
-        if len(members):
-            own = places[:, members].T
-            found[group] = own[np.square(own - np.median(own, axis=0)).sum(axis=1).argmin()]
+    found = np.full((labels.max(initial=NOISE) + 1, 2), np.nan)
+    for group, rows in members(labels).items():
+        own = places[:, rows].T
+        found[group] = own[np.square(own - np.median(own, axis=0)).sum(axis=1).argmin()]
     return found
 
 

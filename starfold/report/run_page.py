@@ -27,8 +27,8 @@ _ROWS_GO_HERE = "<!--rows-->"  # users' text cannot forge it, since its "<" is e
 
 def load_templates() -> None:
     """Compile them ahead of the page, for a caller that has other work to wait for."""
-    for name in environment().list_templates(filter_func=lambda name: name.startswith("run/")):
-        if name.endswith(".html"):
+    for name in environment().list_templates(["html"]):
+        if name.startswith(("run/", "base.", "macros.")):
             environment().get_template(name)
 
 
