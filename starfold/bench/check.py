@@ -16,7 +16,7 @@ from starfold.bench.results import Recording, assembled, read_recording
 from starfold.bench.suite import Case, Plan, Suite, plan_of, require_known
 from starfold.bench.tables import load_tables
 from starfold.catalogue.flags import FLAGS
-from starfold.catalogue.metrics import METRICS, lookup
+from starfold.catalogue.metrics import METRICS
 from starfold.record.schema import Record
 from starfold.run.budget import resolved
 from starfold.tables.table import Table
@@ -72,10 +72,7 @@ def check_plan(
 def _check_names(tolerances: Tolerances, baseline: Record) -> None:
     """The baseline's names count too, since it may come from another version of starfold."""
     for key in [*tolerances.metrics, *tolerances.bands]:
-        try:
-            lookup(key)
-        except KeyError:
-            require_known(key, [*METRICS, *baseline.metrics], "its tolerances name no metric")
+        require_known(key, [*METRICS, *baseline.metrics], "its tolerances name no metric")
     for flag in tolerances.flags:
         require_known(flag, [*FLAGS, *baseline.flags], "its tolerances name no flag")
 

@@ -9,11 +9,11 @@ from scipy.sparse.csgraph import connected_components
 from starfold.base.arrays import ABSENT, NOISE, Ints, cross_cells
 from starfold.base.errors import InputError
 from starfold.bench.differences import MISSING, band_name, changed_values, label_distance, step
-from starfold.bench.formats import cell, grid, told_apart, versions_line
+from starfold.bench.formats import cell, told_apart, versions_line
 from starfold.record.findings import Metrics
 from starfold.record.levels import Border
 from starfold.record.schema import Record, Run
-from starfold.report.text import counted, p_value
+from starfold.report.text import counted, grid, p_value
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,14 @@ def group_fates(a: Ints, b: Ints) -> list[Fate]:
     split_at, nodes = len(sizes_a), len(sizes_a) + len(sizes_b)
     ends = of_a[linked], split_at + of_b[linked]
     count, family = connected_components(coo_array((shared[linked], ends), shape=(nodes, nodes)))
+    # Noise, at index -1, gets a family of its own.
+    in_a, in_b = np.r_[family[:split_at], count][a], np.r_[family[split_at:], count][b]
+    kinds = in_a, in_b, in_a[in_a == in_b], in_a[b == NOISE]
+    tallies = np.array([np.bincount(kind, minlength=count + 1) for kind in kinds]).T.tolist()
     fates = []
-    for each in range(count):
+    for each, rows in enumerate(tallies[:count]):
         before = np.flatnonzero((family[:split_at] == each) & (sizes_a > 0))
         after = np.flatnonzero((family[split_at:] == each) & (sizes_b > 0))
-        in_a, in_b = np.isin(a, before), np.isin(b, after)
-        rows = [int(mask.sum()) for mask in (in_a, in_b, in_a & in_b, in_a & (b == NOISE))]
         if len(before) or len(after):
             kind = _kind(len(before), len(after), *rows[:3])
             fates.append(Fate(kind, before.tolist(), after.tolist(), *rows))

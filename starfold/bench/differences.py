@@ -12,7 +12,7 @@ from starfold.base.errors import listed
 from starfold.bench.entries import CellTolerances, Tolerances, flatten
 from starfold.bench.results import Recording, Result
 from starfold.bench.suite import Plan
-from starfold.catalogue.metrics import lookup
+from starfold.catalogue.metrics import METRICS
 from starfold.indices.external import adjusted_rand
 from starfold.record.benchmark import BenchmarkRecord, Place
 from starfold.record.findings import Metrics
@@ -141,11 +141,8 @@ def _changed_metrics(
 
 
 def band_name(key: str, metrics: Metrics) -> str:
-    try:
-        band = lookup(key).band(metrics.get(key), metrics)
-    except KeyError:  # a cell's score, or a metric from another version of starfold
-        return ""
-    return "" if band is None else band.name
+    """Empty for a cell's score, and for a metric from another version of starfold."""
+    return str(METRICS[key].band(metrics.get(key), metrics) or "") if key in METRICS else ""
 
 
 def label_distance(before: Ints, after: Ints) -> float:

@@ -7,7 +7,7 @@ from typing import Literal
 from xml.etree import ElementTree
 
 from starfold.bench.differences import Difference
-from starfold.report.text import escaped_markdown, label, markdown_table
+from starfold.report.text import escaped_markdown, grid, label, markdown_table
 
 Status = Literal["passed", "changed", "not comparable", "error"]
 _HEADER = ["what", "baseline", "now", "change", "band", "result"]
@@ -97,12 +97,6 @@ def tally(outcomes: Sequence[Checked]) -> str:
 def versions_line(versions: Sequence[Difference]) -> str:
     changes = ", ".join(f"{each.name} {each.before} -> {each.after}" for each in versions)
     return label(f"Versions differ: {changes}", _WIDEST)
-
-
-def grid(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Indented lines whose columns align. Nothing wraps, so a CI log keeps every digit."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def cell(value: object) -> str:

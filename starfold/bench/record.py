@@ -13,7 +13,6 @@ from starfold.base.errors import InputError
 from starfold.base.workers import FinishedTasks, Progress
 from starfold.bench.cells import run_cells
 from starfold.bench.changes import comparable, input_changes
-from starfold.bench.formats import grid
 from starfold.bench.results import Recording, assembled, read_recording, write_recording
 from starfold.bench.suite import Plan, Suite
 from starfold.bench.tables import load_tables
@@ -22,7 +21,7 @@ from starfold.record.benchmark import BenchmarkRecord, Place
 from starfold.record.store import writing_to
 from starfold.report.ranking import Results
 from starfold.report.ranking_table import ranking_rows
-from starfold.report.text import label
+from starfold.report.text import grid, label
 from starfold.run.journal import Journal
 
 _MOST_FAILURES = 10

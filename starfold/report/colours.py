@@ -24,13 +24,7 @@ PALETTE = (
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 # From low to high. It stops short of the darkest and palest, which one paper would swallow.
 RAMP = ("#5b3fa8", "#3667b5", "#1f93a3", "#35b779", "#9ccb3b", "#f0c419")
-STATUS = {
-    "separated": GREEN,
-    "distinct": GREEN,
-    "undecided": GREY,
-    "continuous": ORANGE,
-    "slice": ORANGE,
-}
+STATUS = {"separated": GREEN, "undecided": GREY, "continuous": ORANGE}
 
 _GOLDEN_TURN = 0.381966
 

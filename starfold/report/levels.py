@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from starfold.base.errors import InputError
-from starfold.record.levels import Border
+from starfold.record.levels import Border, Branch
 from starfold.record.profiles import Word
 from starfold.record.schema import Record
 from starfold.report import colours, text
@@ -47,20 +47,14 @@ class Node:
 def levels_of(record: Record) -> list[list[Node]]:
     """Coarse to fine, each level's groups by number. A record without a tree has one level."""
     colour = _colours(record)
-    if not record.tree:
-        return [
-            [
-                Node(0, g.label, None, g.size, None, str(g.label), colour[0, g.label])
-                for g in record.groups
-            ]
-        ]
-    levels: list[list[Node]] = [[] for _ in range(1 + max(each.level for each in record.tree))]
+    tree = record.tree or [Branch(0, g.label, None, g.size, g.status, None) for g in record.groups]
+    levels: list[list[Node]] = [[] for _ in range(1 + max((b.level for b in tree), default=0))]
     words = {(record.level, g.label): _rarest(g.words[:3]) for g in record.groups if g.words}
-    for b in sorted(record.tree, key=lambda each: each.group):
+    for b in sorted(tree, key=lambda each: each.group):
         name = str(b.group) if b.name is None else b.name
-        key = b.level, b.group
+        key, status = (b.level, b.group), b.status if record.tree else None
         word = words.get(key, "") if name.isdigit() else ""
-        levels[b.level].append(Node(*key, b.parent, b.size, b.status, name, colour[key], word))
+        levels[b.level].append(Node(*key, b.parent, b.size, status, name, colour[key], word))
     return levels
 
 
@@ -87,7 +81,7 @@ def borders_of(record: Record, level: int) -> list[Border]:
 
 def level_or_default(record: Record, level: int | None) -> int:
     """As an index of `result.levels`, so -1 is the finest."""
-    levels = 1 + max((branch.level for branch in record.tree), default=0)
+    levels = len(levels_of(record))
     if level is not None and level not in range(-levels, levels):
         raise InputError(f"there is no level {level!r}; this run has levels 0 to {levels - 1}")
     return record.level if level is None else int(level) % levels

@@ -11,6 +11,7 @@ from starfold.report.levels import borders_of, levels_of
 from starfold.report.text import (
     columns,
     counted,
+    grid,
     label,
     labels,
     listed,
@@ -52,13 +53,8 @@ def wrapped(paragraph: str, first: str = "", rest: str = "") -> str:
 
 def as_columns(table: dict[str, list[str]], right: tuple[str, ...]) -> list[str]:
     """Columns by their headings. An empty one is left out."""
-    aligned = []
-    for heading, cells in table.items():
-        if any(cells):
-            width = max(map(columns, [heading, *cells]))
-            pads = ((cell, " " * (width - columns(cell))) for cell in [heading, *cells])
-            aligned.append([pad + cell if heading in right else cell + pad for cell, pad in pads])
-    return ["  ".join(["", *cells]).rstrip() for cells in zip(*aligned, strict=True)]
+    filled = ([heading, *cells] for heading, cells in table.items() if any(cells))
+    return grid(zip(*filled, strict=True), right)
 
 
 def _groups(record: Record) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import takewhile
 from unicodedata import east_asian_width
 
@@ -139,6 +139,16 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
     """The first row is the header."""
     lines = (rows[0], ["---"] * len(rows[0]), *rows[1:])
     return "\n".join(f"| {' | '.join(map(escaped_markdown, line))} |" for line in lines)
+
+
+def grid(rows: Iterable[Sequence[str]], right: Container[str] = ()) -> list[str]:
+    """Indented lines that align, to the left but under the headings in `right`. Nothing wraps."""
+    aligned = []
+    for cells in zip(*rows, strict=True):
+        width = max(map(columns, cells))
+        pads = ((cell, " " * (width - columns(cell))) for cell in cells)
+        aligned.append([pad + cell if cells[0] in right else cell + pad for cell, pad in pads])
+    return ["  ".join(["", *cells]).rstrip() for cells in zip(*aligned, strict=True)]
 
 
 def columns(text: str) -> int:

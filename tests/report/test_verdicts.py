@@ -15,6 +15,7 @@ from starfold.record.treatments import Cause, Treatment
 from starfold.report import advice, paper, verdict
 from starfold.report.run_page import render_run
 from starfold.report.terminal import summary
+from starfold.report.text import grid
 
 pytestmark = pytest.mark.usefixtures("without_charts")
 
@@ -181,3 +182,8 @@ def test_advice_tells_long_names_apart(invented):
     (merge,) = (step.action for step in steps if "Merge" in step.action)
     assert "naive" in merge
     assert "memory" in merge
+
+
+def test_columns_align_in_a_terminal_whatever_the_script():
+    lines = grid([["name", "rows"], ["细胞", "7"], ["b", "12"]], right=["rows"])
+    assert lines == ["  name  rows", "  细胞     7", "  b       12"]
