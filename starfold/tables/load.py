@@ -21,7 +21,7 @@ from starfold.tables.checks import check_numeric
 from starfold.tables.objects import default_names, from_array, has_names, read_object
 from starfold.tables.options import DEFAULTS, TableOptions
 from starfold.tables.precomputed import (
-    Coordinates,
+    ClassicalScaling,
     check_no_distances,
     from_distances,
 )
@@ -30,7 +30,7 @@ from starfold.tables.raw import RawTable
 from starfold.tables.readers import read_file, suffix_of, table_name
 from starfold.tables.readers.distances import read_distances
 from starfold.tables.reduction import Reduction
-from starfold.tables.sparse import Directions, from_sparse, needs_reducing
+from starfold.tables.sparse import SparseSvd, from_sparse, needs_reducing
 from starfold.tables.table import Table
 
 _TRUTH = "(truth)"
@@ -104,12 +104,12 @@ def feature_values(X: Any, summary: TableSummary, arrays: Mapping[str, Array] = 
         if suffix_of(path := Path(X).expanduser()) not in (".fcs", ".arff"):
             raise InputError(f"{X} is a path; read the file, and give its DataFrame or array")
         X = read_file(path, DEFAULTS)
-    if directions := Directions.stored_in(arrays):
-        return directions.components(X)
+    if svd := SparseSvd.stored_in(arrays):
+        return svd.components(X)
     if is_annotated(X):
         X = features_of(Annotated.of(X), summary, Reduction.stored_in(arrays))
     raw = X if isinstance(X, RawTable) else read_object(X)
-    if coordinates := Coordinates.stored_in(arrays):
+    if coordinates := ClassicalScaling.stored_in(arrays):
         return coordinates.of_table(raw)
     raw = named_as_fitted(raw, has_names(X), summary, arrays)
     if categories := Categories.stored_in(arrays):

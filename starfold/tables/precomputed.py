@@ -28,7 +28,7 @@ _FARTHEST = 4  # times the usual distance of an outlying row
 
 
 @dataclass(frozen=True, eq=False)
-class Coordinates(Encoding):
+class ClassicalScaling(Encoding):
     """Gower's (1968) formula places a row by its distances to the fitted rows."""
 
     NAME = "mds"
@@ -148,7 +148,7 @@ def _squared(distances: Floats, reach: float) -> Floats:
     return squared
 
 
-def _classical_scaling(distances: Floats, names: list[str]) -> tuple[Coordinates, float]:
+def _classical_scaling(distances: Floats, names: list[str]) -> tuple[ClassicalScaling, float]:
     """Also their median error, as a share of the median distance."""
     from starfold.base.eigen import leading_eigenpairs  # numba is slow to import
 
@@ -176,7 +176,7 @@ def _classical_scaling(distances: Floats, names: list[str]) -> tuple[Coordinates
     vectors -= vectors.mean(axis=1, keepdims=True)
     axes, step = portable.on_grid(vectors.T[unsorted], _AXIS_BITS)
     scales = step * reach / np.sqrt(values * 2 ** (_BITS + 1))
-    coordinates = Coordinates(np.array(names, object), reach, means, axes, scales)
+    coordinates = ClassicalScaling(np.array(names, object), reach, means, axes, scales)
     some = order[:: max(len(order) // _COMPARED, 1)]
     points, given = coordinates.components(distances[some]), distances[np.ix_(some, some)]
     placed = np.sqrt(np.square(points[:, None] - points).sum(axis=2))

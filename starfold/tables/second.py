@@ -20,13 +20,13 @@ from starfold.tables.load import existing_path, feature_values, named_as_fitted
 from starfold.tables.objects import default_names, from_array, from_pandas, read_object
 from starfold.tables.options import TableOptions
 from starfold.tables.others import other_columns, sentences
-from starfold.tables.precomputed import Coordinates
+from starfold.tables.precomputed import ClassicalScaling
 from starfold.tables.prepare import row_numbers, with_missing_codes, with_unique_names
 from starfold.tables.raw import RawTable, Terms
 from starfold.tables.readers import read_file, table_name
 from starfold.tables.reduction import COMPONENTS, Reduction
 from starfold.tables.roles import Roles, assign_roles
-from starfold.tables.sparse import Directions
+from starfold.tables.sparse import SparseSvd
 from starfold.tables.where import rows_where
 
 
@@ -59,7 +59,7 @@ def read_second(
     name, X = _opened(X, options)
     cells = Annotated.of(X) if is_annotated(X) else getattr(X, "annotated", None)
     cells = cells if isinstance(cells, Annotated) else None
-    directions, genes = Directions.stored_in(arrays), None
+    svd, genes = SparseSvd.stored_in(arrays), None
     if cells:
         raw, X = (
             RawTable(from_pandas(cells.obs)),
@@ -68,14 +68,14 @@ def read_second(
         layers = [*arrays.get("genes.layer", ()), "raw", "X"]
         genes = next((cells.genes(layer) for layer in layers if layer in cells.layers), None)
     else:
-        raw = RawTable([]) if directions else X if isinstance(X, RawTable) else read_object(X)
+        raw = RawTable([]) if svd else X if isinstance(X, RawTable) else read_object(X)
     role_of = {column.name: column.role for column in summary.columns}
     raw = given = with_missing_codes(_spelt_as(with_unique_names(raw), role_of), options.missing)
     stated = {k: raw.find_one(v, f"--{k}") for k, v in design.items() if isinstance(v, str)}
-    if not (cells or directions):
+    if not (cells or svd):
         kept = [c for c in raw.columns if c.name in role_of or c not in stated.values()]
         X = raw = replace(raw, columns=kept)
-        if not Coordinates.stored_in(arrays):
+        if not ClassicalScaling.stored_in(arrays):
             is_named = [column.name for column in kept] != default_names(len(kept))
             X = raw = named_as_fitted(raw, is_named, summary, arrays)
     values = feature_values(X, summary, arrays)
@@ -103,7 +103,7 @@ def read_second(
         ids=ids[0].text() if ids else row_numbers(len(values)).astype(object),
         others={column: own for column, own in others.items() if column not in unwanted},
         texts=sentences(roles, others),
-        terms=directions.terms(X) if directions else None,
+        terms=svd.terms(X) if svd else None,
         genes=genes,
         annotated=cells,
         design={key: column.labels() for key, column in stated.items()},

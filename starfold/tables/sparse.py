@@ -24,7 +24,7 @@ _UNIT_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Directions(Encoding):
+class SparseSvd(Encoding):
     NAME = "svd"
     width: int
     used: Ints
@@ -91,8 +91,9 @@ def from_sparse(data: Any) -> RawTable:
     centre, scales = np.zeros(len(used)), np.ones(len(used))
     values, axes = principal_axes(unit, centre, scales, _SINGULAR_VECTORS, _ITERATIONS)
     # Two rows are then alike if the same rows resemble both, even with no column in common.
-    # The first axis is mostly what all rows share, and would drown the others.
-    axes *= np.sqrt(np.r_[values[-1], values[1:]].clip(0))[:, None]
+    # The first axis is often what all rows share, so it is given only the spread of the second.
+    values[0] = values[:2].min() ** 2 / values[0]
+    axes *= np.sqrt(values.clip(0))[:, None]
     origin = (
         f"{len(axes)} singular vectors of {len(used):,} columns of a sparse matrix"
         + ", logged" * counts
@@ -100,10 +101,10 @@ def from_sparse(data: Any) -> RawTable:
         + f", projected to {MOST_COMPONENTS}" * (len(axes) > MOST_COMPONENTS)
     )
     whole = portable.on_grid(_randomly_projected(axes).T, AXIS_BITS)[0].astype(np.int32)
-    directions = Directions(width, used, rarities, counts, whole, _names(data, used))
+    svd = SparseSvd(width, used, rarities, counts, whole, _names(data, used))
     ids = from_pandas(data.iloc[:, :0]) if _is_sparse_frame(data) else []
-    columns = ids + directions.columns(matrix, Kind.EMBEDDING, origin)
-    return RawTable(columns, curated=True, terms=directions.terms(matrix), reduction=directions)
+    columns = ids + svd.columns(matrix, Kind.EMBEDDING, origin)
+    return RawTable(columns, curated=True, terms=svd.terms(matrix), reduction=svd)
 
 
 def _is_sparse_frame(data: Any) -> bool:

@@ -101,6 +101,14 @@ def test_a_common_word_does_not_drown_counts():
     assert "weighted by rarity" in table.summary.columns[0].reason
 
 
+def test_the_largest_topic_holds_together_when_topics_share_no_word():
+    topic = np.repeat([0, 1, 2], [200, 70, 30])
+    counts = np.random.default_rng(0).poisson(0.7, (300, 90))
+    table = table_from_memory(sparse.csr_array(counts * (np.arange(90) // 30 == topic[:, None])))
+    largest = normalize(table.values[table.row_of[:200]])
+    assert np.mean(largest @ largest.T) > 0.5
+
+
 def test_a_million_columns_are_not_made_dense():
     assert table_from_memory(word_counts(width=2**20)[0]).values.shape[1] <= 64
 
