@@ -39,7 +39,7 @@ def test_a_small_good_group_needs_better_parts_than_a_large_one():
 
 
 def test_of_two_partitions_that_are_as_good_the_finer_is_taken():
-    assert count(equal(12, 0.7, 4), equal(13, 0.69, 4)) == 13
+    assert count(equal(12, 0.7, 4), equal(13, 0.695, 4)) == 13
     assert count(equal(12, 0.7, 4), equal(13, 0.66, 4)) == 12
 
 
@@ -51,6 +51,14 @@ def test_a_flat_table_asks_more():
 def test_a_dominant_group_gives_way_to_many_small_ones_unless_the_table_is_flat():
     partitions = cut((ROWS < 240) * 1, 0.78, 5), equal(16, 0.73, 4.1)
     assert (count(*partitions), count(*partitions, rule=FLAT)) == (16, 2)
+
+
+def test_slices_do_not_outscore_a_small_group_that_stands_apart():
+    assert count(cut((ROWS < 75) * 1, 0.8, 5.5), equal(8, 0.65, 3.1)) == 2
+
+
+def test_a_smaller_group_says_a_little_more():
+    assert count(equal(4, 0.65, 4), equal(96, 0.6, 4)) == 96
 
 
 def test_one_clump_does_not_replace_the_description():

@@ -17,11 +17,17 @@ class Rule(NamedTuple):
     """What the parts of a group must show to replace it."""
 
     least_quality: float = 0.85
-    least_share: float = 0.7  # of the group's own score, less the more of the table it holds
-    as_good: float = 0.92  # of the best score: among such partitions, the finest is taken
-    dominance: int = 2  # the power of a group's share of the rows, by which its score is lowered
+    least_share: float = 0.8  # of the group's own score, less the more of the table it holds
+    as_good: float = 0.95  # of the best score: among such partitions, the finest is taken
+    favours_small: bool = True
     rare: float = 6  # recurrence times separation, at which one part leaves an undivided group
     most_slices: float = 8  # any cloud can be sliced ever more finely, to no purpose
+
+    def weight(self, share: Floats) -> Floats:
+        """Of a group with this share of the rows. One that holds nearly all says nothing."""
+        if not self.favours_small:
+            return np.asarray(1 - portable.power(share, 4))
+        return np.asarray((1 - share * share) / np.sqrt(np.sqrt(np.sqrt(share))))
 
     @property
     def finer(self) -> "Rule":
@@ -29,10 +35,11 @@ class Rule(NamedTuple):
 
 
 DEFAULT = Rule()
-FLAT = Rule(least_quality=1.5, as_good=1, dominance=4)  # where even slices come back
+FLAT = Rule(least_quality=1.5, favours_small=False)  # where even slices come back
 
 _TOUCHING, _APART = 1.5, 5  # separations, between which a group's quality grows
 _SLICED = math.sqrt(12)  # the separation of two slices of an even spread of rows
+_SLICES_WORTH = 0.7  # or they would outscore a small group that stands apart from a large one
 _RARE_SHARE = 2 / 3  # of its host; a larger group is the host itself, at another cut
 _ISOLATED = 20  # the separation of a group that touches no other
 
@@ -58,9 +65,7 @@ def choose(partitions: Sequence[Partition], rule: Rule, start: Sequence[Group] =
     sizes = [np.bincount(each.labels) for each in partitions]
     qualities = [quality(each) for each in partitions]
     separations = [each.separation.clip(max=_APART) for each in partitions]
-    # A group that holds nearly every row says nothing.
-    weights = (1 - portable.power(n / len(everyone), rule.dominance) for n in sizes)
-    scores = [own * weight for own, weight in zip(qualities, weights, strict=True)]
+    scores = [q * rule.weight(n / len(everyone)) for q, n in zip(qualities, sizes, strict=True)]
 
     def best_parts(rows: Ints) -> tuple[float, float, list[Group]]:
         """With their mean score and quality over these rows."""
@@ -73,6 +78,7 @@ def choose(partitions: Sequence[Partition], rule: Rule, start: Sequence[Group] =
                 for of in (scores[at], qualities[at], separations[at])
             )
             if len(parts) > 1 and (apart > _SLICED or len(parts) <= rule.most_slices):
+                score *= 1 if apart > _SLICED else _SLICES_WORTH
                 options.append((len(parts), score, mean, at, parts.tolist()))
         if not options:
             return -np.inf, -np.inf, []
