@@ -223,6 +223,9 @@ def _refits(record: Record) -> str:
     apart = distinct(record)
     if not apart or apart[0].recurrence is None:
         return ""
+    has_peak = any(border.kind == "peak" for border in borders_of(record, record.level))
+    if has_peak and record.config.revises and record.clusterer is None:
+        return "The refits are given each peak as it stands, so its evidence is its p."
     stable, kind = sum(map(comes_back, apart)), "distinct " * (apart != record.groups)
     how_many = {0: f"no {kind}group", len(apart): f"every {kind}group"}
     verb = "comes" if stable in (1, *how_many) else "come"

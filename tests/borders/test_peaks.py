@@ -39,6 +39,7 @@ def test_a_run_makes_a_distinct_group_of_it_and_gives_memberships(tmp_path):
     membership = found.rows["membership"]
     assert membership[3000:].mean() > 0.9 and membership[:3000].mean() < 0.01
     found.save(tmp_path / "run")
+    assert "its evidence is its p" in (tmp_path / "run/report.html").read_text("utf-8")
     assert (tmp_path / "run/labels.csv").read_text().partition("\n")[0].endswith(",membership")
 
 
