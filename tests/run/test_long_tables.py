@@ -102,7 +102,7 @@ def test_refits_share_their_draws_of_blanks_but_not_of_errors(graphs):
 )
 def test_the_calibration_takes_the_rows_that_the_groups_need(groups, least, most):
     values, kind = planted(3100, groups, 60)
-    config = replace(starfold.Config(), n_null_max=1, alpha=0.5, null_families=["gaussian_copula"])
+    config = replace(starfold.Config(), n_null_max=1, alpha=0.5, null_families=["unimodal_copula"])
     result = starfold.audit(values + 20 * np.eye(groups, 60)[kind], kind, config)
     assert least <= result.metrics["calibration.rows"] <= most
     assert result.metrics["calibration.sampled"]
