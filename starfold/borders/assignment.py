@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Ints, compact, majority_homes
+from starfold.base.arrays import NOISE, Ints, compact, majority_homes, members
+from starfold.borders.parameters import PARAMETERS
+from starfold.borders.peaks import Peaks
+from starfold.borders.valley import valley_test
 from starfold.engine.neighbours import Neighbours, nearest_among
 from starfold.points.extend import is_outlier, propagated
 from starfold.points.sample import Sample
@@ -37,6 +40,21 @@ def surrounding_groups(neighbours: Neighbours, labels: Ints) -> Ints:
     voters[np.arange(most) >= count[rows, None]] = NOISE
     found[rows] = majority_homes(voters.ravel(), around[rows].ravel())
     return found
+
+
+def without_valleys(sample: Sample, labels: Ints, peaks: Peaks) -> Peaks:
+    """Two dense groups side by side can pass for one peak. A valley between them undoes that."""
+    is_single = np.ones(len(peaks.tests) + 1, bool)
+    for peak, rows in members(np.where(labels >= 0, peaks.labels - 1, NOISE)).items():
+        rows = rows[: PARAMETERS.most_rows]
+        held = np.bincount(labels[rows], minlength=2)
+        pair = np.argsort(held, kind="stable")[-2:]
+        if held[pair[0]] >= PARAMETERS.fragment_rows:
+            rows = rows[np.isin(labels[rows], pair)]
+            test = valley_test(sample.points[rows], (labels[rows] == pair[1]).astype(np.int8))
+            is_single[peak + 1] = test.p_value > PARAMETERS.decisive_p
+    kept = is_single[peaks.labels]
+    return peaks._replace(labels=peaks.labels * kept, membership=peaks.membership * kept)
 
 
 def with_peaks(sample: Sample, labels: Ints, peaks: Ints) -> Ints:

@@ -8,7 +8,12 @@ import numpy as np
 
 from starfold.base.arrays import NOISE, Floats, Ints, cross_cells, largest_first
 from starfold.base.workers import Dispatcher
-from starfold.borders.assignment import assign_noise, surrounding_groups, with_peaks
+from starfold.borders.assignment import (
+    assign_noise,
+    surrounding_groups,
+    with_peaks,
+    without_valleys,
+)
 from starfold.borders.parameters import PARAMETERS
 from starfold.borders.partition import Partition, examine
 from starfold.borders.peaks import Peaks, find_peaks
@@ -42,7 +47,7 @@ def find_levels(
 ) -> Levels:
     """`layout` gives the map, whose pieces are the candidates for splits."""
     alpha, weights = sample.config.alpha, sample.weights
-    peaks = find_peaks(sample.points, alpha)
+    peaks = without_valleys(sample, clustering.labels, find_peaks(sample.points, alpha))
     labels, misplaced = clustering.labels, np.full_like(clustering.labels, NOISE)
     if not clustering.revisable:
         misplaced = sample.shared(surrounding_groups(sample.geometry().neighbours, labels))

@@ -16,7 +16,7 @@ class Parameters:
     valley_folds: int = 3  # each in turn chooses the windows, and the others are counted
     steps: int = 48  # of the windows' grid, between the centres of the two groups
     scan_margin: float = 2.75  # standard errors, that a scan of the windows finds by chance
-    decisive_p: float = 1e-4  # under which the slow curved projection is not tried as well
+    decisive_p: float = 1e-4  # beyond doubt: it spares the curved projection, and undoes a peak
     curved_depth: float = 0.5  # the nearest-neighbour projection runs twice as fast at a border
     continuous_depth: float = 0.5  # the valley that a continuous border rules out
     continuous_level: float = 0.05

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import multivariate_t
@@ -5,6 +7,7 @@ from scipy.stats import multivariate_t
 import starfold
 from bench.studies.populations import coil
 from starfold.borders import peaks
+from starfold.borders.assignment import without_valleys
 from starfold.borders.membership import memberships
 from starfold.borders.peaks import find_peaks
 
@@ -72,3 +75,14 @@ def test_a_core_of_half_the_rows_is_the_population_itself():
     field = rng.uniform(-1, 1, (3000, 2))
     assert found_in(np.r_[field, rng.normal(0, 0.02, (1000, 2))]).tests
     assert not found_in(np.r_[field, rng.normal(0, 0.02, (2000, 2))]).tests
+
+
+def test_a_peak_does_not_join_two_groups_that_have_a_valley_between_them():
+    rng, truth = np.random.default_rng(0), np.repeat([0, 1, 2], [3000, 400, 400])
+    X = rng.normal(size=(3800, 2)) * np.where(truth, 0.02, 1)[:, None]
+    X[truth == 2, 0] += 0.12
+    sample = SimpleNamespace(points=X.astype(np.float32))
+    whole = peaks.Peaks((truth > 0) * 1, (truth > 0) * 1.0, [None])
+    assert not without_valleys(sample, truth, whole).labels.any()
+    slices = np.where(truth > 0, 1 + (X[:, 1] > 0), 0)
+    assert np.array_equal(without_valleys(sample, slices, whole).labels, whole.labels)
