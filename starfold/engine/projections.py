@@ -3,6 +3,8 @@
 A run makes thousands, so they are kernels, whose sums also have one order on every CPU.
 """
 
+import math
+
 import numpy as np
 
 from starfold.base import portable
@@ -10,6 +12,7 @@ from starfold.base.arrays import Array, Floats, Ints
 from starfold.base.compiling import kernel
 from starfold.engine.neighbours import query_neighbours
 
+SLICED = math.sqrt(12)  # the separation of two slices of an even spread of rows
 _TYPICAL_ROWS = 500  # settle a few axes well enough
 _POWER_STEPS = 12
 _FARTHEST = 1e6  # stands for the separation of groups that have no spread

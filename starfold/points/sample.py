@@ -178,9 +178,8 @@ class Sample:
         """The neighbour graph. A table's is deep enough for every use, so it is built once."""
         least = NEIGHBOURS if n_neighbors and self.short_lived else self.most_neighbours
         depth = max(n_neighbors or 0, least)
-        share = (
-            SUBSET_SHARE if len(self) <= self.config.fit_rows else 1
-        )  # no subset is drawn of more
+        # Subsets are drawn only of the fit rows, so a longer table needs no spare neighbours.
+        share = SUBSET_SHARE if len(self) <= self.config.fit_rows else 1
         return self.memo.get(
             ("geometry", depth), lambda: Geometry.of(self.points, depth, share, self.seed)
         )

@@ -1,6 +1,5 @@
 """The run's borders, tested on the new rows, and what they say of each group."""
 
-import math
 from collections.abc import Iterator
 from itertools import starmap
 from typing import NamedTuple
@@ -19,14 +18,13 @@ from starfold.borders.partition import examine
 from starfold.borders.peaks import find_peaks
 from starfold.borders.tree import Level
 from starfold.borders.valley import LEAST_ROWS
-from starfold.engine.projections import lda, local_components
+from starfold.engine.projections import SLICED, lda, local_components
 from starfold.record.levels import Border, BorderStatus, Branch
 from starfold.record.replication import BorderAgain, Reason, Status
 from starfold.record.schema import Record
 from starfold.replication.samples import Samples
 
 _ROUTES = 2  # the old line, and the new rows' own tests, which share alpha
-_SLICED = math.sqrt(12)  # the separation of two slices of an even spread of rows
 _MEASURED = 100  # rows; with fewer, a held-out separation is far too low
 _DECISIVE = 1e-10  # an expected p, at which a border is seldom missed by chance
 
@@ -68,7 +66,7 @@ def retest(samples: Samples, dispatcher: Dispatcher, candidates: Ints, count: in
     for (a, b), border in first.borders.items():
         sizes = first.branches[a].size, first.branches[b].size
         if b >= count and min(sizes) >= LEAST_ROWS and (a >= count or sum(sizes) >= _MEASURED):
-            near = border.status == "undecided" and border.separation < _SLICED
+            near = border.status == "undecided" and border.separation < SLICED
             sliced[a, b] = near or border.status == "continuous"
     if not sliced.any():
         return first

@@ -1,6 +1,5 @@
 """The default rule: how finely each part of the table is divided."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from starfold.base import portable
 from starfold.base.arrays import NOISE, Floats, Ints, members
 from starfold.base.errors import InputError
+from starfold.engine.projections import SLICED
 from starfold.methods.search.consensus import Partition
 from starfold.points.extend import propagated
 
@@ -38,7 +38,6 @@ DEFAULT = Rule()
 FLAT = Rule(least_quality=1.5, favours_small=False)  # where even slices come back
 
 _TOUCHING, _APART = 1.5, 5  # separations, between which a group's quality grows
-_SLICED = math.sqrt(12)  # the separation of two slices of an even spread of rows
 _SLICES_WORTH = 0.7  # or they would outscore a small group that stands apart from a large one
 _RARE_SHARE = 2 / 3  # of its host; a larger group is the host itself, at another cut
 _ISOLATED = 20  # the separation of a group that touches no other
@@ -77,8 +76,8 @@ def choose(partitions: Sequence[Partition], rule: Rule, start: Sequence[Group] =
                 (of * held)[parts].sum() / len(rows)
                 for of in (scores[at], qualities[at], separations[at])
             )
-            if len(parts) > 1 and (apart > _SLICED or len(parts) <= rule.most_slices):
-                score *= 1 if apart > _SLICED else _SLICES_WORTH
+            if len(parts) > 1 and (apart > SLICED or len(parts) <= rule.most_slices):
+                score *= 1 if apart > SLICED else _SLICES_WORTH
                 options.append((len(parts), score, mean, at, parts.tolist()))
         if not options:
             return -np.inf, -np.inf, []

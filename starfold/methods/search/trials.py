@@ -120,17 +120,15 @@ def _scored(task: _Task, outcome: Outcome) -> ScoredSweep:
 
 
 def _run_trial(sample: Sample, task: _Task) -> Outcome:
-    family, sample = (
-        sample.config.search_family,
-        sample.first(sample.config.trial_rows(len(sample))),
-    )
+    family = sample.config.search_family
+    rows = sample.first(sample.config.trial_rows(len(sample)))
     depth = max(space.GRIDS[sample.config.choice]["n_neighbors"])  # so that trials share graphs
     sources = [None] if family is None else [None, Copy(family, STAGE)]
     # Every other trial starts with the copy, so the first two workers prepare one source each.
     turn = -1 if task.number % 2 else 1
     pending = [
         subset_fits(task.sweep, source, scored_subsets(source, STAGE, depth), STAGE, task.number)
-        for source in (cached_null_sample(sample, copy) for copy in sources[::turn])
+        for source in (cached_null_sample(rows, copy) for copy in sources[::turn])
     ][::turn]
     fits = [[next(each) for _ in range(N_SUBSETS - 1)] for each in pending]
     terms = [combine(each) for each in fits]
