@@ -90,6 +90,10 @@ def execute(
     flags = {key: given[key] for key in ("engine", "scaling", "metric")}
     renamed = {"calibrate": False if no_calibration else None, "n_groups": given.get("groups")}
     settings = _read_config(config, flags | renamed)
+    if name == "audit":  # before a folder is claimed
+        from starfold.run.audited import refuse_n_groups
+
+        refuse_n_groups(settings)
     reading = {key: given.get(key) for key in TableOptions.__dataclass_fields__}
     with spare_threads(jobs if jobs > 0 else 2):  # more gain little, as memory sets the pace
         options = table_flags.table_options(**reading)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from starfold.base.arrays import NOISE
+from starfold.base.config import Config
 from starfold.base.errors import InputError
 from starfold.base.labels import read_labels
 from starfold.describe.covariates import categories
@@ -26,3 +27,12 @@ def given_labels(table: Table) -> GivenLabels:
         )
     labels = np.where(real, real.cumsum() - 1, NOISE).astype(np.int32)[codes]
     return GivenLabels(labels, [name for name in names if name])
+
+
+def refuse_n_groups(config: Config) -> None:
+    """Only the search can be asked for a number of groups."""
+    if config.n_groups:
+        raise InputError(
+            "n_groups does not apply to validate or audit, whose groups are your own; leave it "
+            "out, or ask your clusterer for that many"
+        )

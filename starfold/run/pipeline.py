@@ -19,7 +19,7 @@ from starfold.record.provenance import provenance
 from starfold.record.schema import Run
 from starfold.run import budget
 from starfold.run.assemble import assemble
-from starfold.run.audited import given_labels
+from starfold.run.audited import given_labels, refuse_n_groups
 from starfold.run.cost import stage_plan
 from starfold.run.evidence import Evidence
 from starfold.run.values import as_sample
@@ -47,6 +47,8 @@ def run_table(
     """
     if table.audited is not None:
         method = given_labels(table)
+    if method is not None:
+        refuse_n_groups(config)
     started = lap = time.perf_counter()
     seconds: dict[str, float] = defaultdict(float)
 

@@ -108,3 +108,14 @@ def test_labels_csv_calls_each_group_as_the_page_does(names, cli, workdir):
     )
     assert ending.code == 0, ending.err
     assert starfold.load("again").rows["group"].equals(found.rows["group"])
+
+
+def test_a_number_of_groups_is_refused_where_the_groups_are_the_users_own(cli, workdir):
+    (X, truth), config = two_blobs(), starfold.Config(n_groups=3)
+    for function, groups in ((starfold.audit, truth), (starfold.validate, KMeans(2))):
+        with pytest.raises(InputError, match="n_groups does not apply"):
+            function(X, groups, config)
+    (workdir / "three.toml").write_text("n_groups = 3")
+    ending = cli("audit", "stars.csv", "--labels", "kind", "--config", "three.toml", "--out", "a")
+    assert (ending.code, "n_groups does not apply" in ending.err) == (1, True)
+    assert not (workdir / "a").exists()
