@@ -98,9 +98,9 @@ def describe_table(table: "Table", config: "Config | None" = None) -> str:
     done = treatments(table, fit_scaler(table, config))
     if losses and not any(each.kind == "blanks" for each in done):
         lines.append(f"  {'blanks':<12} {_some([f'{c.name} {c.rows_lost:,}' for c in losses])}")
-    lines += [
-        f"  {title:<12} {_some(names)}: {action}" for title, names, action, *_ in treated(done)
-    ]
+    for wording, found in treated(done):
+        names = [f"{c.column} {wording.detail.format_map(vars(c))}".rstrip() for c in found]
+        lines.append(f"  {found[0].kind:<12} {_some(names)}: {wording.action}")
     if repeats := used - len(table.values):
         counted = len(fitted_rows(table, config)) > len(table.values)
         how = (

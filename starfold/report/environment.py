@@ -7,7 +7,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from starfold.base.config import Config
 from starfold.base.files import shipped
+from starfold.catalogue import references
 from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import lookup
@@ -45,9 +47,8 @@ def environment() -> Environment:
         code=_code,
         prose=_prose,
     )
-    jinja.globals.update(
-        lookup=lookup, FLAGS=FLAGS, FAMILIES=FAMILIES, source=_source, valley=_valley
-    )
+    jinja.globals.update(lookup=lookup, FLAGS=FLAGS, FAMILIES=FAMILIES, works=references)
+    jinja.globals.update(defaults=Config(), source=_source, valley=_valley)
     return jinja
 
 

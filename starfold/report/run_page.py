@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from starfold.catalogue.metrics import by_section
+from starfold.methods.search.consensus import N_PAIRS
 from starfold.record.figure_data import MOST_DRAWN
 from starfold.record.profiles import LEAST_NAMED
 from starfold.record.public import slim
 from starfold.record.schema import Column, Run
-from starfold.report import advice, descriptions, paper, reliance, verdict
+from starfold.report import advice, descriptions, reliance, verdict
 from starfold.report.environment import environment, render
 from starfold.report.explorer import explorer_data
 from starfold.report.figures import run_figures
@@ -65,7 +66,7 @@ def render_run(
         marked=reliance.marked(record),
         batches=reliance.batches(record),
         supported=reliance.is_supported(record),
-        paper=paper,
+        N_PAIRS=N_PAIRS,
         descriptions=descriptions,
         in_words=descriptions.is_told_in_words(record),
         sections=dict(sorted(sections, key=lambda each: each[0].topic not in _DESCRIBING)),

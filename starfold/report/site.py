@@ -8,9 +8,8 @@ from functools import cache
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
-from starfold.base.config import Config
 from starfold.borders.parameters import PARAMETERS
-from starfold.catalogue import examples, references
+from starfold.catalogue import examples
 from starfold.catalogue.metrics import by_section
 from starfold.methods.search import choice, consensus, space
 from starfold.record.provenance import DIRTY
@@ -61,7 +60,6 @@ def render_site(content: Content) -> dict[str, str]:
         "DIRTY": DIRTY,
         "method_pages": METHOD_PAGES,
         "sections": sections,
-        "defaults": Config(),
         # The prose reads the method's constants from its code.
         "method": {
             "space": space,
@@ -70,7 +68,6 @@ def render_site(content: Content) -> dict[str, str]:
             "borders": PARAMETERS,
         },
         "examples": examples,
-        "works": references,
         "verdict": verdict,
         "advice": advice,
         "mathml": _mathml,

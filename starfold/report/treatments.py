@@ -5,99 +5,42 @@ from typing import NamedTuple
 from starfold.record.treatments import Treatment
 
 
-class Treated(NamedTuple):
-    title: str
-    columns: list[str]  # each with its detail
+class Wording(NamedTuple):
+    """It reads "In a and b, SUBJECT were ACTION"."""
+
+    subject: str
     action: str
-    clause: str  # the same for a methods paragraph, after "In a and b,"
-    treatments: list[Treatment]
+    detail: str = ""  # of one treatment, after its column's name in the account
 
 
-# For each kind: its title, how it names a column, and what was done, briefly and as a clause.
-_WORDS: dict[str, tuple[str, str, str, str]] = {
-    "repeat": (
-        "repeats",
-        "{0.column} of {0.source}",
-        "no weight, so that they count once",
-        "values were given no weight, as they repeat another column",
+_WORDINGS = {
+    "repeat": Wording("values", "given no weight, as they repeat another column", "of {source}"),
+    "angle": Wording("angles", "joined where they wrap round", "cut at {value:.4g}"),
+    "log": Wording("values", "put on a logarithmic scale"),
+    "arcsinh": Wording(
+        "values",
+        "put on an arcsinh scale, with a cofactor taken from their scatter about zero",
+        "{value:.3g}",
     ),
-    "angle": (
-        "angles",
-        "{0.column} at {0.value:.4g}",
-        "cut there, to keep both ends together",
-        "angles were joined where they wrap round",
+    "steps": Wording("ties", "spread at random over the steps between few values", "{count}"),
+    "rounded": Wording("rounded values", "spread at random over their intervals"),
+    "jitter": Wording("rows", "spread by half a category's widest step, for the tests of borders"),
+    "pile": Wording("piles of equal values", "spread at random", "{count:,} at {value:g}"),
+    "far": Wording("cells far from all others", "kept, but drawn in", "{count:,} out to {value:g}"),
+    "light": Wording(
+        "values",
+        "given less weight, being mostly ties or blanks, or a lone flag or code",
+        "{value:g}",
     ),
-    "log": (
-        "log scale",
-        "{0.column}",
-        "positive, over orders of magnitude",
-        "values were put on a logarithmic scale",
-    ),
-    "arcsinh": (
-        "arcsinh",
-        "{0.column} {0.value:.3g}",
-        "linear about 0, and a log beyond this cofactor",
-        "values were put on an arcsinh scale, with a cofactor taken from their scatter about zero",
-    ),
-    "steps": (
-        "few values",
-        "{0.column} {0.count}",
-        "rows are spread over each step",
-        "the few distinct values became steps, with ties spread at random over each",
-    ),
-    "rounded": (
-        "rounded",
-        "{0.column}",
-        "ties are spread over their interval",
-        "rounded values were spread at random over their intervals",
-    ),
-    "jitter": (
-        "spread",
-        "{0.column}",
-        "a little for the search, and fully for the tests of borders",
-        "borders were tested after spreading the rows by half the widest step of a category",
-    ),
-    "pile": (
-        "piles",
-        "{0.column} {0.count:,} at {0.value:g}",
-        "spread as thinly as the rest",
-        "a pile of equal values was spread at random",
-    ),
-    "far": (
-        "far cells",
-        "{0.column} {0.count:,} out to {0.value:g}",
-        "kept, but drawn in",
-        "cells far from all others were kept, but drawn in",
-    ),
-    "light": (
-        "low weight",
-        "{0.column} {0.value:g}",
-        "mostly ties or blanks, or a lone flag or code",
-        "values were given less weight, being mostly ties or blanks, or a lone flag or code",
-    ),
-    "heavy": (
-        "high weight",
-        "{0.column} {0.value:g}",
-        "a gap had inflated the spread",
-        "the weight was raised, since a gap had inflated the spread",
-    ),
-    "blanks": (
-        "blanks",
-        "{0.column} {0.count:,}",
-        "drawn from similar rows",
-        "blank cells were drawn from similar rows",
-    ),
+    "heavy": Wording("values", "given more weight, as a gap inflated their spread", "{value:g}"),
+    "blanks": Wording("blank cells", "drawn from similar rows", "{count:,}"),
 }
 
 
-def treated(treatments: list[Treatment]) -> list[Treated]:
+def treated(treatments: list[Treatment]) -> list[tuple[Wording, list[Treatment]]]:
+    """By kind, in the order in which the kinds are applied."""
     return [
-        Treated(title, [_named(form, each) for each in found], action, clause, found)
-        for kind, (title, form, action, clause) in _WORDS.items()
+        (wording, found)
+        for kind, wording in _WORDINGS.items()
         if (found := [each for each in treatments if each.kind == kind])
     ]
-
-
-def _named(form: str, treatment: Treatment) -> str:
-    withheld = treatment.value is None and "value" in form  # by a slim record
-    return treatment.column if withheld else form.format(treatment)

@@ -12,7 +12,7 @@ from starfold.base.config import Config
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS
 from starfold.record.treatments import Cause, Treatment
-from starfold.report import advice, paper, verdict
+from starfold.report import advice, verdict
 from starfold.report.run_page import render_run
 from starfold.report.terminal import summary
 from starfold.report.text import grid
@@ -50,6 +50,17 @@ DENYING = [
 ]
 
 
+@pytest.fixture
+def paragraph_of(invented, words):
+    """The methods paragraph on the page of a record."""
+    return lambda record: words(methods(render_run(replace(invented(), record=record)))[0])
+
+
+def methods(page):
+    """The paragraph, and its citations."""
+    return re.search('<p id="methods">(.*?)</p>(.*?)</ul>', page, re.S).groups()
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: "-".join(map(str, case.values())))
 def test_nothing_contradicts_the_record(invented, words, case):
     run = invented(**case)
@@ -57,7 +68,7 @@ def test_nothing_contradicts_the_record(invented, words, case):
     about_groups = [name for name, flag in FLAGS.items() if flag.about == "groups"]
     record = replace(run.record, flags=[*dict.fromkeys(run.record.flags + about_groups)])
     page = render_run(replace(run, record=record))
-    paragraph, terminal = paper.methods_paragraph(record), " ".join(summary(record).split())
+    (paragraph, cited), terminal = map(words, methods(page)), " ".join(summary(record).split())
     said = f"{words(page)} {terminal}"
     supported = record.verdict == "groups_supported"
 
@@ -94,14 +105,13 @@ def test_nothing_contradicts_the_record(invented, words, case):
     assert ("Monte Carlo" in paragraph) == (case["p"] in (0.05, 0.5))
     assert ("UMAP" in paragraph) == (case["method"] == "search")
     assert ("refits on" in paragraph) == (case["method"] != "labels" and case["n_groups"] > 0)
-    cited = " ".join(work.citation for work in paper.citations(record))
     for author in ("Phipson", "McInnes", "Hennig", "Neitzel"):
         assert (author in cited) == (author in paragraph)
 
 
-def test_the_paragraph_holds_what_a_reader_needs_to_repeat_the_run(invented):
+def test_the_paragraph_holds_what_a_reader_needs_to_repeat_the_run(invented, paragraph_of):
     record = invented(metrics={"groups.count_low": 3, "groups.count_high": 5}).record
-    plain = paper.methods_paragraph(record)
+    plain = paragraph_of(record)
     changed = replace(
         record,
         config=Config(scaling="robust", choice="gap", n_refits=9),
@@ -109,7 +119,7 @@ def test_the_paragraph_holds_what_a_reader_needs_to_repeat_the_run(invented):
         treatments=[Treatment("age", "log")],
     )
     for part in ("snr > 50", "n_refits = 9", "one fit", "interquartile", "In age, values"):
-        assert part in paper.methods_paragraph(changed)
+        assert part in paragraph_of(changed)
         assert part not in plain
     assert "3 to 5 groups" in plain
     assert "0.800 with fe_h" in plain
@@ -123,11 +133,13 @@ def test_the_paragraph_holds_what_a_reader_needs_to_repeat_the_run(invented):
         (None, "gap", {"largest gap", "one fit"}),
     ],
 )
-def test_the_paragraph_names_the_rule_that_made_the_record(invented, absent, choice, said):
+def test_the_paragraph_names_the_rule_that_made_the_record(
+    invented, paragraph_of, absent, choice, said
+):
     record = invented().record
     metrics = {key: value for key, value in record.metrics.items() if key != absent}
     record = replace(record, metrics=metrics, config=Config(choice=choice))
-    paragraph = paper.methods_paragraph(record)
+    paragraph = paragraph_of(record)
     phrases = "most typical", "voted", "largest gap", "random halves", "one fit"
     assert {phrase for phrase in phrases if phrase in paragraph} == said
 
@@ -141,10 +153,10 @@ def test_the_paragraph_names_the_rule_that_made_the_record(invented, absent, cho
         (Cause("row_order"), "consecutive rows"),
     ],
 )
-def test_the_verdicts_own_sentence_names_a_cause(invented, cause, named):
+def test_the_verdicts_own_sentence_names_a_cause(invented, paragraph_of, cause, named):
     record = replace(invented().record, causes=[cause])
     assert named in verdict.account(record)[0]
-    assert named in paper.methods_paragraph(record)
+    assert named in paragraph_of(record)
     assert advice.next_steps(record)[0].action.startswith("Rule out")
 
 
