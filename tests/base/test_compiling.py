@@ -40,3 +40,13 @@ def test_a_kernel_is_compiled_again_just_when_something_that_it_uses_changes(tmp
     assert after(unused="changed = True") == (21, 0)
     assert after(deep=FILES["deep"].replace("2", "3")) == (31, 1)
     assert after(constants="STEP = 5") == (35, 1)
+
+
+def test_loading_a_kernel_imports_nothing_that_only_compiling_needs(tmp_path):
+    (tmp_path / "toy.py").write_text(
+        "from starfold.base.compiling import kernel\n@kernel\ndef twice(x): return 2 * x"
+    )
+    call = "import sys, toy; print(toy.twice(4), 'numba.np.arraymath' in sys.modules)"
+    command = [sys.executable, "-c", call]
+    said = [subprocess.check_output(command, cwd=tmp_path, text=True).split() for _ in range(2)]
+    assert said == [["8", "True"], ["8", "False"]]
