@@ -4,7 +4,6 @@ import shlex
 import sys
 import tomllib
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -12,6 +11,7 @@ import typer
 
 from starfold.base.errors import InputError
 from starfold.cli import table_options as table_flags
+from starfold.cli.page_process import StartPage, page_process
 from starfold.cli.progress import duration, showing_notes, showing_progress
 from starfold.tables.options import TableOptions
 
@@ -81,6 +81,13 @@ def execute(
     name: str, given: dict[str, Any], amend: Callable[["Table"], "Table"] = lambda table: table
 ) -> None:
     """What `run` and `audit` share. `given` holds the command's parameters."""
+    with page_process(given["jobs"] != 1 and not given["dry_run"]) as start_page:
+        _execute(name, given, amend, start_page)
+
+
+def _execute(
+    name: str, given: dict[str, Any], amend: Callable[["Table"], "Table"], start_page: StartPage
+) -> None:
     from starfold.base.threads import spare_threads
     from starfold.tables.load import load_table
 
@@ -113,7 +120,7 @@ def execute(
     repeated["categories"] = repeated["categories"] or None
     command = _command(name, source, repeated | {"calibration": False if no_calibration else None})
     try:
-        _run_into(folder, table, settings, seed, jobs, given["scheduler"], command)
+        _run_into(folder, table, settings, seed, jobs, given["scheduler"], command, start_page)
     except KeyboardInterrupt:
         _note("Stopped. The same command resumes the run.")
         raise
@@ -127,9 +134,9 @@ def _run_into(
     jobs: int,
     scheduler: str | None,
     command: str,
+    start_page: StartPage,
 ) -> None:
     from starfold.api.result import Result
-    from starfold.base.threads import in_background
     from starfold.base.workers import use_scheduler
     from starfold.record.provenance import versions
     from starfold.record.store import LABELS, REPORT, fill_folder, read_run, writing_to
@@ -151,26 +158,16 @@ def _run_into(
         else:
             if journal:
                 _note(f"Resuming the unfinished run in {folder}.")
-            loaded = in_background(_load_report)
             with use_scheduler(scheduler), showing_progress() as progress:
                 run = run_table(
                     table, config, seed, jobs, command=command, journal=journal, progress=progress
                 )
-            result = Result(run)
-            loaded()
-            report = in_background(lambda: result.report_for(folder))
+            result, drawn = Result(run), start_page(run, folder)
             with writing_to(folder):
                 fill_folder(run, folder, result.companions)
-            mend(folder, report())
+            mend(folder, {REPORT: page} if (page := drawn()) else result.report_for(folder))
     print(summary(result.record, folder))
     print(f"\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
-
-
-def _load_report() -> None:
-    with suppress(Exception):  # drawing meets it again, and says what failed
-        from starfold.report.run_page import load_templates
-
-        load_templates()
 
 
 def _read_config(path: Path | None, flags: dict[str, Any]) -> "Config":

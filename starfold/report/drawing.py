@@ -89,9 +89,12 @@ class Figure:
     caption: str
     panels: Mapping[str, Draw]  # by what tells each from the others; "" if there is only one
     size: Size = SIZE
+    drawn_elsewhere: Callable[[], list[Markup]] | None = None  # waits for the charts
 
     @cached_property
     def charts(self) -> list[Markup]:
+        if self.drawn_elsewhere:
+            return self.drawn_elsewhere()
         return [
             chart(draw, " ".join(filter(None, [f"{self.title}.", name, self.caption])), self.size)
             for name, draw in self.panels.items()

@@ -12,6 +12,7 @@ from starfold.record.profiles import LEAST_NAMED
 from starfold.record.public import slim
 from starfold.record.schema import Column, Run
 from starfold.report import advice, descriptions, reliance, verdict
+from starfold.report.drawing import Figure
 from starfold.report.environment import environment, render
 from starfold.report.explorer import explorer_data
 from starfold.report.figures import run_figures
@@ -40,6 +41,7 @@ def render_run(
     notice: str | None = None,
     folder: Path | None = None,
     site: Content | None = None,
+    figures: dict[str, Figure] | None = None,
 ) -> str:
     """On a site, `site_root` is the way back to its front page, and no row is shown.
 
@@ -70,7 +72,7 @@ def render_run(
         descriptions=descriptions,
         in_words=descriptions.is_told_in_words(record),
         sections=dict(sorted(sections, key=lambda each: each[0].topic not in _DESCRIBING)),
-        figures=run_figures(run),
+        figures=figures or run_figures(run),
         levels=levels,
         nodes=levels[record.level],
         borders_of=partial(borders_of, record),
