@@ -16,6 +16,7 @@ _NINES = frozenset(
     float(f"{'9' * whole}.{'9' * decimals}") for whole in range(1, 13) for decimals in range(7)
 ) - {9.0, 9.9}
 _INTEGER_LIMITS = frozenset(float(2**bits - less) for bits in (15, 16, 31, 32) for less in (0, 1))
+_CODES = _NINES | _INTEGER_LIMITS
 _SMALL_CODES = frozenset(map(float, range(-9, 1)))
 _MOST_NEGATIVE_CODES = 6  # surveys tell refused, not known, not asked and more apart
 _LEAST_MISSED = 20  # rows; a thin tail of whole numbers leaves smaller gaps by chance
@@ -57,14 +58,26 @@ def check_precision(column: RawColumn) -> None:
         )
 
 
-def check_no_codes(features: list[RawColumn], values: Floats, are_genes: bool) -> None:
-    """`values` are those of the distinct rows, so that a repeated row counts once."""
-    zero_is_real = are_genes or 2 * int(np.count_nonzero(values)) < values.size
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    tied = np.maximum((values == low).sum(axis=0), (values == high).sum(axis=0)) >= _LEAST_REPEATS
-    nines = np.isin(np.abs([low, high]), list(_NINES | _INTEGER_LIMITS)).any(axis=0)
-    for at in np.flatnonzero(tied | nines | ((low < 0) & (low == np.floor(low)))):
+def check_no_codes(features: list[RawColumn], values: Floats, used: Array, are_genes: bool) -> None:
+    """`values` are those of the distinct `used` rows, so that a repeated row counts once."""
+    suspects = [at for at, column in enumerate(features) if _ends_in_codes(finite_in(column, used))]
+    zero_is_real = are_genes or bool(suspects and 2 * np.count_nonzero(values) < values.size)
+    for at in suspects:
         check_no_sentinel(features[at], values[:, at], zero_is_real)
+
+
+def finite_in(column: RawColumn, rows: Array) -> Floats:
+    """The finite numbers in the rows of a mask."""
+    return column.finite if rows.all() else column.numbers[rows & np.isfinite(column.numbers)]
+
+
+def _ends_in_codes(cells: Floats) -> bool:
+    """Whether it may, by a look that is quicker than sorting."""
+    low, high = float(cells.min(initial=np.inf)), float(cells.max(initial=-np.inf))
+    return (low < 0 and low.is_integer()) or any(
+        abs(end) in _CODES or np.count_nonzero(cells == end) >= _LEAST_REPEATS
+        for end in (low, high)
+    )
 
 
 def check_no_sentinel(column: RawColumn, values: Floats, zero_is_real: bool = False) -> None:
@@ -105,7 +118,7 @@ def _negative_codes(levels: Floats, counts: Ints) -> list[float]:
 
 def _sentinels(levels: Floats, counts: Ints, zero_is_real: bool) -> list[float]:
     """One code can hide another, so a few values at each end are set aside together."""
-    suspect = (counts >= _LEAST_REPEATS) | np.isin(np.abs(levels), list(_NINES | _INTEGER_LIMITS))
+    suspect = (counts >= _LEAST_REPEATS) | np.isin(np.abs(levels), list(_CODES))
     if zero_is_real:
         suspect &= levels != 0
     low, high = (int(np.cumprod(side[:_MOST_CODES]).sum()) for side in (suspect, suspect[::-1]))
@@ -126,7 +139,7 @@ def _is_sentinel(value: float, count: int, levels: Floats, counts: Ints) -> bool
     median = float(levels[np.searchsorted(below, below[-1] / 2)])
     edge = float(np.clip(value, levels[0], levels[-1]))
     gap, reach, repeated = abs(value - edge), abs(edge - median), count >= _LEAST_REPEATS
-    if abs(value) in _NINES | _INTEGER_LIMITS:
+    if abs(value) in _CODES:
         if value < 0:
             return bool(levels[0] >= 0) or gap > reach
         # A long tail of counts can end at 99 by chance.

@@ -23,6 +23,7 @@ from starfold.tables.checks import (
     check_no_total,
     check_numeric,
     check_precision,
+    finite_in,
 )
 from starfold.tables.encoding import Encoding
 from starfold.tables.given_errors import match_errors
@@ -37,7 +38,7 @@ from starfold.tables.table import FILTERED, NONFINITE, Table
 from starfold.tables.where import rows_where
 
 MIN_COLUMNS = 2
-_COLUMNS_AT_ONCE = 32  # so many can be interleaved without leaving the cache
+_COLUMNS_AT_ONCE = 64  # so many can be interleaved without leaving the cache
 
 
 def prepare(
@@ -66,7 +67,7 @@ def prepare(
     measured = [column for column in features if not _is_encoded(raw, column)]  # these come first
     if measured and not raw.curated:
         check_no_summaries(raw, measured, used)
-        check_no_codes(measured, values[:, : len(measured)], are_genes=raw.genes is not None)
+        check_no_codes(measured, values[:, : len(measured)], used, are_genes=raw.genes is not None)
     jitter, repeats = np.zeros(len(features)), np.bincount(row_of[used])
     if isinstance(raw.reduction, Categories):
         for at, column in enumerate(features[len(measured) :], len(measured)):
@@ -203,9 +204,8 @@ def _most_blanks(blanks: Ints, columns: int) -> int:
 
 
 def _ignore_constant(roles: Roles, rows: Array) -> None:
-    everyone = rows.all()
     for column in roles.having("feature"):
-        cells = column.finite if everyone else column.numbers[rows & np.isfinite(column.numbers)]
+        cells = finite_in(column, rows)
         if not cells.size:
             roles.ignore(column, "empty")
         # Values that differ in the last bit alone, like 0.3 and 0.1 + 0.2, are one value.
@@ -225,29 +225,29 @@ def _distinct_rows(features: list[RawColumn], used: Array) -> tuple[Floats, Ints
     rows = np.flatnonzero(used)
 
     def read(some: Ints, columns: slice) -> Floats:
-        return _gathered(features[columns], rows[some])
+        return _cleaned(features[columns], rows[some]).T
 
     first, places = distinct_rows(read, len(rows), len(features))
     row_of = np.full(len(used), -1, np.int64)
     row_of[used] = places
-    return _gathered(features, rows[first]), row_of
+    values = np.empty((len(first) + 1, len(features)))  # the last takes the rows that are left out
+
+    def fill(start: int) -> None:
+        columns = slice(start, start + _COLUMNS_AT_ONCE)
+        values[row_of, columns] = _cleaned(features[columns], slice(None)).T
+
+    list(side_by_side(fill, range(0, len(features), _COLUMNS_AT_ONCE)))
+    return values[:-1], row_of
 
 
-def _gathered(features: list[RawColumn], rows: Ints) -> Floats:
-    """Rows x columns, with NaN for whatever is not finite, and no -0.0."""
-    values = np.empty((len(rows), len(features)))
-
-    def gather(start: int) -> None:
-        columns = features[start : start + _COLUMNS_AT_ONCE]
-        block = np.empty((len(columns), len(rows)))
-        for cells, column in zip(block, columns, strict=True):
-            np.add(column.numbers[rows], 0.0, out=cells)
-            if column.finite.size < column.numbers.size:
-                cells[~np.isfinite(cells)] = np.nan
-        values[:, start : start + len(columns)] = block.T
-
-    list(side_by_side(gather, range(0, len(features), _COLUMNS_AT_ONCE)))
-    return values
+def _cleaned(columns: list[RawColumn], rows: Ints | slice) -> Floats:
+    """Columns x rows, with NaN for whatever is not finite, and no -0.0."""
+    block = np.empty((len(columns), len(columns[0].numbers[rows])))
+    for cells, column in zip(block, columns, strict=True):
+        np.add(column.numbers[rows], 0.0, out=cells)
+        if column.finite.size < column.numbers.size:
+            cells[~np.isfinite(cells)] = np.nan
+    return block
 
 
 def _errors(

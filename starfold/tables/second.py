@@ -88,7 +88,8 @@ def read_second(
     roles = _roles(raw, role_of, options)
     plain = [c for c in roles.having("feature") if c.name in role_of and c.kind == Kind.PLAIN]
     if plain and wanted.any() and not raw.curated:
-        check_no_codes(plain, np.array([column.numbers[wanted] for column in plain]).T, False)
+        numbers = np.array([column.numbers[wanted] for column in plain]).T
+        check_no_codes(plain, numbers, wanted, are_genes=False)
     others, ids = other_columns(roles), roles.having("id")
     excluded = [column for each in options.exclude for column in raw.find(each, "--exclude")]
     unwanted = {column.name for column in (*excluded, *stated.values())}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from starfold.tables.precision import shortest_decimals
+from starfold.tables.decimals import shortest_decimals
 
 RNG = np.random.default_rng(0)
 POWERS = np.ldexp(np.float32(1), np.arange(-149, 128))
