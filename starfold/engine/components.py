@@ -17,6 +17,7 @@ LAYOUT_DIMENSIONS = 3  # where the components themselves serve as a layout
 _TYPICAL_ROWS = 2000
 _FARTHEST = 4  # times the median row's distance from the centre
 _BLOCK = 2048
+_LENGTH = np.float32(4000)  # rounding adds at most half the root of _BLOCK
 _MOST_COVARIED = 2000  # columns; with more, it is quicker to multiply by the rows each time
 
 
@@ -38,7 +39,7 @@ class Components(NamedTuple):
         blocks = [points[at : at + _BLOCK] for at in range(0, rows, _BLOCK)]
         if columns <= min(rows, _MOST_COVARIED):
             covariance = np.zeros((columns, columns))
-            for part in side_by_side(lambda b: portable.gram(_offsets(b, centre, reach)), blocks):
+            for part in side_by_side(lambda b: _scatter(_offsets(b, centre, reach)), blocks):
                 covariance += part
             multiply = portable.multiplier(covariance)
         else:
@@ -93,6 +94,18 @@ def principal_components(points: Floats) -> Floats:
     """Where a layout starts: dimensions x rows, the first with unit spread."""
     found = leading_components(points, START_DIMENSIONS).T
     return np.ascontiguousarray(found / np.float32(found[0].std(dtype=np.float64) or 1))
+
+
+def _scatter(offsets: Floats) -> Floats:
+    """`offsets.T @ offsets` of one block, in single precision, which takes half the time.
+
+    Columns are rounded to whole numbers and are shorter than 2**12, so no sum of products is ever
+    rounded. The rounding is noise of a 300th of each column's spread.
+    """
+    scales = _LENGTH / (np.sqrt(np.square(offsets).sum(axis=0)) + np.float32(1e-15))
+    whole, steps = offsets * scales, 1 / scales.astype(np.float64)
+    np.rint(whole, out=whole)
+    return np.asarray((whole.T @ whole) * np.outer(steps, steps))
 
 
 def _offsets(points: Floats, centre: Floats, reach: float) -> Floats:

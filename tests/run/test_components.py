@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import starfold
 from starfold.base.workers import Dispatcher
+from starfold.engine import components
 from starfold.engine.components import Components, principal_components
 from starfold.report.run_page import render_run
 
@@ -115,3 +116,15 @@ def test_a_users_clusterer_gets_its_own_columns_and_units_from_copies_too(wide, 
     starfold.validate(wide[0][:150], Halves(), replace(quick, calibrate=True), n_jobs=1)
     assert len(seen) > 100
     assert set(seen) == {(90, 100)}
+
+
+def test_a_blocks_scatter_is_exact_whatever_the_order_of_its_sums():
+    offsets = np.random.default_rng(0).standard_normal((2048, 6), np.float32)
+    offsets[:, 0], offsets[:, 1], offsets[0, 2] = 1, 0, 1e6
+    offsets[:, 3] *= 1e-25
+    lengths = np.linalg.norm(exact := offsets.astype(float), axis=0) + 1e-15
+    scales = components._LENGTH / (np.sqrt(np.square(offsets).sum(axis=0)) + np.float32(1e-15))
+    whole, steps = np.rint(offsets * scales).astype(np.int64), 1 / scales.astype(float)
+    found = components._scatter(offsets)
+    assert np.array_equal(found, whole.T @ whole * np.outer(steps, steps))
+    assert (abs(found - exact.T @ exact) <= 0.012 * np.outer(lengths, lengths)).all()
