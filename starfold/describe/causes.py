@@ -13,6 +13,7 @@ _MOST_CELLS = 2_000_000  # that are read
 _TELLING = 0.25  # of a column's variance lies between the groups
 _NEGLIGIBLE = 0.05
 _NEAR = 0.005  # of the table's radius
+_TYPICAL = 2_000  # rows of a group, that settle its median
 _LEAST_COUNTED_COLUMNS = 5
 _HIGHEST_RATING = 10
 _DRIFT = 0.35  # of the squared step between unrelated rows
@@ -98,7 +99,7 @@ def _shared_blanks(values: Floats, names: list[str]) -> list[Cause]:
 def _near_copies(points: Floats, labels: Ints) -> tuple[int, ...]:
     """The groups in which most rows all but coincide."""
     reach = _NEAR * _NEAR * points.var(axis=0).sum()
-    groups = {group: points[rows] for group, rows in members(labels).items()}
+    groups = {g: points[rows[:: 1 + len(rows) // _TYPICAL]] for g, rows in members(labels).items()}
     return tuple(
         group
         for group, inside in groups.items()

@@ -1,13 +1,14 @@
 """What each group is: the columns that set it apart, and its typical rows."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from starfold.base.arrays import NOISE, Array, Floats, Ints, members
+from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints, members
 from starfold.base.compiling import kernel
 from starfold.base.threads import side_by_side
-from starfold.describe.ranks import cliffs_deltas
+from starfold.describe.ranks import cliffs_deltas, delta_of_ranks
 from starfold.record.schema import Property
 from starfold.stability.refits import Refits
 
@@ -26,7 +27,7 @@ def properties(
         return [[] for _ in range(n_groups)]
     rows = np.arange(len(labels)).repeat(weights)
     chosen, inside = _screened(values, rows, labels[rows]), members(labels[rows])
-    matched = _MatchedGroups(refits.labels.take(rows, axis=1), refits.best_match)
+    matched = _MatchedGroups(refits, rows)
 
     def describe(column: int) -> dict[int, Property]:
         cells, groups = values[rows, column], np.flatnonzero(chosen[:, column]).tolist()
@@ -54,12 +55,14 @@ def _screened(values: Floats, rows: Ints, labels: Ints) -> Array:
     parts = [stratum[::step] for stratum, step in zip(strata, steps, strict=True)]
     some, weights = np.concatenate(parts), np.repeat(steps, [*map(len, parts)])
     columns, groups = np.ascontiguousarray(values[rows[some]].T), labels[some] - NOISE
-    effects = np.array([cliffs_deltas(column, groups, weights, count)[1:] for column in columns])
+    deltas = side_by_side(lambda column: cliffs_deltas(column, groups, weights, count), [*columns])
+    effects = np.array([*deltas])[:, 1:]
     return np.argsort(np.argsort(-np.abs(effects.T), kind="stable")) < MOST_COLUMNS
 
 
 def _sorted(cells: Floats) -> Floats:
-    return np.sort(cells[~np.isnan(cells)])
+    ascending = np.sort(cells)
+    return ascending[: ascending.searchsorted(np.nan)]
 
 
 def _property(name: str, own: Floats, every: Floats, band: tuple[float, float] | None) -> Property:
@@ -69,34 +72,44 @@ def _property(name: str, own: Floats, every: Floats, band: tuple[float, float] |
     if not others:
         return Property(name, median, band, None, None)
     below, through = every.searchsorted(own), every.searchsorted(own, "right")
-    effect = int((below + through - len(every)).sum()) / (size * others)
+    effect = float(delta_of_ranks((below + through - len(every)).sum(), size, len(every)))
     # The other rows' middle cells lie further on by the number of members before them.
     middle = np.array([(others - 1) // 2, others // 2])
-    middle += (below - own.searchsorted(own)).searchsorted(middle, "right")
+    middle += np.maximum.accumulate(below - np.arange(size)).searchsorted(middle, "right")
     return Property(name, median, band, float(every[middle].sum()) / 2, effect)
 
 
 class _MatchedGroups:
     """The refits' groups, in one run of numbers, and which of them match the table's best."""
 
-    def __init__(self, labels: Ints, best_match: Ints) -> None:
-        self._rows: list[Ints] = [np.arange(0)]  # by number; 0 stands for no group
-        self._numbers = np.zeros(labels.shape, np.uint32)
-        self._matches = np.zeros_like(best_match)
-        for refit, found in enumerate(labels.clip(NOISE)):
-            groups = members(found)
-            number = np.zeros(max(found.max(), best_match[refit].max()) + 2, np.uint32)
-            number[list(groups)] = len(self._rows) + np.arange(len(groups))
-            self._numbers[refit], self._matches[refit] = number[found], number[best_match[refit]]
-            self._rows += groups.values()
-        self._numbers = np.ascontiguousarray(self._numbers.T)
-        self._sizes = np.array([*map(len, self._rows)])
+    def __init__(self, refits: Refits, rows: Ints) -> None:
+        most = max(refits.labels.max(initial=0), refits.best_match.max(initial=0))
+        width, count = int(most) - ABSENT + 1, len(refits.labels)
+        self._starts = width * np.arange(count)
+        # The last number has no rows, and stands for no match.
+        matches = refits.best_match - ABSENT + self._starts[:, None]
+        self._matches = np.where(refits.best_match < 0, width * count, matches)
+        numbers = np.empty((count, len(rows)), np.uint16 if width * count < 2**16 else np.uint32)
+        self._sizes = np.zeros(width * count + 1, np.int64)
+        for own, labels, start in zip(numbers, refits.labels, self._starts, strict=True):
+            own[:] = labels[rows] + (start - ABSENT)
+            self._sizes += np.bincount(own, minlength=len(self._sizes))
+        self._numbers = np.ascontiguousarray(numbers.T)
+
+    @cached_property
+    def _rows(self) -> dict[int, Ints]:
+        return {
+            start + offset: rows
+            for start, numbers in zip(self._starts.tolist(), self._numbers.T, strict=True)
+            for offset, rows in members(numbers.astype(np.int32) - start).items()
+        }
 
     def medians(self, cells: Floats, groups: list[int]) -> Floats:
         """Refits x `groups`, with NaN where there is no match."""
-        matches, blank, read = self._matches[:, groups], np.isnan(cells), np.zeros(len(cells), bool)
-        for number in np.unique(matches):
-            read[self._rows[number]] = True
+        matches, blank = self._matches[:, groups], np.isnan(cells)
+        read = np.full(len(cells), everyone := len(groups) == self._matches.shape[1])
+        for number in () if everyone else np.unique(matches).tolist():
+            read[self._rows.get(number, [])] = True
         rows = np.flatnonzero(read & ~blank)
         sizes = self._sizes - np.bincount(self._numbers[blank].ravel(), minlength=len(self._sizes))
         middle = np.full((len(sizes), 2), np.nan)

@@ -87,11 +87,7 @@ class Sample:
     @property
     def centres(self) -> Floats:
         """The scaled columns with no tie spread, which is where `predict` puts a row."""
-        if (
-            self.in_own_units
-            or self.scaler.transforms is None
-            or not len(self.scaler.transforms.cells)
-        ):
+        if self.in_own_units or not self.scaler.has_ties:
             return self._measured
         centres = self.scaler.place(self.cells)
         np.copyto(centres, self.placed, where=np.isnan(centres))

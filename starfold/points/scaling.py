@@ -110,6 +110,10 @@ class Scaler:
         return {f"model.{name}": array for name, array in named.items()}
 
     @property
+    def has_ties(self) -> bool:
+        return self.transforms is not None and len(self.transforms.cells) > 0
+
+    @property
     def is_noisy(self) -> bool:
         """Whether another spread of the ties would move the rows enough to matter."""
         if self.transforms is None or self.jitter is not None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+import msgspec
 import numpy as np
 
 from starfold.base.arrays import ABSENT, Array, Floats
@@ -25,7 +26,7 @@ def labels_csv(arrays: Mapping[str, Array], names: Sequence[str] = (), default: 
         ids if "".join(ids).isalnum() else map(text_cell, ids),
         groups[labels - ABSENT].tolist(),
         *(_decimals(arrays[name]) for name in SHARES),
-        (reason and text_cell(reason) for reason in arrays["left_out"].tolist()),
+        [reason and text_cell(reason) for reason in arrays["left_out"].tolist()],
         *(_decimals(axis) for axis in arrays["map"]),
         *(
             (groups if at == default else numbers)[level - ABSENT].tolist()
@@ -54,9 +55,6 @@ def as_written(numbers: Floats) -> Floats:
 
 
 def _decimals(numbers: Floats) -> list[str]:
-    """Formats each distinct value once, which is several times faster for a long table."""
-    if np.isnan(numbers).all():
-        return [""] * len(numbers)
-    distinct, which = np.unique(as_written(numbers), return_inverse=True)
-    cells = ["" if number != number else f"{number:.10g}" for number in distinct.tolist()]
-    return list(np.array(cells, dtype=object)[which].tolist())
+    """The JSON encoder formats them several times faster than Python does."""
+    cells = msgspec.json.encode(as_written(numbers).tolist()).decode()[1:-1] + ","
+    return cells.replace(".0,", ",").replace("null", "").split(",")[:-1]

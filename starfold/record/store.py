@@ -29,6 +29,7 @@ Companions = Callable[[], Mapping[str, str]]  # makes the other files of a run, 
 
 # NumPy pickles text of varying length, so such an array is stored as the bytes of a JSON list.
 _TEXT = ".json"
+_PLAIN = ("model.points", "drawn.values", "map")  # these are large and barely shrink
 _REMEDY = "restore the file, or remove the folder and make the run again"
 _Kind = TypeVar("_Kind")
 
@@ -149,9 +150,7 @@ def _encode_arrays(arrays: Mapping[str, Array], fingerprint: str) -> bytes:
             if array.dtype.kind in "OT":
                 name += _TEXT
                 array = np.frombuffer(msgspec.json.encode(array.tolist()), np.uint8)
-            # Measured values are large and barely shrink.
-            plain = name == "model.points"
-            archive.compression = zipfile.ZIP_STORED if plain else zipfile.ZIP_DEFLATED
+            archive.compression = zipfile.ZIP_STORED if name in _PLAIN else zipfile.ZIP_DEFLATED
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
     return buffer.getvalue()

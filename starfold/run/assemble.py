@@ -57,7 +57,7 @@ def assemble(
 ) -> Run:
     evidence = replace(evidence, map=without_voids(evidence.map))
     scaler, centres = sample.scaler, sample.centres
-    points = sample.reduced(centres)[restore]
+    points = (sample.reduced(centres) if scaler.has_ties else sample.points)[restore]
     arrays: dict[str, Array] = row_arrays(table, evidence) | {
         **scaler.arrays(),
         "model.most_blanks": np.array(table.most_blanks),

@@ -11,7 +11,8 @@ def refits_of(labels, best_match):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_properties_match_a_naive_computation(seed):
+def test_properties_match_a_naive_computation(seed, monkeypatch):
+    monkeypatch.setattr("starfold.describe.properties.MOST_COLUMNS", 4 if seed < 4 else 2)
     rng = np.random.default_rng(seed)
     rows, columns, groups = 90, 4, 3
     values = np.round(rng.normal(size=(rows, columns)), seed % 3)
