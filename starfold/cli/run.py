@@ -17,6 +17,7 @@ from starfold.tables.options import TableOptions
 
 if TYPE_CHECKING:
     from starfold.base.config import Config
+    from starfold.points.scaling import Scaler
     from starfold.tables.table import Table
 
 
@@ -102,13 +103,17 @@ def _execute(
 
         refuse_n_groups(settings)
     reading = {key: given.get(key) for key in TableOptions.__dataclass_fields__}
-    with spare_threads(jobs if jobs > 0 else 2):  # more gain little, as memory sets the pace
+    # More threads gain little, as memory sets the pace. The first kernels compile here.
+    with spare_threads(jobs if jobs > 0 else 2), showing_notes():
         options = table_flags.table_options(**reading)
         table = load_table(source, options, min_rows=settings.min_rows, metric=settings.metric)
-    table, kind = amend(table), "" if name == "run" else f"-{name}"
+        table, kind = amend(table), "" if name == "run" else f"-{name}"
+        from starfold.run.budget import resolved  # so late that a bad table is refused quickly
+        from starfold.run.values import fit_scaler
+
+        scaler = fit_scaler(table, resolved(settings, table))
+        description = table_flags.describe_table(table, settings, scaler)
     folder = given["out"] or Path("starfold-runs", f"{table.summary.name}{kind}-seed{seed}")
-    with showing_notes():  # the first kernels compile here
-        description = table_flags.describe_table(table, settings)
     if given["dry_run"]:
         print(description)
         print(_forecast(table, settings, jobs, folder))
@@ -120,7 +125,9 @@ def _execute(
     repeated["categories"] = repeated["categories"] or None
     command = _command(name, source, repeated | {"calibration": False if no_calibration else None})
     try:
-        _run_into(folder, table, settings, seed, jobs, given["scheduler"], command, start_page)
+        _run_into(
+            folder, table, scaler, settings, seed, jobs, given["scheduler"], command, start_page
+        )
     except KeyboardInterrupt:
         _note("Stopped. The same command resumes the run.")
         raise
@@ -129,6 +136,7 @@ def _execute(
 def _run_into(
     folder: Path,
     table: "Table",
+    scaler: "Scaler",
     config: "Config",
     seed: int,
     jobs: int,
@@ -160,7 +168,14 @@ def _run_into(
                 _note(f"Resuming the unfinished run in {folder}.")
             with use_scheduler(scheduler), showing_progress() as progress:
                 run = run_table(
-                    table, config, seed, jobs, command=command, journal=journal, progress=progress
+                    table,
+                    config,
+                    seed,
+                    jobs,
+                    command=command,
+                    journal=journal,
+                    progress=progress,
+                    scaler=scaler,
                 )
             result, drawn = Result(run), start_page(run, folder)
             with writing_to(folder):

@@ -10,6 +10,7 @@ from starfold.tables.options import TableOptions
 
 if TYPE_CHECKING:
     from starfold.base.config import Config
+    from starfold.points.scaling import Scaler
     from starfold.tables.table import Table
 
 _ROLES = ("feature", "category", "error", "id", "known class", "audited", "covariate", "ignored")
@@ -73,7 +74,9 @@ def table_options(**given: Any) -> TableOptions:
     return TableOptions(**given)
 
 
-def describe_table(table: "Table", config: "Config | None" = None) -> str:
+def describe_table(
+    table: "Table", config: "Config | None" = None, scaler: "Scaler | None" = None
+) -> str:
     """Each column's role and treatment, and the rows left out. Plain text, never markup."""
     from starfold.base.config import Config
     from starfold.report.treatments import treated
@@ -95,7 +98,7 @@ def describe_table(table: "Table", config: "Config | None" = None) -> str:
         lines += [f"  {role:<12} {part}" for part in parts]
     lines += [f"  {'left out':<12} {_rows(n)}: {why}" for why, n in summary.left_out.items()]
     losses = sorted((c for c in summary.columns if c.rows_lost), key=lambda c: -c.rows_lost)
-    done = treatments(table, fit_scaler(table, config))
+    done = treatments(table, scaler or fit_scaler(table, config))
     if losses and not any(each.kind == "blanks" for each in done):
         lines.append(f"  {'blanks':<12} {_some([f'{c.name} {c.rows_lost:,}' for c in losses])}")
     for wording, found in treated(done):

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -15,6 +16,7 @@ from starfold.engine.engines import FastEngine, UmapSettings
 from starfold.methods.contract import Method
 from starfold.methods.search.method import UmapHdbscan
 from starfold.points.sample import Sample, Sampler
+from starfold.points.scaling import Scaler
 from starfold.record.provenance import provenance
 from starfold.record.schema import Run
 from starfold.run import budget
@@ -40,10 +42,12 @@ def run_table(
     journal: FinishedTasks | None = None,
     progress: Progress | None = None,
     sampler: Sampler | None = None,
+    scaler: Scaler | None = None,
 ) -> Run:
     """The method is the search, unless the table holds labels or another is `described`.
 
-    `command` is what repeats the run. Here `sampler` perturbs `table.values`.
+    `command` is what repeats the run. Here `sampler` perturbs `table.values`. A caller that has
+    fitted the `scaler` already may hand it over.
     """
     if table.audited is not None:
         method = given_labels(table)
@@ -64,8 +68,10 @@ def run_table(
     budget.affordable_cost(table, config, n_jobs)
     # The fast engine's kernels release the GIL, and the libraries do not.
     threads = config.engine == "fast" or method is not None
+    if not threads:
+        import_module("scipy.linalg")  # the limit on threads reaches only a BLAS that is loaded
     with Dispatcher(n_jobs, journal, advance, "threads" if threads else "processes") as dispatcher:
-        sample, restore = as_sample(table, config, seed, sampler)
+        sample, restore = as_sample(table, config, seed, sampler, scaler)
         sample = replace(sample, copies_columns=method is not None and table.audited is None)
         for stage, work in stage_plan(len(sample), len(table.features), config, not method).items():
             dispatcher.expect(stage, *work)

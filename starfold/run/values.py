@@ -4,7 +4,6 @@ Each `config` here has been through `budget.resolved`.
 """
 
 from functools import partial
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -22,7 +21,6 @@ from starfold.tables.table import Table
 
 _LIGHT, _HEAVY = 0.5, 1.2  # weights between these are not reported
 _FAR = 5.6  # 10 sigma, once the tail is compressed
-_scalers: WeakKeyDictionary[Table, dict[object, Scaler]] = WeakKeyDictionary()
 
 
 def fitted_rows(table: Table, config: Config) -> Ints:
@@ -38,19 +36,16 @@ def fitted_rows(table: Table, config: Config) -> Ints:
 
 
 def fit_scaler(table: Table, config: Config) -> Scaler:
-    """Once for each table: a command's account of the table needs it before the run does."""
-    rows, fitted = fitted_rows(table, config), _scalers.setdefault(table, {})
-    if (key := (config.scaling, config.metric)) not in fitted:
-        values = table.values if len(rows) == len(table.values) else table.values[rows]
-        fitted[key] = Scaler.fit(values, *key, table.angles, table.jitter)
-    return fitted[key]
+    rows = fitted_rows(table, config)
+    values = table.values if len(rows) == len(table.values) else table.values[rows]
+    return Scaler.fit(values, config.scaling, config.metric, table.angles, table.jitter)
 
 
 def as_sample(
-    table: Table, config: Config, seed: int, sampler: Sampler | None = None
+    table: Table, config: Config, seed: int, sampler: Sampler | None, scaler: Scaler | None
 ) -> tuple[Sample, Ints]:
     """The sample, and the row of it that stands for each of `table.values`."""
-    rows, scaler = fitted_rows(table, config), fit_scaler(table, config)
+    rows, scaler = fitted_rows(table, config), scaler or fit_scaler(table, config)
     order = rows[seeds.generator(seed, "rows").permutation(len(rows))]
     cells = by_rows(lambda some: table.values[order[some]], (len(order), len(table.features)))
     twin_of = None

@@ -227,3 +227,17 @@ def test_a_pool_can_start_while_another_thread_imports():
                 dispatcher.map("stage", lambda *_: {"x": np.zeros(1)}, [0], None)
     """
     subprocess.run([sys.executable, "-c", script], check=True, timeout=120)
+
+
+def test_the_blas_that_the_reference_engine_loads_late_has_one_thread():
+    code = """
+import numpy, starfold, threadpoolctl
+from starfold.run import pipeline
+def gather_evidence(*_):
+    import scipy.linalg
+    raise SystemExit(max(each["num_threads"] for each in threadpoolctl.threadpool_info()) + 10)
+pipeline.gather_evidence = gather_evidence
+table = numpy.random.default_rng(0).normal(size=(100, 3))
+starfold.recover(table, starfold.Config(engine="umap-learn"), n_jobs=1)
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 11
