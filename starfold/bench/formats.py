@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
-from xml.etree import ElementTree
 
 from starfold.bench.differences import Difference
-from starfold.report.text import escaped_markdown, grid, label, markdown_table
+from starfold.report.environment import render
+from starfold.report.text import grid, label
 
 Status = Literal["passed", "changed", "not comparable", "error"]
 _HEADER = ["what", "baseline", "now", "change", "band", "result"]
@@ -25,6 +25,17 @@ class Checked:
     versions: Sequence[Difference] = ()
     seconds: float = 0.0
 
+    @property
+    def rows(self) -> list[list[str]]:
+        """The table of what moved, under its header."""
+        return [_HEADER, *map(_row, self.differences)] if self.differences else []
+
+    @property
+    def text(self) -> str:
+        lead = f"{self.case}: {self.status}: {label(self.summary, _WIDEST)}"
+        versions = [f"  {versions_line(self.versions)}"] if self.versions else []
+        return "\n".join([lead, *grid(self.rows), *versions])
+
 
 def exit_code(outcomes: Sequence[Checked]) -> int:
     statuses = {outcome.status for outcome in outcomes}
@@ -32,61 +43,13 @@ def exit_code(outcomes: Sequence[Checked]) -> int:
     return next((code for status, code in codes.items() if status in statuses), 0)
 
 
-def as_text(outcome: Checked) -> str:
-    lines = [f"{outcome.case}: {outcome.status}: {label(outcome.summary, _WIDEST)}"]
-    if outcome.differences:
-        lines += grid([_HEADER, *map(_row, outcome.differences)])
-    if outcome.versions:
-        lines.append(f"  {versions_line(outcome.versions)}")
-    return "\n".join(lines)
-
-
 def as_markdown(outcomes: Sequence[Checked]) -> str:
-    overview = [[each.case, each.status, each.summary] for each in outcomes]
-    blocks = [
-        f"## starfold check: {tally(outcomes)}",
-        markdown_table([["case", "result", "detail"], *overview]),
-    ]
-    for outcome in outcomes:
-        if outcome.differences or outcome.versions:
-            blocks.append(f"### {escaped_markdown(outcome.case)}")
-        if outcome.differences:
-            blocks.append(markdown_table([_HEADER, *map(_row, outcome.differences)]))
-        if outcome.versions:
-            blocks.append(escaped_markdown(versions_line(outcome.versions)))
-    return "\n\n".join(blocks) + "\n"
+    said = {"tally": tally(outcomes), "versions_line": versions_line}
+    return render("check/summary.md", outcomes=outcomes, **said)
 
 
 def as_junit(outcomes: Sequence[Checked]) -> str:
-    """A case that is not comparable is an error: CI services show a skipped test as a pass."""
-    counts = Counter(outcome.status for outcome in outcomes)
-    root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(
-        root,
-        "testsuite",
-        name="starfold check",
-        tests=str(len(outcomes)),
-        failures=str(counts["changed"]),
-        errors=str(counts["not comparable"] + counts["error"]),
-        time=f"{sum(outcome.seconds for outcome in outcomes):.3f}",
-    )
-    for outcome in outcomes:
-        test = ElementTree.SubElement(
-            suite,
-            "testcase",
-            classname="starfold",
-            name=outcome.case,
-            time=f"{outcome.seconds:.3f}",
-        )
-        if outcome.status == "passed":
-            detail = ElementTree.SubElement(test, "system-out")
-        else:
-            tag = "failure" if outcome.status == "changed" else "error"
-            message = label(outcome.summary, _WIDEST)
-            detail = ElementTree.SubElement(test, tag, type=outcome.status, message=message)
-        detail.text = as_text(outcome)
-    ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"
+    return render("check/junit.xml", outcomes=outcomes)
 
 
 def tally(outcomes: Sequence[Checked]) -> str:

@@ -15,7 +15,7 @@ from starfold.catalogue.metrics import lookup
 from starfold.record.benchmark import BenchmarkTable
 from starfold.record.study import read_study
 from starfold.report.ranking import Results
-from starfold.report.site_content import Content, Entry, History, Moment, PublishedBenchmark
+from starfold.report.site_content import Content, Entry, History, Moment
 
 KEY_NUMBERS = ("groups.count", "refits.recurrence_mean", "truth.recovery")
 _MOST_CHANGES = 3  # of one kind, in one line
@@ -31,18 +31,14 @@ class Gatherer:
     damaged: list[str] = field(default_factory=list)
 
     def content(self) -> Content:
-        plans = [*self.suite.cases.values(), *self.suite.benchmarks.values()]
-        published = [each for plan in plans if (each := self._published(plan))]
-        cases = [each.history for each in published if each.history.name in self.suite.cases]
+        cases, benchmarks = (
+            [history for plan in plans.values() if (history := self._history(plan))]
+            for plans in (self.suite.cases, self.suite.benchmarks)
+        )
+        current = [m.entry for case in cases for m in case.moments if m.standing and m.entry]
         paths = sorted((self.suite.results / STUDIES).glob("*.json"))
         studies = {path.stem: study for path in paths if (study := self._try(read_study, path))}
-        return Content(
-            [each.current.entry for each in cases if each.current and each.current.entry],
-            cases,
-            published[len(cases) :],
-            studies,
-            self.notices + self.damaged,
-        )
+        return Content(current, cases, benchmarks, studies, self.notices + self.damaged)
 
     def _try(self, read: Callable[[Path], Read], path: Path) -> Read | None:
         try:
@@ -51,7 +47,7 @@ class Gatherer:
             self.damaged.append(str(error))
             return None
 
-    def _published(self, plan: Plan) -> PublishedBenchmark | None:
+    def _history(self, plan: Plan) -> History | None:
         folders, baseline, problems = self.suite.runs(plan), plan.entry.baseline, []
         read = partial(_publishable, plan)
         found = [(folder.name, run) for folder in folders if (run := self._try(read, folder))]
@@ -71,17 +67,15 @@ class Gatherer:
             if name == current:
                 standing = "baseline" if name == baseline else "latest"
             changes = _changes(plan, moments[-1].run, runs[moments[-1].run], run) if moments else []
-            sentences = [f"{change[:1].upper()}{change[1:]}." for change in changes]
             entry = _case_entry(plan, name, run, standing) if plan.case else None
             started, commit, numbers = run.record.started, run.record.commit, _numbers(plan, run)
-            moments.append(Moment(name, started, commit, standing, sentences, numbers, entry))
+            moments.append(Moment(name, started, commit, standing, [*changes], numbers, entry))
         evidence = {
             place: Entry(" ".join(map(str, (plan.name, *place))), result.run)
             for place, result in runs[current].results.items()
             if result.run
         }
-        history = History(plan.name, moments, problems)
-        return PublishedBenchmark(history, runs[current].record, evidence)
+        return History(plan.name, moments, problems, runs[current].record, evidence)
 
 
 def _publishable(plan: Plan, folder: Path) -> Recording:

@@ -26,7 +26,7 @@ def check(
     """Rerun cases and benchmarks. Exits 3 if a number changed, 4 if one is not comparable."""
     from starfold.base.workers import use_scheduler
     from starfold.bench.check import check_plan
-    from starfold.bench.formats import Checked, as_junit, as_markdown, as_text, exit_code, tally
+    from starfold.bench.formats import Checked, as_junit, as_markdown, exit_code, tally
     from starfold.bench.suite import SUITE_FILE, read_suite
 
     def publish(outcomes: list[Checked]) -> None:
@@ -49,7 +49,7 @@ def check(
                     outcomes[place] = check_plan(suite, case, method or [], jobs, progress)
                 except InputError as error:
                     outcomes[place] = Checked(case.name, "error", str(error))
-            print(as_text(outcomes[place]), flush=True)
+            print(outcomes[place].text, flush=True)
             publish(outcomes)
     print(f"Cases: {tally(outcomes)}")
     if errors := [each for each in outcomes if each.status == "error"]:

@@ -13,7 +13,6 @@ from starfold.indices.coordinates import MAX_CLUSTERS, coordinate_indices
 from starfold.indices.distance import DistanceIndices, refuse_too_many
 from starfold.indices.external import external_indices
 from starfold.indices.matrix import Matrix
-from starfold.indices.names import IndexKind
 from starfold.indices.samples import Coordinates, Noise, Partition, quote
 from starfold.indices.tree import Tree
 
@@ -31,7 +30,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Evaluation:
-    family: IndexKind
+    family: str  # "external", "distance" or "coords"
     scores: list[Score]
 
     @property
@@ -53,7 +52,6 @@ def score_partitions(
     partitions: Sequence[Partition], target: Target, noise: Noise | None, no_singletons: bool
 ) -> Evaluation:
     """Every partition is checked before any is scored."""
-    family: IndexKind
     inputs = list(partitions)
     if isinstance(target, Partition):
         inputs.append(target)

@@ -7,11 +7,11 @@ import numpy as np
 from starfold.base.arrays import Floats, Ints
 from starfold.base.compiling import kernel
 from starfold.base.seeds import generator
+from starfold.catalogue.indices import INDICES
 from starfold.indices.clusters import is_degenerate, renumbered
 from starfold.indices.coordinates import coordinate_indices
 from starfold.indices.distance import DistanceIndices, Distances
 from starfold.indices.external import external_indices
-from starfold.indices.names import NAMES, IndexKind
 from starfold.record.findings import Metrics
 
 DISTANCE_ROWS = 2_000
@@ -29,7 +29,7 @@ def run_indices(points: Floats, labels: Ints, seed: int, truth: Ints | None = No
     if len(assigned) > DISTANCE_ROWS:
         sample = np.sort(generator(seed, "indices").choice(assigned, DISTANCE_ROWS, replace=False))
 
-    found: dict[IndexKind, dict[str, float]] = {"coords": {}, "distance": {}}
+    found: dict[str, dict[str, float]] = {"coords": {}, "distance": {}}
     if not is_degenerate(groups := renumbered(labels[assigned])):
         found["coords"] = coordinate_indices(points[assigned], groups)
     if not is_degenerate(groups := renumbered(labels[sample])):
@@ -44,9 +44,9 @@ def run_indices(points: Floats, labels: Ints, seed: int, truth: Ints | None = No
         "indices.distance_rows": len(sample),
     }
     for family, values in found.items():
-        for name in NAMES[family]:
+        for name, metric in INDICES[family].items():
             value = values.get(name, math.nan)
-            metrics[f"indices.{family}.{name}"] = value if math.isfinite(value) else None
+            metrics[metric.key] = value if math.isfinite(value) else None
     return metrics
 
 

@@ -44,6 +44,8 @@ def environment() -> Environment:
         label=text.label,
         labels=text.labels,
         listed=text.listed,
+        markdown=text.escaped_markdown,
+        markdown_table=text.markdown_table,
         code=_code,
         prose=_prose,
     )

@@ -1,36 +1,25 @@
 """The page of `starfold eval partition --report`."""
 
 import math
-from dataclasses import dataclass
 from pathlib import PurePath
 
-from starfold.catalogue.metrics import lookup
+from starfold.catalogue.indices import INDICES
 from starfold.catalogue.types import Metric
 from starfold.indices.formats.scores import cell
-from starfold.indices.names import NAMES
 from starfold.indices.scoring import Evaluation, Score
 from starfold.report.environment import render
-
-
-@dataclass(frozen=True)
-class Index:
-    name: str
-    metric: Metric
-    best: list[Score]  # several if they tie, and none if no group may be ranked
 
 
 def render_evaluation(
     evaluation: Evaluation, partition: str, target: str, noise: str | None, no_singletons: bool
 ) -> str:
-    indices = []
-    for name in NAMES[evaluation.family]:
-        metric = lookup(f"indices.{evaluation.family}.{name}")
-        indices.append(Index(name, metric, best_scores(evaluation.scores, name, metric)))
+    scores, named = evaluation.scores, INDICES[evaluation.family].items()
+    indices = [(name, metric, best_scores(scores, name, metric)) for name, metric in named]
     figures = []
     if evaluation.is_batch:  # only a batch pays for matplotlib
         from starfold.report.figures.indices import index_figure
 
-        figures = [index_figure(evaluation.scores, i.name, i.metric, i.best) for i in indices]
+        figures = [index_figure(scores, *index) for index in indices]
     return render(
         "evaluation.html",
         evaluation=evaluation,

@@ -14,8 +14,10 @@ from scipy import stats
 from starfold.base.arrays import Floats
 from starfold.record.benchmark import BenchmarkRecord, Cell
 from starfold.report.text import counted, p_value
+from starfold.rivals import RIVALS
 
 ALPHA = 0.05
+TIE = 0.005  # recoveries this close print alike
 _SCORES = ("recovery", "ari", "ami", "best_recovery", "rare_f1")
 
 
@@ -106,6 +108,9 @@ class Results:
         self.cells: dict[tuple[str, str], list[Cell]] = defaultdict(list)
         for cell in record.cells:
             self.cells[cell.table, cell.method].append(cell)
+        self.with_verdict = {
+            c.method for c in record.cells if c.verdict not in (None, "not_tested")
+        }
         self.scored = [
             name
             for name, table in record.tables.items()
@@ -133,9 +138,7 @@ class Results:
 
     def readings(self, method: str) -> list["Results"]:
         """A method that has a verdict is shown with it, and then without."""
-        cells = self.of(method, list(self.record.tables))
-        has_verdict = any(cell.verdict not in (None, "not_tested") for cell in cells)
-        return [self, self.labels_alone] if has_verdict else [self]
+        return [self, self.labels_alone] if method in self.with_verdict else [self]
 
     def of(self, method: str, tables: Sequence[str]) -> list[Cell]:
         return [cell for table in tables for cell in self.cells[table, method]]
@@ -158,6 +161,10 @@ class Results:
     def _value(self, cell: Cell, field: str) -> float | None:
         rejected = self.by_verdict and cell.verdict == "not_supported" and field in _SCORES
         return 0.0 if rejected else getattr(cell, field)
+
+    def hundredths(self, field: str, table: str) -> dict[str, int]:
+        """Each method's score on one table."""
+        return {name: round(100 * (self.mean(field, name, [table]) or 0)) for name in self.scores}
 
     def seconds(self, method: str) -> float:
         tables = self.scored if self.kind else list(self.record.tables)
@@ -194,6 +201,49 @@ class Results:
         """The best setting of each sweep, which only the known classes can pick."""
         sweeps = [names for names in self.sweeps.values() if names[1:] and self.scored]
         return [max(names, key=lambda name: self.scores[name].mean()) for names in sweeps]
+
+    @cached_property
+    def focus(self) -> str:
+        """The site's author's method: the first that is not a library's, or else starfold.
+
+        Of a sweep, it is the best setting.
+        """
+
+        def precedence(name: str) -> tuple[bool, bool]:
+            stated = self.record.methods[name].stated
+            is_stock = str(stated.get("estimator")).startswith("sklearn.")
+            return is_stock or self._family(name) in RIVALS, "config" in stated
+
+        first = min(self.record.methods, key=precedence)
+        return next((n for n in self.hindsight if self._family(n) == self._family(first)), first)
+
+    @property
+    def opponents(self) -> list[str]:
+        """The methods that the one in focus is set against, the best first."""
+        own = self._family(self.focus)
+        return [name for name in self.methods if self.scored and self._family(name) != own]
+
+    def _family(self, method: str) -> str:
+        return sweep.name if (sweep := self.record.methods[method].sweep) else method
+
+    def duel(self, rival: str) -> tuple[int, int, str | None]:
+        """The tables that the focus wins and loses, and the better one if the tests can tell."""
+        assert self.ranked
+        leads = self.scores[self.focus] - self.scores[rival]
+        untied = leads[leads != 0]
+        ahead = self.focus if np.sign(untied) @ stats.rankdata(np.abs(untied)) > 0 else rival
+        better = ahead if self.ranked.differ(self.focus, rival) else None
+        return int((leads > TIE).sum()), int((leads < -TIE).sum()), better
+
+    @property
+    def losses(self) -> list[tuple[str, float, float, str]]:
+        """Where the focus is beaten, by most first: the table, both scores and the winner."""
+        found, opponents = [], self.opponents
+        for at, own in enumerate(self.scores[self.focus] if opponents else []):
+            winner = opponents[int(np.argmax([self.scores[name][at] for name in opponents]))]
+            if (best := self.scores[winner][at]) - own > TIE:
+                found.append((self.scored[at], own, best, winner))
+        return sorted(found, key=lambda loss: loss[1] - loss[2])
 
     def title(self, method: str) -> str:
         """With its marks, for plain text."""

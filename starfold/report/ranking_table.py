@@ -1,8 +1,17 @@
-"""A benchmark's ranking as a table of text: for the terminal, Markdown and LaTeX."""
+"""A benchmark as text: its ranking for the terminal, Markdown and LaTeX, and its cells as CSV."""
 
+import csv
+import io
+
+from starfold.record.benchmark import BenchmarkRecord
+from starfold.report.environment import render
 from starfold.report.ranking import Results
-from starfold.report.text import counted, escaped_markdown, label, markdown_table
+from starfold.report.text import escaped_markdown, label, markdown_table
 
+CSV_COLUMNS = (
+    *("table", "method", "seed", "status", "recovery", "ari", "ami", "groups", "seconds"),
+    *("peak_mb", "cpu_seconds", "best_recovery", "verdict", "rare_f1"),
+)
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -40,58 +49,26 @@ def ranking_rows(part: Results) -> list[list[str]]:
     return [list(row) for row in zip(*filled, strict=True)]
 
 
-def ranking_notes(part: Results) -> list[str]:
-    """The sentences that a reader of the ranking needs."""
-    seeds = len(part.record.seeds)
-    notes = {
-        "Recovery is the adjusted Rand index (ARI) of the rows that are in a group, times their "
-        "share; plain ARI counts noise as one more group. Both are means over "
-        f"{part.tables_in_words} and {counted(seeds, 'seed')}. Rank 1 is best.": part.scored,
-        "Intervals are over the tables.": part.scored[1:],
-        "The range over seeds is that of each seed's own mean.": part.scored and seeds > 1,
-        "False claims are groups reported on tables that have none.": part.groupless,
-        "A method that has a verdict is ranked with it: where that supports no groups, it scores 0 "
-        "and claims nothing. Its labels alone are below it.": any(
-            part.readings(name)[1:] for name in part.methods
-        ),
-        "A method that is told k was given the true number of classes.": any(
-            method.told_k for method in part.record.methods.values()
-        ),
-        "An asterisk marks the best setting of a sweep, picked with hindsight.": part.hindsight,
-        "CPU seconds are the mean for a table, on one core.": True,
-    }
-    return [note for note, applies in notes.items() if applies]
-
-
 def as_markdown(part: Results) -> str:
     return f"{markdown_table(ranking_rows(part))}\n\n{escaped_markdown(_caption(part))}\n"
 
 
 def as_latex(part: Results) -> str:
-    escapes = str.maketrans(_LATEX)
-    header, *rows = ([cell.translate(escapes) for cell in row] for row in ranking_rows(part))
-    lines = [
-        r"% Needs \usepackage{booktabs,adjustbox}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{_caption(part).translate(escapes)}}}",
-        r"\smallskip",
-        r"\begin{adjustbox}{max width=\linewidth}",
-        rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
-        r"\toprule",
-        " & ".join(header) + r" \\ \midrule",
-        *(" & ".join(row) + r" \\" for row in rows),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+    rows, escapes = ranking_rows(part), str.maketrans(_LATEX)
+    return render("ranking/table.tex", rows=rows, caption=_caption(part), escapes=escapes)
+
+
+def as_csv(record: BenchmarkRecord) -> str:
+    """It holds no free text, so no cell can be taken for a formula."""
+    file = io.StringIO()
+    rows = ([getattr(cell, column) for column in CSV_COLUMNS] for cell in record.cells)
+    csv.writer(file, lineterminator="\n").writerows([CSV_COLUMNS, *rows])
+    return file.getvalue().removesuffix("\n")
 
 
 def _caption(part: Results) -> str:
-    title = f"{label(part.record.title, 200)}."
-    return " ".join([title, *ranking_notes(part), part.tests_in_words]).strip()
+    notes = render("ranking/notes.txt", part=part).split()
+    return " ".join([f"{label(part.record.title, 200)}.", *notes, part.tests_in_words]).strip()
 
 
 def _shown(*values: float | None) -> str:

@@ -14,37 +14,29 @@ from starfold.catalogue.metrics import by_section
 from starfold.methods.search import choice, consensus, space
 from starfold.record.provenance import DIRTY
 from starfold.report import advice, verdict
-from starfold.report.environment import render
+from starfold.report.environment import environment, render
 from starfold.report.figures import run_figures
+from starfold.report.ranking import Results
+from starfold.report.ranking_charts import ranking_charts
+from starfold.report.ranking_table import as_csv
 from starfold.report.run_page import render_run
-from starfold.report.site_benchmark import BenchmarkPage, as_csv
 from starfold.report.site_charts import over_time, study_curves
 from starfold.report.site_content import Content, Entry
 from starfold.tables.registry import entries
 
-METHOD_PAGES = {
-    "stages": "How the stages fit together",
-    "borders": "Borders, levels and the verdict",
-    "copies": "Copies and gaps",
-    "refits": "Refits",
-    "calibration": "The calibration test",
-    "limits": "What is not claimed",
-    "flags": "Flags",
-    "glossary": "Glossary",
-}
 CURVE_STUDIES = ("injection",)
 QUOTED_RUNS = 2
 
 
 def render_site(content: Content) -> dict[str, str]:
     """Every page, by its path within the site."""
-    benchmarks = [BenchmarkPage(each) for each in content.benchmarks]
     runs = _by_path(content)
     path_of = {entry.name: path for path, entry in runs.items()}
     current = dict(list(runs.items())[: len(content.entries)])
     # A user's own tables explain a metric to her better than the public ones do.
     quoted = sorted(current, key=lambda path: runs[path].run.record.table.credit is not None)
-    sections, studies = by_section(), content.studies
+    sections, studies, benchmarks = by_section(), content.studies, content.benchmarks
+    prose = environment().list_templates(filter_func=lambda name: name.startswith("site/method/"))
     shared = {
         "content": content,
         "runs": current,
@@ -52,13 +44,13 @@ def render_site(content: Content) -> dict[str, str]:
         "quoted": [
             (path, runs[path], run_figures(runs[path].run)) for path in quoted[:QUOTED_RUNS]
         ],
-        "benchmarks": benchmarks,
+        "Results": Results,
+        "ranking_charts": ranking_charts,
         "registry": entries(),
         "studies": studies,
         "curves": {n: study_curves(studies[n]) for n in CURVE_STUDIES if n in studies},
         "over_time": over_time,
         "DIRTY": DIRTY,
-        "method_pages": METHOD_PAGES,
         "sections": sections,
         # The prose reads the method's constants from its code.
         "method": {
@@ -81,10 +73,10 @@ def render_site(content: Content) -> dict[str, str]:
     pages = [
         page("index.html"),
         *([page("studies.html")] if studies else []),
-        *(page(f"benchmarks/{b.name}.html", "benchmark.html", board=b) for b in benchmarks),
+        *(page(f"benchmarks/{b.name}.html", "benchmark.html", history=b) for b in benchmarks),
         *((f"benchmarks/{each.name}.csv", as_csv(each.record)) for each in benchmarks),
         *(page(f"cases/{each.name}.html", "case.html", history=each) for each in content.cases),
-        *(page(f"method/{name}.html", name=name) for name in METHOD_PAGES),
+        *(page(name.removeprefix("site/")) for name in prose),
         page("metrics/index.html", "metrics.html"),
         *(
             page(f"metrics/{metric.key}.html", "metric.html", metric=metric, section=section)

@@ -40,24 +40,15 @@ class History:
     name: str
     moments: list[Moment]  # oldest first
     problems: list[str]
-
-    @property
-    def current(self) -> Moment | None:
-        return next((moment for moment in self.moments if moment.standing), None)
-
-
-@dataclass(frozen=True)
-class PublishedBenchmark:
-    history: History
     record: BenchmarkRecord  # of its current run
-    evidence: dict[Place, Entry]
+    evidence: dict[Place, Entry]  # likewise
 
 
 @dataclass(frozen=True)
 class Content:
     entries: list[Entry]  # the current run of each case, or the run folders that were named
     cases: list[History] = field(default_factory=list)
-    benchmarks: list[PublishedBenchmark] = field(default_factory=list)
+    benchmarks: list[History] = field(default_factory=list)
     studies: dict[str, Study] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     project: str = "starfold"  # whose site it is

@@ -25,7 +25,7 @@ from starfold.bench.methods import MethodError, numbered
 from starfold.bench.suite import read_suite
 from starfold.record.benchmark import read_benchmark, read_cell_labels
 from starfold.record.store import read_run
-from starfold.report.site_benchmark import as_csv
+from starfold.report.ranking_table import as_csv
 
 SUITE = Path("bench/suite.toml")
 HALVES = "def cluster(X, seed):\n    return X[:, 0] > 0\n"
@@ -315,9 +315,9 @@ def test_the_history_counts_the_cells_that_check_counts(starfold, stars):
     edit("mine.py", "0 * seed", "0.2 * seed")  # other labels, as many groups, and no score
     said = starfold("check", "b").stdout.splitlines()[0].removeprefix("b: changed: ")
     starfold("bench", "b", "--accept")
-    (published,) = Gatherer(read_suite()).content().benchmarks
-    changes = [change for moment in published.history.moments for change in moment.changes]
-    assert said.startswith("2 of 3 cells changed") and f"{said}." in changes
+    (history,) = Gatherer(read_suite()).content().benchmarks
+    changes = [change for moment in history.moments for change in moment.changes]
+    assert said.startswith("2 of 3 cells changed") and said in changes
 
 
 def test_the_site_tells_when_the_suite_has_changed_since_the_run(starfold, stars):
@@ -336,7 +336,7 @@ def test_the_site_tells_when_the_suite_has_changed_since_the_run(starfold, stars
         SUITE.write_text(stated.replace(old, new))
         content = Gatherer(read_suite()).content()
         (notice,) = content.problems
-        assert told in notice and content.benchmarks[0].history.problems == [notice]
+        assert told in notice and content.benchmarks[0].problems == [notice]
 
 
 def test_runs_of_one_second_keep_their_order(starfold, monkeypatch):

@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import metrics
 
 from starfold import evaluate
+from starfold.catalogue.indices import INDICES
 from starfold.indices import coordinates, distance, matrix, summary, tree
 from starfold.indices.external import adjusted_rand, adjusted_rand_from_pairs
-from starfold.indices.names import NAMES
 
 SEEDS = range(12)
 
@@ -234,7 +234,7 @@ def test_names_and_order_do_not_matter(seed):
     after = all_indices(points[order], renaming[labels[order]], 50 - truth[order])
     if 2 in np.bincount(labels):  # either of two members is their medoid
         del before["distance"]["davies_bouldin"], after["distance"]["davies_bouldin"]
-    for family in NAMES:
+    for family in INDICES:
         assert after[family] == pytest.approx(before[family], rel=1e-10)
 
 
@@ -256,7 +256,7 @@ def test_tiny_tied_inputs_stay_in_range(seed):
     with np.errstate(all="raise"):
         found = all_indices(0.1 * rng.integers(2, size=(n, 2)), labels, truth)
     for family, values in found.items():
-        assert tuple(values) == NAMES[family]
+        assert tuple(values) == tuple(INDICES[family])
         for name, value in values.items():
             if np.isnan(value):
                 assert name in {"dunn", "calinski_harabasz", "pbm", "xie_beni"}
@@ -268,7 +268,7 @@ def test_tiny_tied_inputs_stay_in_range(seed):
 @pytest.mark.parametrize(
     ("labels", "truth", "expected"),
     [
-        ("a", "x", dict.fromkeys(NAMES["external"], 1) | {"mi": 0}),
+        ("a", "x", dict.fromkeys(INDICES["external"], 1) | {"mi": 0}),
         ("abc", "xyz", {"ari": 1, "ami": 1, "jaccard": 1, "fmi": 1}),
         ("aaa", "xyz", {"ami": 0, "nmi": 0, "v_measure": 0, "completeness": 1, "recall": 1}),
         ("abc", "xxy", {"ari": 0, "ami": 0, "homogeneity": 1, "precision": 1, "fmi": 0}),
@@ -282,7 +282,7 @@ def test_external_boundaries(labels, truth, expected):
 @pytest.mark.parametrize(
     ("labels", "x", "expected"),
     [
-        ("aaa", [0, 1, 5], dict.fromkeys(NAMES["distance"], 0) | {"ball_hall": 14 / 3, "pbm": 0}),
+        ("aaa", [0, 1, 5], dict.fromkeys(INDICES["distance"], 0) | {"ball_hall": 14 / 3, "pbm": 0}),
         ("abc", [0, 1, 5], {"silhouette": 0, "dunn": np.nan, "c_index": 0, "xie_beni": 0}),
         ("aaabbb", [0.1] * 3 + [0.7] * 3, {"tau": 1, "pbm": np.nan, "calinski_harabasz": np.nan}),
         ("aaabbb", [0.1] * 6, {"dunn": 0, "pbm": 0, "xie_beni": np.nan, "wemmert_gancarski": 0}),

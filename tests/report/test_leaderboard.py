@@ -14,9 +14,9 @@ from starfold.cli.report import report
 from starfold.record.benchmark import write_benchmark
 from starfold.report.environment import render
 from starfold.report.ranking import Results, rank
+from starfold.report.ranking_charts import ranking_charts
 from starfold.report.ranking_table import as_latex, as_markdown, ranking_rows
-from starfold.report.site_benchmark import BenchmarkPage
-from starfold.report.site_content import Content, History, PublishedBenchmark
+from starfold.report.site_content import Content, History
 
 SUITE = '[benchmarks.race]\ntables = ["wider"]\nmethods = ["starfold"]\n'
 
@@ -28,11 +28,13 @@ def ladder(methods, tables, seeds=1):
 
 
 def page_of(record):
-    published = PublishedBenchmark(History("race", [], []), record, {})
+    history = History("race", [], [], record, {})
     return render(
         "site/benchmark.html",
-        board=BenchmarkPage(published),
-        content=Content([], benchmarks=[published]),
+        history=history,
+        Results=Results,
+        ranking_charts=ranking_charts,
+        content=Content([], benchmarks=[history]),
         root="../",
         over_time=lambda *_: [],
         DIRTY="-dirty",

@@ -1,6 +1,7 @@
 """Indices that measure from the clusters' centroids."""
 
-from starfold.catalogue.indices import internal, sources
+from starfold.catalogue import references
+from starfold.catalogue.indices import internal
 from starfold.catalogue.indices.declare import family
 
 _index = family(
@@ -27,7 +28,7 @@ METRICS = (
         formula=internal.DAVIES_BOULDIN,
         boundary=f"s is a cluster's mean e. {internal.SHARED_CENTRE}",
         misleads=(internal.ZERO_IS_NOT_BEST, internal.ROUND_CLUSTERS),
-        source=sources.DAVIES_BOULDIN,
+        source=references.DAVIES_BOULDIN,
     ),
     _index(
         "calinski_harabasz",
@@ -44,7 +45,7 @@ METRICS = (
             "It grows with the number of samples, so compare it only on the same ones.",
             internal.ROUND_CLUSTERS,
         ),
-        source=sources.CALINSKI_HARABASZ,
+        source=references.CALINSKI_HARABASZ,
     ),
     _index(
         "pbm",

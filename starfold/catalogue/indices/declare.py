@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from starfold.catalogue.indices.sources import NECOM
+from starfold.catalogue.references import NECOM
 from starfold.catalogue.types import Example, Metric, Reference
 
 

@@ -1,6 +1,7 @@
 """Indices that need only the distances between samples."""
 
-from starfold.catalogue.indices import internal, sources
+from starfold.catalogue import references
+from starfold.catalogue.indices import internal
 from starfold.catalogue.indices.declare import family
 
 _index = family(
@@ -29,7 +30,7 @@ METRICS = (
             internal.ROUND_CLUSTERS,
             "Distances grow alike in many dimensions, which pulls it towards 0.",
         ),
-        source=sources.SILHOUETTE,
+        source=references.SILHOUETTE,
     ),
     _index(
         "dunn",
@@ -108,6 +109,6 @@ METRICS = (
         boundary="c is a cluster's medoid, and s the members' mean distance to it. Of equally "
         f"central members, the smallest name is the medoid. {internal.SHARED_CENTRE}",
         misleads=(internal.ZERO_IS_NOT_BEST, "Singletons have no scatter, and so flatter it."),
-        source=sources.DAVIES_BOULDIN,
+        source=references.DAVIES_BOULDIN,
     ),
 )

@@ -1,8 +1,7 @@
 """Indices that compare a partition with a reference."""
 
-from starfold.catalogue.indices import sources
+from starfold.catalogue import references
 from starfold.catalogue.indices.declare import family
-from starfold.catalogue.references import RAND
 
 _STORY = (
     "Twelve samples belong to three classes of four. One partition finds them, one splits a "
@@ -53,7 +52,7 @@ METRICS = (
         formula=r"\text{ARI} = \frac{T - AB/M}{(A + B)/2 - AB/M}",
         boundary="Identical partitions score 1.",
         misleads=(_LARGE_CLASSES, "Splitting one large class cleanly costs a great deal."),
-        source=RAND,
+        source=references.RAND,
     ),
     _by_information(
         "ami",
@@ -67,7 +66,7 @@ METRICS = (
         formula=r"\text{AMI} = \frac{I - E[I]}{(H(P) + H(R))/2 - E[I]}",
         boundary="E[I] is the mean over shuffles. Identical partitions score 1.",
         misleads=("It forgives splitting a class into pure pieces more than ARI does.",),
-        source=sources.AMI,
+        source=references.AMI,
     ),
     _by_information(
         "homogeneity",
@@ -80,7 +79,7 @@ METRICS = (
         formula=r"h = \frac{I}{H(R)}",
         boundary="It is 1 when the reference has one class.",
         misleads=("A partition of singletons scores 1. Read it with completeness.",),
-        source=sources.V_MEASURE,
+        source=references.V_MEASURE,
     ),
     _by_information(
         "completeness",
@@ -93,7 +92,7 @@ METRICS = (
         formula=r"c = \frac{I}{H(P)}",
         boundary="It is 1 when the partition has one cluster.",
         misleads=("One cluster of everything scores 1. Read it with homogeneity.",),
-        source=sources.V_MEASURE,
+        source=references.V_MEASURE,
     ),
     _by_information(
         "v_measure",
@@ -106,7 +105,7 @@ METRICS = (
         formula=r"V = \frac{2hc}{h + c} = \frac{2I}{H(P) + H(R)}",
         boundary="h is homogeneity and c completeness. V is 0 when both are 0.",
         misleads=(_CHANCE,),
-        source=sources.V_MEASURE,
+        source=references.V_MEASURE,
     ),
     _by_pairs(
         "fmi",
@@ -119,7 +118,7 @@ METRICS = (
         formula=r"\text{FMI} = \sqrt{\frac{T}{A} \cdot \frac{T}{B}}",
         boundary="A fraction with a zero denominator counts as 1.",
         misleads=("With a few large clusters, even unrelated partitions score well above 0.",),
-        source=sources.FOWLKES_MALLOWS,
+        source=references.FOWLKES_MALLOWS,
     ),
     _by_information(
         "nmi",
@@ -134,7 +133,7 @@ METRICS = (
             _CHANCE,
             "By default scikit-learn divides by the arithmetic mean, which gives `v_measure`.",
         ),
-        source=sources.AMI,
+        source=references.AMI,
     ),
     _by_information(
         "mi",
@@ -149,7 +148,7 @@ METRICS = (
         misleads=(
             "Splitting a cluster never lowers it, so it cannot choose a number of clusters.",
         ),
-        source=sources.AMI,
+        source=references.AMI,
     ),
     _by_pairs(
         "ri",
@@ -161,7 +160,7 @@ METRICS = (
         formula=r"\text{RI} = \frac{M - A - B + 2T}{M}",
         boundary="A single sample scores 1.",
         misleads=("With many clusters most pairs are apart in both, so anything scores near 1.",),
-        source=RAND,
+        source=references.RAND,
     ),
     _by_pairs(
         "jaccard",
