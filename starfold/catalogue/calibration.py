@@ -69,7 +69,6 @@ _P = Metric(
         "Trying several seeds or sets of columns and keeping the best p voids its error rate.",
     ),
     references=(references.MONTE_CARLO, references.CLOPPER_PEARSON, references.GAP),
-    figures=("calibration",),
 )
 _STATISTIC = Metric(
     key="calibration.statistic",
@@ -86,12 +85,12 @@ _STATISTIC = Metric(
     "layout's score times the square of (agreement times coverage).",
     misleads=("It means something only beside the copies' statistics from the same run.",),
     references=(references.GAP,),
-    figures=("calibration",),
 )
 
 
 def _family_metrics(name: str, family: CopyDescription) -> tuple[Metric, ...]:
     copies = f"The {family.title}, `{name}`, keep {family.keeps}."
+    title = family.title.capitalize()
     return (
         replace(
             _P,
@@ -100,30 +99,18 @@ def _family_metrics(name: str, family: CopyDescription) -> tuple[Metric, ...]:
             question=family.question,
             explanation=f"{copies}\n\n{_P.explanation}",
             misleads=(family.blind_spot, *_P.misleads),
-            figures=("calibration", "copies"),
         ),
         replace(
             _STATISTIC,
             key=f"calibration.{name}.statistic",
             title=f"Statistic against {family.title}",
         ),
-        *(
-            Metric(
-                key=f"calibration.{name}.{key}",
-                title=title,
-                question=question,
-                kind="count",
-                explanation=copies,
-                figures=("calibration",),
-            )
-            for key, title, question in (
-                ("copies", family.title.capitalize(), "How many copies were scored?"),
-                (
-                    "exceedances",
-                    f"{family.title.capitalize()} that reach the table",
-                    "How many copies have a statistic at or above the table's?",
-                ),
-            )
+        count(f"calibration.{name}.copies", title, "How many copies were scored?", copies),
+        count(
+            f"calibration.{name}.exceedances",
+            f"{title} that reach the table",
+            "How many copies have a statistic at or above the table's?",
+            copies,
         ),
     )
 
@@ -139,7 +126,6 @@ METRICS = (
         title="Level of the tests",
         question="At or below which p-value is a border separated, or a family of copies beaten?",
         range="between 0 and 1",
-        figures=(),
     ),
     yes_no("calibration.enabled", "Calibration on", "Was the test against copies asked for?"),
     count(

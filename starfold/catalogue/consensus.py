@@ -25,7 +25,6 @@ _pairs = partial(
     Metric,
     example=examples.CO_ASSOCIATION,
     references=(references.EVIDENCE_ACCUMULATION, references.CONSENSUS),
-    figures=("association", "heat_map"),
 )
 
 METRICS = (
@@ -120,7 +119,6 @@ METRICS = (
         question="How many groups do the refits alone suggest?",
         kind="count",
         explanation="Fewer than were emitted means that most refits merge or lose some groups.",
-        figures=("heat_map",),
     ),
     count(
         "consensus.pair_rows",

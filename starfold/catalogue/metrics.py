@@ -18,7 +18,7 @@ class Section:
     short: str
     title: str
     prefixes: tuple[str, ...]  # a metric belongs to the first section that matches its key
-    figures: tuple[str, ...] = ()
+    figures: tuple[str, ...] = ()  # beside its metrics, in a run's report and on their own pages
 
     @property
     def topic(self) -> str:
@@ -26,7 +26,7 @@ class Section:
 
 
 SECTIONS = (
-    Section("Groups", "What was found", ("groups.",), ("map", "support")),
+    Section("Groups", "What was found", ("groups.",), ("map",)),
     Section("Borders", "Do the rows thin out between the groups?", ("borders.", "levels.")),
     Section(
         "Calibration",
@@ -35,7 +35,7 @@ SECTIONS = (
         ("calibration", "copies"),
     ),
     Section("Score", "How good is the fit?", ("search.", "neighbours."), ("trials",)),
-    Section("Refits", "Do the groups come back?", ("refits.",), ("recurrence",)),
+    Section("Refits", "Do the groups come back?", ("refits.",), ("recurrence", "support")),
     Section(
         "Consensus", "Do pairs of rows stay together?", ("consensus.",), ("association", "heat_map")
     ),

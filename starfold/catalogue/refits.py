@@ -77,7 +77,6 @@ def _recurrence(name: str, title: str, question: str, summary: str, misleads: st
             _NOT_TRUTH,
         ),
         references=(references.CLUSTERBOOT,),
-        figures=("recurrence",),
     )
 
 
@@ -137,7 +136,6 @@ METRICS = (
             "When a small group merges with a large one, the small one's rows lose most.",
         ),
         references=(references.METHOD,),
-        figures=("support",),
     ),
     Metric(
         key="refits.unresolved_mass",
@@ -165,7 +163,6 @@ METRICS = (
             _NOT_TRUTH,
         ),
         references=(references.METHOD,),
-        figures=("support",),
     ),
     Metric(
         key="refits.same_count_share",
@@ -178,7 +175,6 @@ METRICS = (
             "With many groups, one marginal group is enough to make it low.",
             "The same count does not mean the same groups.",
         ),
-        figures=("recurrence",),
     ),
     count(
         "refits.count",

@@ -38,7 +38,6 @@ METRICS = (
             "Anything that the copies lack widens it, a curved ridge as well as a group.",
         ),
         references=(references.GAP,),
-        figures=("trials", "copies"),
     ),
     Metric(
         key="search.score",
@@ -67,7 +66,6 @@ METRICS = (
             "Two groups cannot score much above 0.79, since their modularity cannot pass 0.5.",
         ),
         references=(references.METHOD,),
-        figures=("trials",),
     ),
     Metric(
         key="search.agreement",
@@ -97,7 +95,6 @@ METRICS = (
             "This is not the consensus agreement, which compares the refits with the final labels.",
         ),
         references=(references.RAND,),
-        figures=("trials",),
     ),
     Metric(
         key="search.coverage",
@@ -160,7 +157,6 @@ METRICS = (
         question="What does the libraries' default setting score on the fresh subsets?",
         range="0 to 1",
         explanation="Trial 0 is always scored again beside the finalists, as a yardstick.",
-        figures=("trials",),
     ),
     Metric(
         key="search.default_gap",
@@ -168,7 +164,6 @@ METRICS = (
         question="What is the fresh gap of the libraries' default setting?",
         range="-1 to 1",
         explanation="Beside the fresh gap, it shows how much the search gained.",
-        figures=("trials",),
     ),
     Metric(
         key="search.lead_over_default",
@@ -177,7 +172,6 @@ METRICS = (
         range="any number",
         explanation="It compares fresh scores, and is 0 when trial 0 itself was chosen.",
         misleads=("The standard errors rest on three overlapping subsets, so they are rough.",),
-        figures=("trials",),
     ),
     count("search.trials", "Trials", "How many layout settings did the search try?"),
     count("search.chosen_trial", "Chosen trial", "Which trial, from 0, had the largest fresh gap?"),

@@ -159,7 +159,6 @@ METRICS = (
             "A group that differs only in the directions left out is missed. Raise "
             "`max_dimensions` to look for one.",
         ),
-        figures=(),
     ),
     count(
         "table.rows_nonfinite",

@@ -62,7 +62,6 @@ class Metric:
     notation: str = ""  # what the formula's symbols mean, and its boundary rules
     misleads: tuple[str, ...] = ()
     references: tuple[Reference, ...] = ()
-    figures: tuple[str, ...] = ("map",)  # the figures of a run that show it
 
     def band(self, value: float | None, metrics: Values = _DEFAULT_LEVEL) -> Band | None:
         """The value's band. Give the run's `metrics` to hold a p-value to the run's own alpha."""
@@ -100,8 +99,7 @@ def p_bands(*, strong: tuple[str, str], weak: tuple[str, str]) -> tuple[Band, ..
 
 
 def count(key: str, title: str, question: str, explanation: str = "", *misleads: str) -> Metric:
-    """A number of things, which no figure shows."""
-    named = Metric(key=key, title=title, question=question, kind="count", figures=())
+    named = Metric(key=key, title=title, question=question, kind="count")
     return replace(named, explanation=explanation, misleads=misleads)
 
 
