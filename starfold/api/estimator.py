@@ -1,7 +1,7 @@
 """starfold as a scikit-learn estimator."""
 
-from dataclasses import KW_ONLY, dataclass, fields, replace
-from typing import Any, Literal, Self
+from dataclasses import KW_ONLY, dataclass, fields, make_dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -11,12 +11,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from starfold.api.arguments import RandomState, as_config
 from starfold.api.functions import recover
 from starfold.base.arrays import Ints
-from starfold.base.config import Config, CopyFamily, Distance, Scaling
+from starfold.base.config import Config
 from starfold.tables.sparse import needs_reducing
+
+# scikit-learn wants each option as a parameter that it can set, and `Config` is frozen.
+_OPTIONS = [(field.name, field.type, field.default) for field in fields(Config)]
+_Options: Any = make_dataclass("_Options", _OPTIONS, eq=False, repr=False, kw_only=True)
 
 
 @dataclass(eq=False, repr=False)
-class Starfold(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class Starfold(_Options, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Finds groups in a numeric table, as `starfold.recover` does.
 
     As elsewhere in scikit-learn, every column is a feature and blanks are refused.
@@ -54,27 +58,6 @@ class Starfold(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     _: KW_ONLY
     random_state: RandomState = 0
     n_jobs: int | None = -1
-    engine: Literal["fast", "umap-learn"] = Config.engine
-    scaling: Scaling | None = Config.scaling
-    metric: Distance | None = Config.metric
-    max_dimensions: int = Config.max_dimensions
-    min_rows: int = Config.min_rows
-    n_trials: int | None = Config.n_trials
-    gap_family: CopyFamily | None = Config.gap_family
-    n_null_rescore: int = Config.n_null_rescore
-    choice: Literal["typical", "gap"] = Config.choice
-    target_group_size: int | None = Config.target_group_size
-    n_groups: int | None = Config.n_groups
-    sample_rows: int = Config.sample_rows
-    n_refits: int = Config.n_refits
-    consensus_cut: Literal["average", "hdbscan"] = Config.consensus_cut
-    consensus_budget_bytes: int = Config.consensus_budget_bytes
-    consensus_check_rows: int = Config.consensus_check_rows
-    calibrate: bool = Config.calibrate
-    null_families: tuple[CopyFamily, ...] = Config.null_families
-    null_procedure: Literal["panel", "design", "full_search"] = Config.null_procedure
-    n_null_max: int = Config.n_null_max
-    alpha: float = Config.alpha
 
     def fit(self, X: Any, y: Any = None, *, X_err: Any = None) -> Self:
         X = self._validated(X, ensure_min_samples=2, ensure_min_features=2)

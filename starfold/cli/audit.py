@@ -1,8 +1,8 @@
 """`starfold audit`: the evidence for labels that already exist, into a run folder."""
 
-import inspect
 import os
 from dataclasses import replace
+from inspect import signature
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -10,13 +10,15 @@ import typer
 from starfold.base.errors import InputError, listed
 from starfold.cli.evaluate import warn
 from starfold.cli.run import execute, run
+from starfold.cli.table_options import also_taking
 
 if TYPE_CHECKING:
     from starfold.tables.table import Table
 
 
+# The options of `run`, but for the number of groups, which the labels give.
+@also_taking(each for each in signature(run).parameters.values() if each.name != "groups")
 def audit(
-    *,
     labels: Annotated[
         str,
         typer.Option(
@@ -56,12 +58,3 @@ def _labelled(table: "Table", path: str, file_format: str | None) -> "Table":
     names = Labels(list(partition.clusters), partition.labels).text()
     label_of = dict(zip(partition.names, names, strict=True))
     return replace(table, audited=np.array([label_of.get(each, "") for each in ids], object))
-
-
-# It takes the options of `run` too, but for the number of groups, which the labels give.
-_own = [each for each in inspect.signature(audit).parameters.values() if each.name != "given"]
-_shared = [each for each in inspect.signature(run).parameters.values() if each.name != "groups"]
-audit.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-    [each.replace(kind=each.KEYWORD_ONLY) for each in (*_own, *_shared)]
-)
-audit.__annotations__ |= run.__annotations__

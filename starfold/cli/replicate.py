@@ -1,15 +1,16 @@
 """`starfold replicate`: a run's groups in a second sample."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from starfold.cli import table_options as table_flags
 from starfold.cli.progress import showing_notes
+from starfold.cli.table_options import also_taking, flags, table_options
 
 
+@also_taking(flags("id", "exclude", "missing", "where", "header", "sheet", "hdu"))
 def replicate(
     run: Annotated[Path, Argument(metavar="RUN", help="A run folder.")],
     source: Annotated[str, Argument(metavar="TABLE", help="The second sample.")],
@@ -29,31 +30,17 @@ def replicate(
         bool, Option("--check", help="Exit 3 if a group is not replicated, or one is new.")
     ] = False,
     jobs: Annotated[int, Option(metavar="N", help="Threads; -1 is all cores.")] = -1,
-    id: table_flags.Id = None,
-    exclude: table_flags.Exclude = None,
-    missing: table_flags.Missing = None,
-    where: table_flags.Where = None,
-    header: table_flags.Header = None,
-    sheet: table_flags.Sheet = None,
-    hdu: table_flags.Hdu = None,
+    **given: Any,
 ) -> None:
     """Test whether a run's groups return in a second sample, what moved, and what is new."""
     from starfold.api import replication
     from starfold.record.store import LABELS, REPORT
 
-    lists = table_flags.table_options(exclude=exclude, missing=missing)
-    options = {"id": id, "where": where, "header": header, "sheet": sheet, "hdu": hdu}
+    stated = vars(table_options(**given))
+    options = {name: stated[name] for name in given}
     with showing_notes():
         again = replication.replicate(
-            run,
-            source,
-            by=by,
-            unit=unit,
-            reference=reference,
-            n_jobs=jobs,
-            exclude=lists.exclude,
-            missing=lists.missing,
-            **options,
+            run, source, by=by, unit=unit, reference=reference, n_jobs=jobs, **options
         )
     folder = out or Path("starfold-runs", f"{run.resolve().name}-in-{again.record.table}")
     again.save(folder)

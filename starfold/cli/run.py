@@ -25,6 +25,7 @@ def _method(metavar: str | None, text: str, *flags: str) -> Any:
     return typer.Option(*flags, metavar=metavar, help=text, rich_help_panel="Method")
 
 
+@table_flags.also_taking(table_flags.flags())
 def run(
     source: Annotated[
         str, typer.Argument(metavar="TABLE", help="A file, or a name from `starfold datasets`.")
@@ -59,23 +60,10 @@ def run(
     config: Annotated[
         Path | None, _method("FILE.toml", "Config fields by name. Flags take precedence.")
     ] = None,
-    columns: table_flags.Columns = None,
-    exclude: table_flags.Exclude = None,
-    categories: table_flags.Categories = False,
-    id: table_flags.Id = None,
-    truth: table_flags.Truth = None,
-    against: table_flags.Against = None,
-    missing: table_flags.Missing = None,
-    drop_blanks: table_flags.DropBlanks = False,
-    where: table_flags.Where = None,
-    header: table_flags.Header = None,
-    sheet: table_flags.Sheet = None,
-    hdu: table_flags.Hdu = None,
-    obsm: table_flags.Obsm = None,
-    layer: table_flags.Layer = None,
+    **reading: Any,
 ) -> None:
     """Find groups in a table, and write a report on how far to trust them."""
-    execute("run", dict(locals()))
+    execute("run", locals() | reading)
 
 
 def execute(

@@ -2,11 +2,13 @@
 
 import csv
 from collections import defaultdict
+from collections.abc import Callable, Iterable
+from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from starfold.tables.options import TableOptions
+from starfold.tables.options import DEFAULTS, TableOptions
 
 if TYPE_CHECKING:
     from starfold.base.config import Config
@@ -18,49 +20,49 @@ _MOST_NAMES = 12
 _MOST_LINES = 8  # for each role
 
 
-def _option(flag: str, metavar: str, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Table")
+# For each field of `TableOptions` that is a flag: its type, its metavar and its help.
+_FLAGS: dict[str, tuple[Any, str, str]] = {
+    "columns": (list[str], "A,B", "The features. Default: every measurement."),
+    "exclude": (list[str], "A,B", "Columns to leave out."),
+    "categories": (bool, "", "Let every column of few texts shape the groups."),
+    "id": (str, "COLUMN", "The column that names each row."),
+    "truth": (str, "COLUMN", "Known classes, to compare with the groups."),
+    "against": (list[str], "A,B", "Columns that the groups should not follow, such as a batch."),
+    "missing": (list[str], "CODES", "Codes for a missing value: -9999, or teff=0 for one column."),
+    "drop_blanks": (bool, "", "Leave out every row that has a blank feature."),
+    "where": (str, "CUT", 'The rows to keep, such as "snr > 50 and flag == 0".'),
+    "header": (bool, "", "Whether the first row holds names. Default: find out."),
+    "sheet": (str, "NAME", "The sheet of a workbook."),
+    "hdu": (str, "NAME", "The table of a FITS file or VOTable, by name or number."),
+    "obsm": (str, "KEY", "The matrix of AnnData, or X as it is. Default: X_pca."),
+    "layer": (str, "NAME", "The genes of AnnData to use: X, raw or a layer."),
+}
 
 
-Columns = Annotated[
-    list[str] | None, _option("--columns", "A,B", "The features. Default: every measurement.")
-]
-Exclude = Annotated[list[str] | None, _option("--exclude", "A,B", "Columns to leave out.")]
-Categories = Annotated[
-    bool, _option("--categories", "", "Let every column of few texts shape the groups.")
-]
-Id = Annotated[str | None, _option("--id", "COLUMN", "The column that names each row.")]
-Truth = Annotated[
-    str | None, _option("--truth", "COLUMN", "Known classes, to compare with the groups.")
-]
-Against = Annotated[
-    list[str] | None,
-    _option("--against", "A,B", "Columns that the groups should not follow, such as a batch."),
-]
-Missing = Annotated[
-    list[str] | None,
-    _option("--missing", "CODES", "Codes for a missing value: -9999, or teff=0 for one column."),
-]
-DropBlanks = Annotated[
-    bool, _option("--drop-blanks", "", "Leave out every row that has a blank feature.")
-]
-Where = Annotated[
-    str | None, _option("--where", "CUT", 'The rows to keep, such as "snr > 50 and flag == 0".')
-]
-Header = Annotated[
-    bool | None,
-    _option("--header/--no-header", "", "Whether the first row holds names. Default: find out."),
-]
-Sheet = Annotated[str | None, _option("--sheet", "NAME", "The sheet of a workbook.")]
-Hdu = Annotated[
-    str | None, _option("--hdu", "NAME", "The table of a FITS file or VOTable, by name or number.")
-]
-Obsm = Annotated[
-    str | None, _option("--obsm", "KEY", "The matrix of AnnData, or X as it is. Default: X_pca.")
-]
-Layer = Annotated[
-    str | None, _option("--layer", "NAME", "The genes of AnnData to use: X, raw or a layer.")
-]
+def flags(*names: str) -> list[Parameter]:
+    """These of the table's options, or else all, for `also_taking`."""
+    found = []
+    for name in names or _FLAGS:
+        kind, metavar, text = _FLAGS[name]
+        flag = "--header/--no-header" if name == "header" else f"--{name.replace('_', '-')}"
+        option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Table")
+        default = False if getattr(DEFAULTS, name) is False else None
+        hint = Annotated[kind | None, option]  # type: ignore[valid-type]
+        found.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=hint))
+    return found
+
+
+def also_taking(shared: Iterable[Parameter]) -> Callable[[Any], Any]:
+    """Shows typer these parameters in the place of a command's `**given`, which gets them."""
+
+    def extend(command: Any) -> Any:
+        *own, _ = signature(command).parameters.values()
+        every = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared)]
+        command.__signature__ = Signature(every)
+        command.__annotations__ = {each.name: each.annotation for each in every}
+        return command
+
+    return extend
 
 
 def table_options(**given: Any) -> TableOptions:
