@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 # Starts the page of a run in a folder. What it returns waits for the page, or gives None.
 StartPage = Callable[["Run", Path], Callable[[], str | None]]
 
-_SECOND_HALF = ("calibration", "copies", "trials", "recurrence", "association")  # by their time
+# These take as long to draw as the rest of the page.
+_SECOND_HALF = ("calibration", "copies", "trials", "recurrence", "association", "heat_map")
 
 
 @contextmanager

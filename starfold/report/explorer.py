@@ -143,7 +143,9 @@ def _axis(record: Record, column: OtherColumn, groups: list[Ints]) -> dict[str, 
         values = np.arcsinh(values / cofactor)
     known = np.isfinite(values)
     # A small group may lie wholly in a tail.
-    medians = [np.median(values[own]) for rows in groups if len(own := rows[known[rows]])]
+    medians = [
+        np.sort(values[own])[len(own) // 2] for rows in groups if len(own := rows[known[rows]])
+    ]
     ends = np.r_[np.quantile(values[known], [0.01, 0.99]), medians]
     reach = np.ptp(ends) / 4 or np.inf
     low = float(max(ends.min() - reach, values[known].min()))

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm, to_rgba
+from matplotlib.patches import StepPatch
 from matplotlib.ticker import MaxNLocator
 
 from starfold.base.arrays import NOISE
@@ -92,8 +93,8 @@ def copies(run: Run, ax: Axes, family: str = "table") -> None:
         sums = shares.sum(axis=across)
         heights = end + 0.9 * _MARGIN * (end - start) * sums[index] / sums.max()
         edges = np.linspace(*span, len(heights) + 1)
-        style = {"fill": True, "color": GREY, "alpha": 0.6, "linewidth": 0}
-        ax.stairs(heights, edges, baseline=end, orientation=orientation, **style)  # type: ignore[arg-type]
+        style: Style = {"color": GREY, "alpha": 0.6, "linewidth": 0, "orientation": orientation}
+        ax.add_artist(StepPatch(heights, edges, baseline=end, **style))  # `stairs` is slower
     ax.set_xlim(left, right + _MARGIN * (right - left))
     ax.set_ylim(bottom, top + _MARGIN * (top - bottom))
     ax.locator_params(nbins=3)
