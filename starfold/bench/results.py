@@ -27,7 +27,7 @@ from starfold.record.migrations import migrated_case
 from starfold.record.provenance import machine
 from starfold.record.public import public_benchmark, slim
 from starfold.record.schema import Run, TableSummary
-from starfold.record.store import read_json, read_run, staging, write_run
+from starfold.record.store import as_json, read_json, read_run, staging, write_run
 
 STATEMENT = "case.json"
 _REMEDY = "restore the file, or record the case again"
@@ -151,8 +151,7 @@ def write_recording(plan: Plan, recording: Recording, folder: Path) -> None:
         stated = _Statement(
             case.seed, table.options or {}, case.config, table.digests, table.source
         )
-        text = msgspec.json.format(msgspec.json.encode(stated), indent=1).decode() + "\n"
-        write_run(recording.run, folder, lambda: {STATEMENT: text})
+        write_run(recording.run, folder, lambda: {STATEMENT: as_json(stated).decode()})
         return
     with staging(folder) as staged:
         labels = {place: each.labels for place, each in results.items() if each.labels is not None}

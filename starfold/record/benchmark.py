@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from starfold.base.arrays import Ints
-from starfold.record.store import decode_arrays, read_json, reading
+from starfold.record.store import as_json, decode_arrays, read_json, reading
 
 BENCHMARK = "benchmark.json"
 CELL_LABELS = "labels.npz"
@@ -134,18 +134,4 @@ def write_benchmark(record: BenchmarkRecord, labels: Mapping[Place, Ints], folde
         for place, found in labels.items()
     }
     np.savez_compressed(folder / CELL_LABELS, **narrow)
-    # A line to each table and cell keeps the file small, and its diffs readable.
-    whole = msgspec.to_builtins(record)
-    parts = [f'"{name}": {_lines(value)}' for name, value in whole.items()]
-    (folder / BENCHMARK).write_bytes(("{\n" + ",\n".join(parts) + "\n}\n").encode())
-
-
-def _lines(value: object) -> str:
-    def compact(item: object) -> str:
-        return msgspec.json.encode(item).decode()
-
-    if isinstance(value, dict):
-        return "{\n" + ",\n".join(f"{compact(k)}: {compact(v)}" for k, v in value.items()) + "\n}"
-    if isinstance(value, list):
-        return "[\n" + ",\n".join(map(compact, value)) + "\n]"
-    return compact(value)
+    (folder / BENCHMARK).write_bytes(as_json(record))

@@ -63,6 +63,10 @@ def read_json(
     raise InputError(f"{path} has format {found}, and this starfold reads up to {newest}; {remedy}")
 
 
+def as_json(stored: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(stored), indent=1) + b"\n"
+
+
 def read_record(folder: str | Path) -> Record:
     path = Path(folder, RECORD)
     exists = os.path.exists(path)  # noqa: PTH110  `Path.exists` raises in a forbidden folder
@@ -119,7 +123,7 @@ def fill_folder(run: Run, folder: Path, companions: Companions) -> None:
     encoded = in_background(lambda: _encode_arrays(run.arrays, run.record.fingerprint))
     contents = {name: text.encode() for name, text in companions().items()}
     contents[ARRAYS] = encoded()
-    contents[RECORD] = msgspec.json.format(msgspec.json.encode(run.record), indent=1) + b"\n"
+    contents[RECORD] = as_json(run.record)
     replace_files({folder / name: content for name, content in contents.items()})
 
 

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
-from starfold.record.store import read_json
+from starfold.record.store import as_json, read_json
 
 
 @dataclass(frozen=True)
@@ -35,4 +33,4 @@ def read_study(path: Path) -> Study:
 
 def write_study(study: Study, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(msgspec.json.format(msgspec.json.encode(study), indent=1) + b"\n")
+    path.write_bytes(as_json(study))
