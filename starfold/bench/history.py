@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from starfold.base.errors import InputError
 from starfold.bench.changes import comparable, input_changes
@@ -15,7 +15,7 @@ from starfold.catalogue.metrics import lookup
 from starfold.record.benchmark import BenchmarkTable
 from starfold.record.study import read_study
 from starfold.report.ranking import Results
-from starfold.report.site_content import Content, Entry, History, Moment
+from starfold.report.site_content import Content, Entry, History, Moment, Standing
 
 KEY_NUMBERS = ("groups.count", "refits.recurrence_mean", "truth.recovery")
 _MOST_CHANGES = 3  # of one kind, in one line
@@ -63,7 +63,7 @@ class Gatherer:
             return None
         moments: list[Moment] = []
         for name, run in runs.items():
-            standing: Literal["baseline", "latest", ""] = ""
+            standing: Standing = ""
             if name == current:
                 standing = "baseline" if name == baseline else "latest"
             changes = _changes(plan, moments[-1].run, runs[moments[-1].run], run) if moments else []
@@ -99,20 +99,9 @@ def _numbers(plan: Plan, run: Recording) -> dict[str, float | None]:
     return {name: results.mean("recovery", name, results.scored) for name in run.record.methods}
 
 
-def _case_entry(plan: Plan, name: str, run: Recording, standing: str) -> Entry:
-    sentences = {
-        "baseline": [],
-        "latest": [
-            f"This is the latest run of {plan.name}, and has not been accepted as its baseline."
-        ],
-        "": [f"This is not the current run of {plan.name}, but one from its history."],
-    }[standing]
-    if changed := _changed_since(plan, run):
-        sentences.append(f"The case has changed since: {changed}.")
-    if changed or not standing:
-        sentences.append("Its command runs the case as it is today, and may give another result.")
+def _case_entry(plan: Plan, name: str, run: Recording, standing: Standing) -> Entry:
     title = plan.name if standing else f"{plan.name} {name}"
-    return Entry(title, run.run, " ".join(sentences) or None)
+    return Entry(title, run.run, plan.name, standing, _changed_since(plan, run))
 
 
 def _changes(plan: Plan, name: str, before: Recording, after: Recording) -> Iterator[str]:

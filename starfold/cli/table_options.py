@@ -81,6 +81,7 @@ def describe_table(
 ) -> str:
     """Each column's role and treatment, and the rows left out. Plain text, never markup."""
     from starfold.base.config import Config
+    from starfold.report.text import counted
     from starfold.report.treatments import treated
     from starfold.run.budget import resolved
     from starfold.run.values import fit_scaler, fitted_rows, treatments
@@ -98,7 +99,9 @@ def describe_table(
         if rest := [name for names in list(by_reason.values())[_MOST_LINES:] for name in names]:
             parts[_MOST_LINES:] = [f"also {_some(rest)}"]
         lines += [f"  {role:<12} {part}" for part in parts]
-    lines += [f"  {'left out':<12} {_rows(n)}: {why}" for why, n in summary.left_out.items()]
+    lines += [
+        f"  {'left out':<12} {counted(n, 'row')}: {why}" for why, n in summary.left_out.items()
+    ]
     losses = sorted((c for c in summary.columns if c.rows_lost), key=lambda c: -c.rows_lost)
     done = treatments(table, scaler or fit_scaler(table, config))
     if losses and not any(each.kind == "blanks" for each in done):
@@ -107,21 +110,14 @@ def describe_table(
         names = [f"{c.column} {wording.detail.format_map(vars(c))}".rstrip() for c in found]
         lines.append(f"  {found[0].kind:<12} {_some(names)}: {wording.action}")
     if repeats := used - len(table.values):
-        counted = len(fitted_rows(table, config)) > len(table.values)
-        how = (
-            "counted, as the columns have few values"
-            if counted
-            else "labelled like the same row elsewhere"
-        )
-        lines.append(f"  {'repeats':<12} {_rows(repeats)}: {how}")
+        how = "labelled like the same row elsewhere"
+        if len(fitted_rows(table, config)) > len(table.values):
+            how = "counted, as the columns have few values"
+        lines.append(f"  {'repeats':<12} {counted(repeats, 'row')}: {how}")
     if table.scaling == "none":
         lines.append(f"  {'by default':<12} no column scaling, {table.metric} distance")
     # A name from a file must not steer the terminal.
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
 
 
 def _some(names: list[str]) -> str:

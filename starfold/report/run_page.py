@@ -17,7 +17,7 @@ from starfold.report.environment import environment, render
 from starfold.report.explorer import explorer_data
 from starfold.report.figures import run_figures
 from starfold.report.levels import borders_of, levels_of, most_listed
-from starfold.report.site_content import Content
+from starfold.report.site_content import Content, Entry
 from starfold.report.treatments import treated
 
 MOST_BYTES = 4_900_000
@@ -37,15 +37,14 @@ def load_templates() -> None:
 def render_run(
     run: Run,
     site_root: str | None = None,
-    title: str | None = None,
-    notice: str | None = None,
+    entry: Entry | None = None,
     folder: Path | None = None,
     site: Content | None = None,
     figures: dict[str, Figure] | None = None,
 ) -> str:
     """On a site, `site_root` is the way back to its front page, and no row is shown.
 
-    `title` replaces the table's name, and `notice` is a line under it. `folder` holds the run.
+    `entry` gives its name there, and its place in a history. `folder` holds the run.
     """
     run = run if site_root is None else slim(run)
     record = run.record
@@ -55,8 +54,7 @@ def render_run(
         "run/page.html",
         root=site_root,
         content=site or Content([]),
-        title=title or record.table.name,
-        notice=notice,
+        entry=entry,
         record=record,
         metrics=record.metrics,
         verdict=verdict,

@@ -83,10 +83,7 @@ def render_site(content: Content) -> dict[str, str]:
             for section, metrics in sections.items()
             for metric in metrics
         ),
-        *(
-            (path, render_run(e.run, "../", e.name, e.notice, site=content))
-            for path, e in runs.items()
-        ),
+        *((path, render_run(e.run, "../", e, site=content)) for path, e in runs.items()),
     ]
     return dict(pages)
 

@@ -8,6 +8,8 @@ from starfold.record.benchmark import BenchmarkRecord, Place
 from starfold.record.schema import Run
 from starfold.record.study import Study
 
+Standing = Literal["baseline", "latest", ""]  # the latest stands in for a missing baseline
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -15,7 +17,9 @@ class Entry:
 
     name: str
     run: Run
-    notice: str | None = None  # what its reader must know first, such as that it is superseded
+    case: str = ""  # the one that it is a run of, if any
+    standing: Standing = ""  # among that case's runs
+    changed: str = ""  # how the case has changed since
 
     def __post_init__(self) -> None:
         if not any(name.startswith("figure.") for name in self.run.arrays):
@@ -29,7 +33,7 @@ class Moment:
     run: str  # its folder's name
     started: str
     commit: str | None
-    standing: Literal["baseline", "latest", ""]  # the latest stands in for a missing baseline
+    standing: Standing
     changes: list[str]  # since the run before it
     numbers: dict[str, float | None]  # by title
     entry: Entry | None = None
