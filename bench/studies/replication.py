@@ -9,8 +9,11 @@ import starfold
 from bench.studies import peers
 from bench.studies.recording import each, record
 from starfold.record.study import StudyTable
+from starfold.replication.changes import Shifts, column_sums, share_changes
+from starfold.replication.design import Design
 
 SEEDS = range(peers.FIRST_SEED, peers.FIRST_SEED + 100)
+MANY_SEEDS = range(peers.FIRST_SEED, peers.FIRST_SEED + 2000)
 TABLES = ("digits", "apogee", "flow")
 STATUSES = ["replicated", "undecided", "not_replicated"]
 ALARMS = ["new_group", "share", "shift", "not_replicated"]
@@ -68,7 +71,7 @@ def one_source(old_rows, new_rows, columns, seed):
     return alarms(starfold.replicate(result, cells(rng, new_rows, columns)[0], n_jobs=1))
 
 
-def patients(paired, unit, seed):
+def trial(paired, seed):
     """Each patient has shares and centres of their own, and the treatment does nothing."""
     rng, frames = np.random.default_rng(seed), []
     for patient in range(8 if paired else 16):
@@ -76,7 +79,22 @@ def patients(paired, unit, seed):
         for arm in ("control", "treated") if paired else [("control", "treated")[patient % 2]]:
             frame, kind = cells(rng, 100, 5, own[0] + rng.normal(0, 0.3, (4, 5)), own[1])
             frames.append(frame.assign(kind=kind, arm=arm, patient=f"P{patient}"))
-    table = pd.concat(frames, ignore_index=True)
+    return pd.concat(frames, ignore_index=True)
+
+
+def units_alone(paired, seed):
+    """The tests by units are also run alone, on the true groups, which needs no fit."""
+    table = trial(paired, seed)
+    design = Design.of((table.arm == "treated").to_numpy(int), table.patient.to_numpy(object))
+    kind, names = table.kind.to_numpy(), [*table.columns[:7]]
+    slots, size = design.slots(kind, 4), design.rows.size * 4
+    sums = np.stack([column_sums(table[name].to_numpy(), slots, 4, size) for name in names], -1)
+    shifts = Shifts.of(design, sums.reshape(4, *design.rows.shape, 4, -1), names)
+    return [share_changes(design, kind, 4)[:, -1].min() <= 0.05, shifts.p.min() <= 0.05]
+
+
+def patients(paired, unit, seed):
+    table = trial(paired, seed)
     result = audited(table[table.arm == "control"], "kind", seed)
     return alarms(starfold.replicate(result, table, by="arm", unit=unit, n_jobs=1))
 
@@ -112,6 +130,8 @@ def main():
         for key, (_, function, case) in NULLS.items()
     }
     unnamed = np.mean(each(patients, [(False, None, seed) for seed in SEEDS[:20]]), axis=0).tolist()
+    draws = [(paired, seed) for paired in (True, False) for seed in MANY_SEEDS]
+    alone = np.mean(each(units_alone, draws), axis=0).tolist()
     noise = dict(zip(TABLES, each(outside, [(name,) for name in TABLES]), strict=True))
     by_rows = np.mean([rates[key] for key in rates if NULLS[key][1] is one_source], axis=0)
     by_units = np.mean([rates[key] for key in rates if NULLS[key][1] is patients], axis=0)
@@ -122,8 +142,8 @@ def main():
         "and replicated in the other. The generated tables are audited with their true labels. "
         "Two blobs lie in 5 columns, and in the second sample their centres are spread evenly "
         f"between the two, in 20 draws.\n\nEach rate of false alarms is of {len(SEEDS)} draws, "
-        f"so one of 5% has a standard error of 2.2%. {cells.__doc__} {patients.__doc__} The last "
-        f"row is of 20 draws.\n\n{outside.__doc__}",
+        f"so one of 5% has a standard error of 2.2%. {cells.__doc__} {trial.__doc__} The last "
+        f"row is of 20 draws. {units_alone.__doc__}\n\n{outside.__doc__}",
         [
             StudyTable("Distinct groups of one half, in the other", ["Table", *STATUSES], returned),
             StudyTable("A filled valley", ["Sigmas apart", "Rows", "not_replicated"], valleys),
@@ -135,6 +155,7 @@ def main():
                     ["8 patients and 8 others, with no unit given", *unnamed],
                 ],
             ),
+            StudyTable("The tests by units alone", ["Draws", *ALARMS[1:3]], [[len(draws), *alone]]),
             StudyTable(
                 "Rows that predict calls noise",
                 ["Table", "Fresh rows", "Random rows"],
@@ -143,6 +164,7 @@ def main():
         ],
         {f"{row[0]}_{s}": n for row in returned for s, n in zip(STATUSES, row[1:], strict=True)}
         | {"filled": min(row[-1] for row in valleys)}
+        | {"units_alone_share": alone[0], "units_alone_shift": alone[1]}
         | dict(zip((f"rows_{name}" for name in ALARMS), by_rows.tolist(), strict=True))
         | dict(zip((f"units_{name}" for name in ALARMS), by_units.tolist(), strict=True)),
     )

@@ -58,23 +58,18 @@ class Replication:
     @property
     def new_groups(self) -> "DataFrame":
         """One row for each new group, indexed by its label."""
+        groups = self.record.new_groups
         described = report.new_descriptions(self.result.record, self.record)
-        rows = [
-            (
-                g.label,
-                g.size,
-                g.p,
-                near,
-                report.said(phrases),
-                [w.word for w in g.words],
-                g.typical_ids,
-            )
-            for g, near, phrases in zip(
-                self.record.new_groups, self.record.nearest, described, strict=True
-            )
-        ]
-        names = ["group", "size", "p", "nearest", "description", "words", "typical_ids"]
-        return as_frame(rows, names).set_index("group")
+        columns = {
+            "group": [group.label for group in groups],
+            "size": [group.size for group in groups],
+            "p": [group.p for group in groups],
+            "nearest": self.record.nearest,
+            "description": [*map(report.said, described)],
+            "words": [[each.word for each in group.words] for group in groups],
+            "typical_ids": [group.typical_ids for group in groups],
+        }
+        return as_frame(columns).set_index("group")
 
     @property
     def shifts(self) -> "DataFrame":

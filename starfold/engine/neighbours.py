@@ -1,6 +1,8 @@
 """Nearest neighbours by Euclidean distance, nearest first, with ties going to the lower row."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ EXACT_COLUMNS = 10  # so few columns let the tree stay far from quadratic at any
 
 _RECALL = 0.95
 _MOST_VISITORS = 50_000  # to the average cell
+_VISITS = 6  # for a vote: rows that need more have many neighbours that are about as near
 _PROBE_ROWS = 256
 _CENTRE_ROUNDS = 4
 _CELL_ROWS = 64  # that settle each cell's centre
@@ -34,7 +37,7 @@ def nearest_neighbours(points: Array, k: int, seed: int = 0) -> Neighbours:
         tree = build_tree(points)
         index, squared = search(tree, tree, k, skip_self=True)
     else:
-        index, squared = _search_by_cell(points, None, k, generator(seed, "neighbours"))
+        index, squared = _search_by_cell(points, *_cells(points, k, seed), None, k)
     return Neighbours(index, np.sqrt(squared, out=squared), exact)
 
 
@@ -42,7 +45,17 @@ def nearest_among(points: Array, queries: Array, k: int, seed: int = 0) -> Array
     """Each query's `k` nearest points; approximate only if the pairs are many and wide."""
     if _is_affordable(points, queries):
         return _nearest(points, queries, k)[0]
-    return _search_by_cell(points, queries, k, generator(seed, "neighbours"))[0]
+    return _search_by_cell(points, *_cells(points, k, seed), queries, k)[0]
+
+
+def searcher(points: Array, k: int) -> Callable[[Array], tuple[Array, Array]]:
+    """For any queries, their `k` nearest points and the squared distances.
+
+    It is approximate only if the points are many and wide, so a batch changes no answer.
+    """
+    if _is_affordable(points, points):
+        return partial(_nearest, points, k=k)
+    return partial(_search_by_cell, points, *_cells(points, k, 0, _VISITS), k=k)
 
 
 def _is_affordable(points: Array, queries: Array) -> bool:
@@ -64,18 +77,24 @@ def _nearest(points: Array, queries: Array, k: int) -> tuple[Array, Array]:
     return search(build_tree(points), build_tree(queries), k)
 
 
+def _cells(points: Array, k: int, seed: int, count: int = 0) -> tuple[Array, Array, list[Array]]:
+    """The centres of k-means cells, each row's nearest, and each cell's visitors."""
+    centres = _centres(points, rng := generator(seed, "neighbours"))
+    count = min(count, len(centres)) or _visits_needed(points, centres, k, rng)
+    visits, _ = _nearest(centres, points, count)
+    return centres, visits[:, :1].copy(), _rows_by_cell(visits, len(centres))
+
+
 def _search_by_cell(
-    points: Array, queries: Array | None, k: int, rng: np.random.Generator
+    points: Array, centres: Array, own: Array, guests: list[Array], queries: Array | None, k: int
 ) -> tuple[Array, Array]:
-    """Every row visits its few nearest k-means cells, and a query looks among its cell's visitors.
+    """Every row visits its few nearest cells, and a query looks among its cell's visitors.
 
     Without queries, the rows look for one another.
     """
-    centres = _centres(points, rng)
-    visits, _ = _nearest(centres, points, _visits_needed(points, centres, k, rng))
-    nearest = visits[:, :1] if queries is None else _nearest(centres, queries, 1)[0]
+    nearest = own if queries is None else _nearest(centres, queries, 1)[0]
     index, squared = np.empty((len(nearest), k), np.int32), np.empty((len(nearest), k), np.float32)
-    homes, guests = (_rows_by_cell(part, len(centres)) for part in (nearest, visits))
+    homes = _rows_by_cell(nearest, len(centres))
 
     def search_cell(cell: int) -> None:
         residents = homes[cell]

@@ -1,7 +1,7 @@
 """Labels for new rows, from their neighbours among the fitted rows."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,8 +10,7 @@ import numpy as np
 
 from starfold.base.arrays import NOISE, Array, Floats, Ints, members
 from starfold.engine.components import Components
-from starfold.engine.neighbours import Neighbours, query_neighbours
-from starfold.indices.nearest import may_be_nearest
+from starfold.engine.neighbours import searcher
 from starfold.points.blanks import like_nearest
 from starfold.points.extend import REACH
 
@@ -20,15 +19,12 @@ _INSIDE = 0.99  # of fresh rows from the fitted table's source get a label
 _INSIDE_EACH = 0.9  # and so many of each group's, however diffuse it is
 _PROBES = 2000  # fitted rows that stand for fresh ones
 _BEYOND_ANY_TABLE = 1e15  # float32 cannot hold squared distances much past this
-_WIDE = 256  # from this many columns, a matrix product beats the tree
-_PAIRS_AT_ONCE = 1 << 24
 
 
 class Votes(NamedTuple):
     winners: Ints  # the label that a row's voters choose, however far off they are
     inside: Array  # whether it is like the fitted rows
-    nearest: Ints  # of those
-    distance: Floats  # to that one
+    placed: Array  # whether it is near enough to be measured at all
 
     @property
     def labels(self) -> Ints:
@@ -76,55 +72,47 @@ class Model:
         self, queries: Floats, left_out: Floats, labels: Ints | None = None, own: Ints | None = None
     ) -> Votes:
         """Nearer rows weigh more, and noise votes too. A query's `own` fitted row has no vote."""
-        rows = len(queries)
-        winners = np.full(rows, NOISE, np.int32)
-        votes = Votes(winners, np.zeros(rows, bool), winners.copy(), np.full(rows, np.inf))
         most = max(_BEYOND_ANY_TABLE, np.abs(self.points).max())
-        if not len(some := np.flatnonzero((np.abs(queries) <= most).all(axis=1))):
+        placed = np.asarray((np.abs(queries) <= most).all(axis=1))
+        votes = Votes(np.full(len(queries), NOISE, np.int32), placed.copy(), placed)
+        if not placed.any():
             return votes
-        index, distance = self._nearest(queries[some], None if own is None else own[some])
-        votes.winners[some] = _vote((self.labels if labels is None else labels)[index], distance)
-        votes.nearest[some], votes.distance[some] = index[:, 0], distance[:, 0]
-        squared = np.square(distance[:, 0]) + left_out[some]
-        limits, least_radius = self._limits
-        inside = squared <= limits[self.labels[index[:, 0]]]
+        found = self._search(queries[placed])
+        index, distance = without_own(*found, -1 if own is None else own[placed, None])
+        votes.winners[placed] = _vote((self.labels if labels is None else labels)[index], distance)
+        nearest, squared = index[:, 0], np.square(distance[:, 0]) + left_out[placed]
+        inside = squared <= self._limits[self.labels[nearest]]
 
-        # Beside a tight group, a row must be within its nearest row's reach too. A lower bound on
-        # that row's radius spares most rows the search for it.
+        # Beside a tight group, a row must be within its nearest row's reach too. That row's radius
+        # is at least the span of the voters' distances, and is known if it was a query itself.
         needed = (squared + self.usual) / (REACH * REACH) - 2 * self.usual
-        least = np.maximum(distance[:, -1] - distance[:, 0], least_radius)
-        doubtful = np.flatnonzero(inside & (needed > np.square(least)))
-        nearest, which = np.unique(index[doubtful, 0], return_inverse=True)
-        radius = _neighbours(self.points, self.points[nearest], index.shape[1]).distance[which, -1]
-        inside[doubtful] = needed[doubtful] <= np.square(radius, dtype=float)
-        votes.inside[some] = inside
+        doubtful = inside & (needed > np.square(distance[:, -1] - distance[:, 0]))
+        radii, is_fitted = np.full(len(self.points), np.nan), found[1][:, 0] == 0
+        radii[found[0][is_fitted, 0]] = found[1][is_fitted, -2]
+        if len(unknown := np.unique(nearest[doubtful & np.isnan(radii[nearest])])):
+            radii[unknown] = self._search(self.points[unknown])[1][:, -2]
+        votes.inside[placed] = inside & ~(doubtful & (needed > radii[nearest]))
         return votes
 
-    def _nearest(self, queries: Floats, own: Ints | None) -> tuple[Ints, Floats]:
-        count = min(VOTERS, len(self.points) - 1)
-        index, distance, _ = _neighbours(self.points, queries, count + (own is not None))
-        if own is not None:
-            kept = np.argsort(index == own[:, None], axis=1, kind="stable")[:, :count]
-            index, distance = (np.take_along_axis(each, kept, 1) for each in (index, distance))
-        return index, distance.astype(float)
+    @cached_property
+    def _search(self) -> Callable[[Floats], tuple[Ints, Floats]]:
+        return searcher(self.points, min(VOTERS + 1, len(self.points)))
 
     @cached_property
-    def _limits(self) -> tuple[Floats, float]:
-        """The largest squared distance of a row inside, by its nearest row's label with noise last.
-
-        Also the radius of the tightest neighbourhood among the probes.
-        """
+    def _limits(self) -> Floats:
+        """The largest squared distance of a row inside, by its nearest row's label, noise last."""
         limits = np.full(self.labels.max() + 2, np.inf)
         if self.space and self.lengths is None:  # an earlier release stored too little to tell
-            return limits, 0
+            return limits
         probes = np.arange(0, len(self.points), math.ceil(len(self.points) / _PROBES))
         queries, left_out = self.place_fitted(probes)
-        distance = self._nearest(queries, probes)[1]
-        squared = np.square(distance[:, 0]) + left_out
+        squared = (
+            np.square(without_own(*self._search(queries), probes[:, None])[1][:, 0]) + left_out
+        )
         limits[:] = _bound(squared, _INSIDE)
         for group, rows in members(self.labels[probes]).items():
             limits[group] = max(limits[NOISE], _bound(squared[rows], _INSIDE_EACH))
-        return limits, distance[:, -1].min()
+        return limits
 
 
 def _bound(values: Floats, share: float) -> float:
@@ -132,26 +120,19 @@ def _bound(values: Floats, share: float) -> float:
     return float(np.sort(values)[min(math.ceil(share * (len(values) + 1)), len(values)) - 1])
 
 
-def _neighbours(points: Floats, queries: Floats, k: int) -> Neighbours:
-    if points.shape[1] < _WIDE:
-        return query_neighbours(points, queries, k)
-    index, squared = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
-    step = max(1, _PAIRS_AT_ONCE // len(points))
-    for start in range(0, len(queries), step):
-        for row, mask in enumerate(may_be_nearest(queries[start : start + step], points, k), start):
-            listed = np.flatnonzero(mask)
-            with np.errstate(over="ignore"):
-                measured = np.square(points[listed] - queries[row]).sum(axis=1)
-            nearest = np.argsort(measured, kind="stable")[:k]
-            index[row], squared[row] = listed[nearest], measured[nearest]
-    return Neighbours(index, np.sqrt(squared), True)
+def without_own(index: Ints, squared: Floats, own: Ints | int) -> tuple[Ints, Floats]:
+    """Each list of neighbours without the query's own row, or else without its last."""
+    is_past = np.logical_or.accumulate(index[:, :-1] == own, axis=1)
+    index, squared = (np.where(is_past, each[:, 1:], each[:, :-1]) for each in (index, squared))
+    return index, np.sqrt(squared).astype(float)
 
 
 def _vote(votes: Ints, distance: Floats) -> Ints:
     """The label with the most weight in each row; a tie goes to the nearer voter."""
-    weights = 1 / np.maximum(np.square(distance), 1e-100)
+    winners, split = votes[:, 0].copy(), (votes != votes[:, :1]).any(axis=1)
+    votes, weights = votes[split], 1 / np.maximum(np.square(distance[split]), 1e-100)
     totals = np.zeros(votes.shape)
     for voter in range(votes.shape[1]):
         totals += (votes == votes[:, voter, None]) * weights[:, voter, None]
-    winners: Ints = votes[np.arange(len(votes)), totals.argmax(axis=1)]
+    winners[split] = votes[np.arange(len(votes)), totals.argmax(axis=1)]
     return winners

@@ -1,14 +1,40 @@
-"""The contents of `replication.json`: a run's groups in a second sample."""
+"""The contents of `replication.json`, and the values that a run keeps for a second sample."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from starfold.base.arrays import Array, Floats, Ints
+from starfold.base.seeds import generator
 from starfold.record.levels import BorderKind, BorderStatus
 from starfold.record.profiles import Markers, Profile
 from starfold.record.schema import Group
 
 Status = Literal["replicated", "not_replicated", "undecided"]
 Reason = Literal["borders shown", "no rows", "border missing", "too few rows", "not distinct"]
+
+KEPT_CELLS = 3_000_000
+
+
+def kept_arrays(values: Floats, row_of: Ints, drawn_cells: int, seed: int) -> dict[str, Array]:
+    """Every feature of an even sample of the input rows, unless the map has the whole table."""
+    rows = np.argsort(row_of, kind="stable")[np.count_nonzero(row_of < 0) :]
+    if drawn_cells == len(rows) * values.shape[1]:
+        return {}
+    rows = generator(seed, "kept rows").permutation(rows)[: KEPT_CELLS // values.shape[1]]
+    return {"kept.rows": rows.astype(np.int32), "kept.values": values[row_of[rows]].T}
+
+
+def kept_features(
+    arrays: Mapping[str, Array], features: Sequence[str]
+) -> tuple[Ints, dict[str, Floats]]:
+    """Some input rows, and their features. A run stored earlier has only those of its map."""
+    if "kept.rows" in arrays:
+        return arrays["kept.rows"], dict(zip(features, arrays["kept.values"], strict=True))
+    names, values = (arrays.get(f"drawn.{key}", ()) for key in ("features", "values"))
+    return arrays.get("drawn.rows", np.empty(0, int)), dict(zip(names, values, strict=True))
 
 
 @dataclass(frozen=True)
@@ -87,6 +113,8 @@ class ReplicationRecord:
     shifts_tested: int
     shifts_found: int
     shifts: list[Shift]  # each group's strongest; `shifts.csv` has all
+    rows_kept: int | None  # of the run's, if shifts in the features rest on a sample of them
+    columns_left_out: list[str]  # of which the run kept no values
     genes_left_out: bool  # the run kept none that the new cells' could be compared with
     versions: dict[str, str]
 

@@ -29,7 +29,7 @@ Companions = Callable[[], Mapping[str, str]]  # makes the other files of a run, 
 
 # NumPy pickles text of varying length, so such an array is stored as the bytes of a JSON list.
 _TEXT = ".json"
-_PLAIN = ("model.points", "drawn.values", "map")  # these are large and barely shrink
+_PLAIN = ("model.points", "kept.values", "drawn.values", "map")  # these are large and barely shrink
 _REMEDY = "restore the file, or remove the folder and make the run again"
 _Kind = TypeVar("_Kind")
 

@@ -1,19 +1,18 @@
 """What differs between two sides: each group's share, and each column within each group."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from starfold.base.arrays import Array, Floats, Ints
-from starfold.describe.ranks import centred_ranks
+from starfold.base.compiling import kernel
 from starfold.record.figure_data import places_in_group
 from starfold.record.replication import Shift
 from starfold.replication.design import Design, excess_p, known_mean, reported
 
 _Z = 1.96
-_FAMILIES = 2  # by rows, shares and shifts have half of alpha each
+_FAMILIES = 2  # shares and shifts have half of alpha each
 _SMALL_EFFECT = 0.2  # Cohen's
 _MOST_KEPT = 8  # shifts of each group, in the record
 _MOST_NAMED = 20
@@ -28,7 +27,7 @@ def share_changes(design: Design, labels: Ints, count: int) -> Floats:
         units = np.count_nonzero(design.rows, axis=1)[: len(terms), None]
         variance = (known_mean(np.square(terms - known_mean(terms)[:, None])) / (units - 1)).sum(0)
         centre, half = after - before, round(stdtrit(units.min() - 1, 0.975), 3) * np.sqrt(variance)
-        p_values = design.permutation_p(shares)
+        p_values = _FAMILIES * design.permutation_p(shares)
     else:  # Agresti and Caffo's interval
         (first, second), rows = design.counts(labels, count)[:, 0], design.rows
         padded = (means * rows + 1) / (rows + 2)
@@ -40,28 +39,43 @@ def share_changes(design: Design, labels: Ints, count: int) -> Floats:
     return np.column_stack([before, after, *ends, reported(p_values)])
 
 
-def column_sums(design: Design, labels: Ints, count: int, columns: Iterable[Floats]) -> Floats:
-    """By side x unit x group x column: the rows, their ranks' sum and squares, and their median.
+def column_sums(column: Floats, slots: Ints, count: int, size: int) -> Floats:
+    """For each of `size` slots: the rows, their ranks' sum and squares, and their median.
 
-    Ranks are within the group. A column of 0 and 1 gives its mean for the median.
+    Ranks are centred within the group. A column of 0 and 1 gives its mean for the median.
     """
-    slots, size, found = design.slots(labels, count), design.rows.size * count, []
-    for column in columns:
-        rows = np.flatnonzero((slots >= 0) & ~np.isnan(column))
-        rows = rows[np.lexsort((column[rows], labels[rows]))]
-        values, groups, own = column[rows], labels[rows], slots[rows]
-        if not len(rows):
-            found.append(np.zeros((4, size)))
+    rows = np.flatnonzero((slots >= 0) & ~np.isnan(column))
+    rows = rows[np.argsort(column[rows])]  # the order of ties changes no sum
+    values, slots, sums = column[rows], slots[rows], np.zeros((4, size))
+    sums[0] = np.bincount(slots, minlength=size)
+    _add_ranks(values, slots, np.arange(size) % count, sums[0].reshape(-1, count).sum(axis=0), sums)
+    if ((values == 0) | (values == 1)).all():
+        sums[3] = np.bincount(slots, values, size) / sums[0].clip(1)
+    return sums
+
+
+@kernel
+def _add_ranks(ascending: Floats, slots: Ints, group_of: Ints, sizes: Floats, sums: Floats) -> None:
+    groups = group_of[slots]
+    reached, ranks, seen = np.zeros(len(sizes)), np.empty(len(slots)), np.zeros(len(sums[0]))
+    start = 0
+    for end in range(1, len(slots) + 1):
+        if end < len(slots) and ascending[end] == ascending[start]:
             continue
-        steps = np.r_[0, (values[1:] != values[:-1]) | (groups[1:] != groups[:-1])]
-        ranks = centred_ranks(steps.cumsum(), np.ones(len(rows), int))
-        ranks -= np.bincount(groups, ranks)[groups] / np.bincount(groups)[groups]
-        held, *sums, total = (np.bincount(own, w, size) for w in (None, ranks, ranks**2, values))
-        middles = held.cumsum() - held + [(held - 1) // 2, held // 2]
-        medians = values[np.argsort(own, kind="stable")].take(middles, mode="clip").mean(axis=0)
-        is_flag = np.isin(values, (0, 1)).all()
-        found.append(np.array([held, *sums, total / held.clip(1) if is_flag else medians]))
-    return np.moveaxis(np.reshape(found, (len(found), 4, *design.rows.shape, count)), 0, -1)
+        for at in range(start, end):
+            ranks[at] = reached[groups[at]]
+        for at in range(start, end):
+            reached[groups[at]] += 1
+        for at in range(start, end):
+            slot, group = slots[at], groups[at]
+            rank = ranks[at] + reached[group] - sizes[group]
+            sums[1, slot] += rank
+            sums[2, slot] += rank * rank
+            off = abs(2 * seen[slot] + 1 - sums[0, slot])
+            if off <= 1:  # a middle row
+                sums[3, slot] += ascending[at] / (1 + off)
+            seen[slot] += 1
+        start = end
 
 
 class Shifts(NamedTuple):
@@ -95,7 +109,8 @@ class Shifts(NamedTuple):
         change = np.subtract(*known_mean(scores)[::-1])
         within = (squares - np.square(totals) / rows).clip(0) / (rows - 1)
         if design.has_units:
-            p_values = design.permutation_p(scores)
+            # Where alpha covers an odd number of permutations, the shifts get the spare one.
+            p_values = _FAMILIES * design.permutation_p(scores) - design.least_p
         else:
             both = rows.sum(axis=0)
             pooled = (squares.sum(axis=0) - np.square(totals.sum(axis=0)) / both) / (both - 1)
@@ -109,18 +124,12 @@ class Shifts(NamedTuple):
     def strongest(self, with_units: bool) -> list[Shift]:
         """Of each group, by p and then by size."""
         order = np.lexsort((-np.abs(self.effect), self.p))
-        return [
-            Shift(
-                int(self.group[at]),
-                self.column[at],
-                float(self.before[at]),
-                float(self.after[at]),
-                float(self.effect[at]),
-                float(self.p[at]),
-                [side[~np.isnan(side)].tolist() for side in self.by_unit[..., at] if with_units],
-            )
-            for at in order[places_in_group(self.group[order]) < _MOST_KEPT]
+        kept = order[places_in_group(self.group[order]) < _MOST_KEPT]
+        by_unit = [
+            [side[~np.isnan(side)].tolist() for side in self.by_unit[..., at] if with_units]
+            for at in kept
         ]
+        return [*map(Shift, *(each[kept].tolist() for each in self[:-1]), by_unit)]
 
     def common(self, sign: int, sizes: Ints, alpha: float) -> list[str]:
         """The columns that moved this way in most of the tested groups, and in most rows."""

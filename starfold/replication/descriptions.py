@@ -29,10 +29,8 @@ def describe_new(
     )
     support = np.zeros(len(novel))
     typical = [typical_rows(new.points, rows, support).tolist() for rows in members(novel).values()]
-    ids, words = (
-        typical_cells(table.ids, new.row_of, typical),
-        words_of(table.texts, table.terms, new.row_of, novel),
-    )
+    ids = typical_cells(table.ids, new.row_of, typical)
+    words = words_of(table.texts, table.terms, new.row_of, novel)
     texts = [] if table.texts is None else typical_cells(table.texts, new.row_of, typical)
     if genes := table.genes:
         units = genes.units(used)

@@ -65,12 +65,13 @@ class Design:
         signs = self._signs() if self.has_units else None
         return 0 if signs is None else float(np.mean(np.abs(signs @ signs[0]) == len(signs[0])))
 
-    def permutation_p(self, means: Floats) -> Floats:
+    def permutation_p(self, means: Floats, noise: Floats | float = 0) -> Floats:
         """Adjusted p-values for `means`, which is sides x units x tests with NaN where unknown.
 
         Null hypothesis: the sides are exchangeable, within each unit if the units are paired.
         Statistic: the sum of the units' differences, or else of the centred means of one side,
         over the root of their sum of squares. It ranks the permutations as Student's t does.
+        `noise` is added to those squares, so that a few rows that agree by chance count for less.
         Adjustment: each is set against the largest of all the tests, in every permutation.
         Reference: Westfall and Young (1993), "Resampling-based multiple testing": single-step maxT.
         """
@@ -78,7 +79,7 @@ class Design:
             terms = np.nan_to_num(means[1] - means[0])
         else:
             terms = np.nan_to_num((values := np.fmax(*means)) - known_mean(values))
-        terms /= np.sqrt(np.square(terms).sum(axis=0)).clip(1e-12)
+        terms /= np.sqrt(np.square(terms).sum(axis=0) + noise).clip(1e-12)
         terms, signs = portable.on_grid(terms, 30)[0], self._signs()  # so that every sum is exact
         largest = np.zeros(len(signs))
         for start in range(0, terms.shape[1], _TESTS_AT_ONCE):

@@ -4,26 +4,28 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import false_discovery_control
+from scipy.sparse import csr_array
 
-from starfold.base.arrays import NOISE, Floats, Ints, compact, largest_first, majority_homes
+from starfold.base.arrays import NOISE, Array, Floats, Ints, compact, largest_first, majority_homes
 from starfold.base.threads import side_by_side
+from starfold.engine.components import principal_components
 from starfold.engine.engines import FastEngine, UmapSettings
 from starfold.engine.geometry import Geometry
 from starfold.engine.hierarchy import Cut, cut_layout
-from starfold.engine.neighbours import nearest_among
-from starfold.points.extend import propagated
+from starfold.engine.neighbours import Neighbours, nearest_among, searcher
+from starfold.points.predict import without_own
 from starfold.record.figure_data import without_voids
-from starfold.replication.design import Design, excess_p, reported
+from starfold.replication.design import Design, reported
+from starfold.replication.excess import Clusters
 from starfold.replication.samples import Samples
 
 MOST_ROWS = 20_000  # of each sample
-_UMAP = UmapSettings(min_dist=0)
-_LAYOUTS = 3  # each gives a small group another chance of a cluster to itself
-_FINE_CUTS: list[Cut] = [(6, "leaf"), (10, "leaf"), (14, "leaf"), (14, "eom")]
+_NEIGHBOURS = (15, 10, 12, 8)  # of the layouts in turn; the first is the page's map
+_MOST_LAYOUTS = 24  # each gives a small group another chance of a cluster to itself
+_LAID_OUT = 100_000  # rows, in all layouts together
+_FINE_CUTS: list[Cut] = [(5, "eom"), (8, "eom")]
 _MIN_SAMPLES = 2
-_LEAST_SIZE = 10  # a smaller cluster could seldom pass, and would only add to the tests
-_LEAST_EXCESS = 4  # of a cluster's share of the new rows, over its share of the old
+_LEFT_BEHIND = 0.25  # of its share, by a group that moved
 
 
 class Candidates(NamedTuple):
@@ -45,64 +47,61 @@ class Candidates(NamedTuple):
 
 
 def find_candidates(samples: Samples, design: Design, alpha: float) -> Candidates:
-    """`design` serves only for its units.
-
-    Null hypothesis: the two samples are exchangeable. The clusters are found blind to the
-    sample, so that the number of new rows in each is hypergeometric. Benjamini and Hochberg's
-    rule adjusts for all clusters, and holds alpha for a false one where nothing is new.
-    """
+    """The clusters are found blind to the sample. `design` serves only for its units."""
     rng = samples.tested.generator("both samples")
     old = rng.permutation(len(samples.old.points))[:MOST_ROWS]
-    new = rng.permutation(np.flatnonzero(samples.fresh & (samples.new.votes.distance < np.inf)))
+    new = rng.permutation(np.flatnonzero(samples.fresh & samples.new.votes.placed))
     new, rest = new[:MOST_ROWS], new[MOST_ROWS:]
     points = np.vstack([samples.old.points[old], samples.new.points[new]])
-    layout, found = _clusters(points, rng)
-    in_old, in_new = np.split(found, [len(old)], axis=1)
-    count = max(int(found.max()) + 1, 1)
-    before, after = (np.bincount(each[each >= 0], minlength=count) for each in (in_old, in_new))
-    p_values = reported(false_discovery_control(excess_p(before, after, len(old), len(new))))
-
-    is_new = (p_values <= alpha) & (after * len(old) >= _LEAST_EXCESS * before * len(new))
-    own, kept = np.full(len(new), NOISE, np.int32), list[int]()
-    for cluster in sorted(np.flatnonzero(is_new), key=lambda at: (p_values[at], -after[at])):
-        if (own[inside := (in_new == cluster).any(axis=0)] == NOISE).all():
-            own[inside] = len(kept)
-            kept.append(int(cluster))
+    layout, cuts = _clusters(points, rng)
+    clusters = Clusters.of(cuts)
+    found, tops, p_values = clusters.new_groups(np.arange(len(points)) >= len(old), alpha, rng)
+    was_in, own = found[: len(old)] >= 0, found[len(old) :]
     # A group of the run may have grown into such clusters, or moved a little way into them.
-    was, now = samples.old.votes.labels[old], samples.new.votes.labels[new]
-    was_in, now_in = np.append(is_new, False)[in_old].any(axis=0), own >= 0
+    was, now, now_in = samples.old.votes.labels[old], samples.new.votes.labels[new], own >= 0
     for at, home in enumerate(majority_homes(own, now)):
         has_grown = 2 * np.sum((was == home) & was_in) > np.sum(was == home)
-        has_moved = _LEAST_EXCESS * np.mean((now == home) & ~now_in) < np.mean(was == home)
+        has_moved = np.mean((now == home) & ~now_in) < _LEFT_BEHIND * np.mean(was == home)
         if home >= 0 and (has_grown or has_moved):
             own[own == at] = NOISE
 
     labels = np.full(len(samples.new.points), NOISE, np.int32)
     labels[new] = own
-    if kept and len(rest):
+    if len(tops) and len(rest):
         labels[rest] = own[nearest_among(points[len(old) :], samples.new.points[rest], 1)[:, 0]]
-    if kept and design.has_units:
-        place = np.r_[samples.old.places_among(old, 0), samples.new.places_among(new, len(old))]
-        shares = sum(design.shares(np.append(each, NOISE)[place], count) for each in found)
-        p_values = np.maximum(p_values, reported(design.permutation_p(np.asarray(shares))))
-    left = np.array(kept, int)[np.unique(own[own >= 0])]
+    if len(tops) and design.has_units:
+        place = np.full(len(samples.old.points) + len(labels), -1)
+        place[np.r_[old, len(samples.old.points) + new]] = np.arange(len(points))
+        place = np.r_[samples.old.spread(place), samples.new.spread(place[-len(labels) :])]
+        p_values = np.maximum(p_values, reported(_p_by_units(design, clusters.points, place)[tops]))
+    left = np.unique(own[own >= 0])
     return Candidates(compact(labels), p_values[left], without_voids(layout), old, new)
 
 
+def _p_by_units(design: Design, clusters: csr_array, place: Ints) -> Floats:
+    """Of each cluster's share, adjusted for all. `place` is each row's point, or negative."""
+    used, shape = (place >= 0) & (design.cell >= 0), (design.rows.size, clusters.shape[1])
+    cells = csr_array((np.ones(used.sum()), (design.cell[used], place[used])), shape)
+    rows = np.where(design.rows > 0, design.rows, np.nan)[..., None]
+    shares: Array = (cells @ clusters.T).toarray().reshape(*design.rows.shape, -1) / rows
+    return design.permutation_p(shares, noise=np.nansum(shares / rows, axis=(0, 1)))
+
+
 def _clusters(points: Floats, rng: np.random.Generator) -> tuple[Floats, Ints]:
-    """A layout, and many cuts x points, with one run of numbers for all their clusters."""
+    """A layout, and the labels of the cuts of many: cuts x points."""
     order = rng.permutation(len(points))
-    geometry, back = Geometry.of(points[order], _UMAP.n_neighbors), np.argsort(order)
+    points, back, rows = points[order], np.argsort(order), np.arange(len(points))
+    near = searcher(points, min(max(_NEIGHBOURS), len(points)))(points)
+    index, distance = without_own(*near, rows[:, None])
+    graph = Neighbours(index, distance.astype(np.float32), False)
+    geometry = Geometry(points, rows, graph, principal_components(points))
     cuts: list[Cut] = [*_FINE_CUTS, (math.isqrt(len(points)), "eom")]
 
-    def cut(seed: int) -> tuple[Floats, list[Ints]]:
-        layout = FastEngine().layout(geometry, _UMAP, seed)
-        found = cut_layout(layout, _MIN_SAMPLES, cuts)
-        return layout[back], [propagated(each, geometry.neighbours.index)[back] for each in found]
+    def cut(seed: int) -> tuple[Floats, Ints]:
+        umap = UmapSettings(_NEIGHBOURS[seed % len(_NEIGHBOURS)], min_dist=0)
+        layout = FastEngine().layout(geometry, umap, seed)
+        return layout[back], cut_layout(layout, _MIN_SAMPLES, cuts)[:, back]
 
-    layouts, found = zip(*side_by_side(cut, range(_LAYOUTS)), strict=True)
-    labels = np.vstack(found)
-    counts = labels.max(axis=1, keepdims=True) + 1
-    labels = np.where(labels >= 0, labels + counts.cumsum(axis=0) - counts, NOISE).ravel()
-    labels[np.bincount(labels - NOISE)[labels - NOISE] < _LEAST_SIZE] = NOISE
-    return layouts[0], compact(labels).reshape(-1, len(points))
+    seeds = range(min(_LAID_OUT // len(points), _MOST_LAYOUTS))
+    layouts, found = zip(*side_by_side(cut, seeds), strict=True)
+    return layouts[0], np.vstack(found)

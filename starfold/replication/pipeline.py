@@ -5,7 +5,7 @@ import numpy as np
 from starfold.base.arrays import ABSENT, NOISE, Array, Ints, majority_homes
 from starfold.base.workers import Dispatcher
 from starfold.record.provenance import versions
-from starfold.record.replication import GroupAgain, ReplicationRecord
+from starfold.record.replication import GroupAgain, ReplicationRecord, kept_features
 from starfold.record.schema import Run
 from starfold.replication.borders import borders_again, retest, statuses
 from starfold.replication.changes import share_changes
@@ -39,13 +39,19 @@ def replicate_run(
 
     borders = borders_again(record, samples, tested)
     judged = statuses(record, tested, borders, _gone(old_labels, labels, count, alpha))
-    shares = share_changes(design, np.r_[old_labels, labels], count).tolist()
+    winners = np.r_[old_winners, new.spread(new.votes.winners)]
+    others = np.where(np.r_[np.zeros(len(old_labels), bool), new_labels >= 0], NOISE, winners)
+    # The rows of a unit that the run never saw are more often unlike its own, for that alone.
+    counted = others if design.has_units else np.r_[old_labels, labels]
+    shares = share_changes(design, counted, count).tolist()
     sizes = np.bincount(samples.predicted - ABSENT, minlength=count + 2)[2:].tolist()
     groups = [GroupAgain(at, *status, sizes[at], *shares[at]) for at, status in enumerate(judged)]
 
-    winners = np.r_[old_winners, new.spread(new.votes.winners)]
-    is_novel = np.r_[np.zeros(len(old_labels), bool), new_labels >= 0]
-    shifts, has_genes = find_shifts(run, table, design, winners, is_novel, not question.by)
+    shifts, left_out, lacks_genes = find_shifts(
+        run, table, design, winners, others, not question.by
+    )
+    kept = len(kept_features(run.arrays, table.features)[0])
+    is_sampled = table.measured and not question.by and 0 < kept < np.sum(old_labels != ABSENT)
     rose, fell = (shifts.common(sign, np.bincount(winners - ABSENT)[2:], alpha) for sign in (1, -1))
     rows, unlike = np.count_nonzero(new.row_of >= 0), new.spread(~new.votes.inside) > 0
     found = ReplicationRecord(
@@ -70,7 +76,9 @@ def replicate_run(
         shifts_tested=len(shifts.p),
         shifts_found=int(np.count_nonzero(shifts.p <= alpha)),
         shifts=shifts.strongest(design.has_units),
-        genes_left_out=bool(table.genes and not has_genes),
+        rows_kept=kept if is_sampled else None,
+        columns_left_out=left_out,
+        genes_left_out=lacks_genes,
         versions=versions(record.config),
     )
     arrays = {f"shifts.{name}": getattr(shifts, name) for name in shifts._fields[:-1]}

@@ -1,6 +1,5 @@
 """The run's rows and the new ones as points, each labelled by a vote that it has no part in."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,13 +7,17 @@ import numpy as np
 from starfold.base.arrays import ABSENT, Array, Floats, Ints
 from starfold.base.errors import InputError, listed
 from starfold.base.seeds import generator
+from starfold.borders.parameters import PARAMETERS
 from starfold.points.predict import Model, Votes
 from starfold.points.sample import Sample
 from starfold.points.scaling import Scaler
+from starfold.record.replication import kept_features
 from starfold.record.schema import Run
 from starfold.tables.categories import Categories
 from starfold.tables.repeats import counted_repeats, distinct_rows
 from starfold.tables.second import SecondTable
+
+_LEAST_TESTED = 10_000  # rows, of a longer sample
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,6 @@ class Rows:
     def spread(self, by_point: Array) -> Ints:
         """For each input row."""
         return np.append(by_point, ABSENT).astype(np.int32)[self.row_of]
-
-    def places_among(self, points: Ints, first: int) -> Ints:
-        """For each input row, its point's place among these, counted from `first`, or else -1."""
-        places = np.full(len(self.points) + 1, -1)
-        places[points] = first + np.arange(len(points))
-        return places[self.row_of]
 
 
 @dataclass(frozen=True)
@@ -50,23 +47,27 @@ def place(run: Run, table: SecondTable) -> Samples:
     scaler = Scaler.from_arrays(arrays, config.metric or "euclidean")
     values, row_of = _distinct(table, int(arrays.get("model.most_blanks", 0)))
     points, left_out = model.place(scaler.transform(values))
-    votes = model.vote(points, left_out)
 
     # Where rows coincide by chance, a repeat is like any other row, unless the table is the run's.
     repeats, categories = np.bincount(row_of[row_of >= 0]), Categories.stored_in(arrays)
     measured = len(table.features) - (len(categories.jitter) if categories else 0)
     counted = counted_repeats(values, repeats) if measured else repeats
-    own = np.arange(len(model.points))
-    old_row_of = arrays.get("model.row_of", own)
+    fitted = np.arange(len(model.points))
+    old_row_of = arrays.get("model.row_of", fitted)
     old_repeats = np.bincount(old_row_of[old_row_of >= 0])
-    twin = _twins(arrays, values, votes)
+    twin, (kept_rows, kept) = _twins(model.points, points), kept_features(arrays, table.features)
+    if len(kept) == len(table.features) and "model.row_of" in arrays:  # blanks move a point off
+        same = _twins(np.array([*kept.values()]).T, values)
+        twin = np.where(same >= 0, old_row_of[kept_rows[same]], twin)
     is_same = twin.min() >= 0 and np.array_equal(repeats, old_repeats)
     coincide = (not measured or counted.max() > 1) and not is_same
     fresh = coincide | (twin < 0)
 
-    old_points, left_out = model.place_fitted(own)
-    own = np.where(coincide & (old_repeats > 1), -1, own)
-    old = Rows(old_points, model.vote(old_points, left_out, own=own), old_row_of)
+    old_points, old_left_out = model.place_fitted(fitted)
+    own = np.r_[np.where(coincide & (old_repeats > 1), -1, fitted), np.full(len(points), -1)]
+    both = model.vote(np.r_[old_points, points], np.r_[old_left_out, left_out], own=own)
+    before, votes = map(Votes._make, zip(*(np.split(a, [len(fitted)]) for a in both), strict=True))
+    old = Rows(old_points, before, old_row_of)
     # A row that the run had would vote for itself, and so seem firmer than a fresh one.
     alike = (np.where(fresh, a, b[twin]) for a, b in zip(votes, old.votes, strict=True))
     new = Rows(points, Votes._make(alike), row_of)
@@ -75,20 +76,27 @@ def place(run: Run, table: SecondTable) -> Samples:
         scaler = replace(scaler, jitter=np.r_[np.zeros(measured), categories.jitter])
     copies = fresh * (counted if config.scaling == "adaptive" else 1)
     rows = generator(seed, "second").permutation(np.arange(len(values)).repeat(copies))
+    # No test of a border takes more than `most_rows` of the smaller group.
+    fewest = np.bincount(votes.winners[rows] + 1, minlength=len(run.record.groups) + 1)[1:]
+    wanted = len(rows) * PARAMETERS.most_rows // fewest.min(initial=len(rows)).clip(1)
+    rows = rows[: max(wanted, _LEAST_TESTED)]
+    config = replace(config, sample_rows=100)  # nothing is refitted, so a shallow graph serves
     sample = Sample(
         values[rows], np.arange(len(rows)), config, seed, fitted=scaler, space=model.space
     )
     return Samples(old, new, new.spread(votes.labels), fresh, sample, rows)
 
 
-def _twins(arrays: Mapping[str, Array], values: Floats, votes: Votes) -> Ints:
-    """The fitted point that each row repeats, or -1. Drawn blanks and jitter move a point off."""
-    twins, drawn = np.where(votes.distance == 0, votes.nearest, -1), arrays.get("drawn.values", ())
-    if len(drawn) != values.shape[1] or "model.row_of" not in arrays:
-        return twins
-    points = arrays["model.row_of"][arrays["drawn.rows"]].tolist()
-    known = {row.tobytes(): point for row, point in zip(np.transpose(drawn), points, strict=True)}
-    return np.array([known.get(row.tobytes(), t) for row, t in zip(values, twins, strict=True)])
+def _twins(known: Floats, rows: Floats) -> Ints:
+    """For each row, a known one that is the same, or -1."""
+
+    def read(some: Ints, columns: slice) -> Floats:
+        cells = np.vstack([known[:, columns], rows[:, columns]])[some].astype(float)
+        return np.where(np.isnan(cells), np.nan, cells + 0.0)
+
+    first, place = distinct_rows(read, len(known) + len(rows), rows.shape[1])
+    twins = first[place[len(known) :]]
+    return np.where(twins < len(known), twins, -1)
 
 
 def _distinct(table: SecondTable, most_blanks: int) -> tuple[Floats, Ints]:
@@ -100,6 +108,8 @@ def _distinct(table: SecondTable, most_blanks: int) -> tuple[Floats, Ints]:
         raise InputError(f"the new rows have no value of {names}; give them the run's features")
     if not len(used):
         raise InputError("no new row passes --where and has the run's features; give some that do")
-    values, row_of = table.values[used], np.full(len(blank), -1)
-    first, row_of[used] = distinct_rows(lambda rows, some: values[rows, some], *values.shape)
-    return values[first], row_of
+    values, row_of = table.values, np.full(len(blank), -1)
+    first, row_of[used] = distinct_rows(
+        lambda rows, some: values[used[rows], some], len(used), values.shape[1]
+    )
+    return values[used[first]], row_of

@@ -26,6 +26,7 @@ from starfold.record.figure_data import (
     without_voids,
 )
 from starfold.record.findings import ConsensusCheck, Metrics, Verdict
+from starfold.record.replication import kept_arrays
 from starfold.record.schema import Provenance, Record, Run
 from starfold.run.evidence import Evidence
 from starfold.run.explanations import explained
@@ -104,6 +105,7 @@ def assemble(
     telling = (each.column for group in groups for each in group.properties[:3])
     drawn = drawn_rows(arrays["levels"][-1], seed)
     arrays |= feature_arrays(table.values, table.features, table.row_of, drawn, [*telling])
+    arrays |= kept_arrays(table.values, table.row_of, arrays["drawn.values"].size, seed)
     if table.texts is not None and any(group.words for group in groups):
         arrays["drawn.texts"] = np.array([*map(excerpt, table.texts[drawn])], object)
     metrics |= indexing()

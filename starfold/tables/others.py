@@ -23,14 +23,14 @@ def as_covariate(column: RawColumn) -> Array:
     return np.where(np.isfinite(column.numbers), column.numbers, np.nan)
 
 
-def other_columns(roles: Roles) -> dict[str, Array]:
+def other_columns(roles: Roles, most: int | None = MOST_COLUMNS) -> dict[str, Array]:
     """Not ids, errors, vectors, free text, or columns of one value."""
     others: dict[str, Array] = {}
     for column in roles.having("known class") + roles.having("category") + roles.having("ignored"):
         reason = roles.of[column].reason
         unfit = column.kind in (Kind.OTHER, Kind.NOTES, Kind.ROW_NAMES, Kind.COMPONENTS)
         part = column.vector is not None and column.kind != Kind.POSITION
-        if unfit or part or "error of" in reason or len(others) == MOST_COLUMNS:
+        if unfit or part or "error of" in reason or len(others) == most:
             continue
         if roles.of[column].role == "category":
             others[column.name] = column.labels(NO_CATEGORY)

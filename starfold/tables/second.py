@@ -88,18 +88,20 @@ def read_second(
     roles = _roles(raw, role_of, options)
     plain = [c for c in roles.having("feature") if c.name in role_of and c.kind == Kind.PLAIN]
     if plain and wanted.any() and not raw.curated:
-        numbers = np.array([column.numbers[wanted] for column in plain]).T
+        numbers = np.array([c.numbers if wanted.all() else c.numbers[wanted] for c in plain]).T
         check_no_codes(plain, numbers, wanted, are_genes=False)
-    others, ids = other_columns(roles), roles.having("id")
+    others, ids = other_columns(roles, most=None), roles.having("id")
     excluded = [column for each in options.exclude for column in raw.find(each, "--exclude")]
     unwanted = {column.name for column in (*excluded, *stated.values())}
     features = [column for column, role in role_of.items() if role == "feature"]
     made = [COMPONENTS, *(key.removesuffix(".axes") for key in arrays if key.endswith(".axes"))]
+    values += 0.0  # which leaves no -0.0
+    values[~np.isfinite(values)] = np.nan
     return SecondTable(
         name=name,
         features=features,
         measured=[column for column in features if column.partition("[")[0] not in made],
-        values=np.where(np.isfinite(values), values + 0.0, np.nan),
+        values=values,
         wanted=wanted,
         ids=ids[0].text() if ids else row_numbers(len(values)).astype(object),
         others={column: own for column, own in others.items() if column not in unwanted},

@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import starfold
+from starfold.record.schema import Run
 from starfold.replication.design import Design
 
 
@@ -30,6 +31,31 @@ def test_a_shift_in_a_column_that_is_no_feature_has_mann_and_whitneys_p(first, b
     assert (found.before, found.after) == pytest.approx((before.median(), after.median()))
     expected = stats.mannwhitneyu(before, after, use_continuity=False).pvalue
     assert found.p == pytest.approx(2 * 18 * expected, rel=0.01)
+
+
+@pytest.mark.parametrize(("cells", "rows"), [(3000, None), (1500, 300)])
+def test_features_that_the_map_lacks_are_compared(audited, blobs, monkeypatch, cells, rows):
+    monkeypatch.setattr("starfold.record.figure_data._KEPT_CELLS", 1800)
+    monkeypatch.setattr("starfold.record.replication.KEPT_CELLS", cells)
+    result, second = audited(blobs(0)), blobs(1, moved=[0, 0, 0, 0, 1.2])
+    again = starfold.replicate(result, second)
+    assert again.record.rose == ["x4"] and len(again.shifts) == 18
+    assert again.record.rows_kept == rows and not again.record.columns_left_out
+    shuffled = starfold.replicate(audited(blobs(0).sample(frac=1, random_state=0)), second)
+    assert shuffled.shifts.equals(again.shifts)
+
+    arrays = {key: each for key, each in result.run.arrays.items() if not key.startswith("kept.")}
+    earlier = starfold.replicate(starfold.Result(Run(result.record, arrays)), second)
+    assert earlier.record.columns_left_out == ["x3", "x4"]
+    assert "2 columns were not compared" in " ".join(repr(earlier).split())
+
+
+def test_other_columns_are_compared_however_many(first, blobs):
+    more = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 120))).add_prefix("m")
+    more.loc[1::2, "m119"] += 2
+    table = blobs(1).join(more)
+    assert starfold.replicate(first, table, by=np.arange(600) % 2).record.rose == ["m119"]
+    assert starfold.replicate(first, table).record.columns_left_out == [*more]
 
 
 def test_a_few_rare_values_on_the_smaller_side_are_no_shift(audited, blobs):
@@ -101,10 +127,29 @@ def test_four_pairs_prove_nothing_and_still_show_their_lead(first, trial):
     assert "no p can fall below 0.125" in said and "dose rose in group 1 (high x1) in all 4" in said
 
 
+def test_shares_and_shifts_divide_alpha_and_six_pairs_still_show_a_shift(first, trial):
+    table = trial(6, 30).query("arm == 'placebo' or kind != 0 or index % 2 == 0")
+    again = starfold.replicate(first, table, by="arm", unit="patient")
+    assert (again.shifts.p.min(), again.groups.p_share.min()) == (0.0312, 0.0625)
+    assert "too few to prove that a share moved" in " ".join(repr(again).split())
+
+
+def test_patients_whom_the_run_never_saw_move_no_share(blobs):
+    rng = np.random.default_rng(0)
+    table = pd.concat(
+        blobs(rng, (40, 30, 20), np.r_[0, 0, 0, rng.normal(0, 8, 2)]).assign(patient=f"P{at}")
+        for at in range(24)
+    )
+    config, old = starfold.Config(calibrate=False, scaling="none"), table[:1080]
+    result = starfold.audit(old, "kind", config, exclude=["dose"])
+    again = starfold.replicate(result, table[1080:], unit="patient")
+    assert again.record.rows_unlike > 300 and again.groups.p_share.min() > 0.05
+
+
 def test_the_interval_of_units_is_students(first, trial):
     table = trial(8, 1).sample(frac=0.6, random_state=0)
     again = starfold.replicate(first, table, by="arm", unit="patient")
-    shares = table.assign(own=again.labels == 0).pivot_table("own", "patient", "arm")
+    shares = table.assign(own=table.kind == 0).pivot_table("own", "patient", "arm")
     expected = stats.ttest_rel(shares.drug, shares.placebo).confidence_interval()
     assert again.groups.loc[0, ["change_low", "change_high"]].tolist() == pytest.approx(
         expected, abs=1e-4

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import starfold
+from starfold.replication.excess import Clusters
 
 NO_COPIES = starfold.Config(calibrate=False)
 
@@ -82,6 +83,41 @@ def test_one_group_is_lost_and_two_are_new(first, blobs):
     assert again.shifts.p.min() > 0.05  # their rows count with no old group
 
 
+def slices(rows=1200):
+    """Twenty cuts of a line into runs of 8 to 27 points."""
+    return np.array([(np.arange(rows) + 3 * size) // size - 3 for size in range(8, 28)])
+
+
+@pytest.mark.parametrize("real", [0, 300])
+def test_chance_makes_few_new_groups_even_beside_a_large_real_one(real):
+    labels, rng = slices(), np.random.default_rng(0)
+    labels[10:, :real] = 0
+    clusters, false = Clusters.of(labels), []
+    for _ in range(200):
+        is_new = (rng.random(1200) < 0.5) | (np.arange(1200) < real)
+        found = clusters.new_groups(is_new, 0.05, rng)[0]
+        assert set(found[:real]) <= {0}
+        false.append(found.max() >= bool(real))
+    assert np.mean(false) <= 0.05 * (1 + bool(real))
+
+
+def test_two_new_groups_stay_two_though_a_cut_joins_them():
+    labels = slices() + 2
+    labels[:, :40], labels[:, 40:60] = 0, 1
+    labels[0, :60] = 0
+    is_new = (np.arange(1200) % 2 == 0) | (np.arange(1200) < 60)
+    found = Clusters.of(labels).new_groups(is_new, 0.05, np.random.default_rng(0))[0]
+    assert np.array_equal(found, np.repeat([0, 1, -1], [40, 20, 1140]))
+
+
+def test_small_new_groups_are_found_among_many_old_ones():
+    rng, kind = np.random.default_rng(0), np.arange(100).repeat(12)
+    first, second = rng.normal(size=(2, 1200, 16)) + 3 * rng.normal(size=(100, 16))[kind]
+    result = starfold.audit(first[96:], kind[96:], NO_COPIES)
+    found = starfold.replicate(result, second).new_labels
+    assert len(set(found[:96]) - {-1}) == 8 and set(found[96:]) == {-1}
+
+
 def test_a_group_that_grew_is_not_new(audited, blobs):
     again = starfold.replicate(audited(blobs(0, (400, 300, 15))), blobs(1, (200, 150, 350)))
     assert again.new_groups.empty and again.groups.p_share[2] < 1e-9
@@ -118,6 +154,15 @@ def test_a_long_sample_is_searched_in_part_and_labelled_whole(first, blobs, monk
     monkeypatch.setattr("starfold.replication.novelty.MOST_ROWS", 400)
     second = blobs(1, (600, 400, 200, 200))
     assert np.array_equal(starfold.replicate(first, second).new_labels == 0, second.kind == 3)
+
+
+def test_a_long_sample_is_thinned_only_as_far_as_its_smallest_group_allows(
+    first, blobs, monkeypatch
+):
+    monkeypatch.setattr("starfold.replication.samples._LEAST_TESTED", 30)
+    assert set(starfold.replicate(first, blobs(1, (3000, 3000, 60))).groups.status) == {
+        "replicated"
+    }
 
 
 def test_neither_jobs_nor_the_order_of_rows_change_a_bit(audited, trial, blobs):

@@ -62,6 +62,8 @@ def test_categories_and_a_shift_in_one():
     second = frame[300:].assign(q0=np.where(KIND[300:] == 0, "green", frame.q0[300:]))
     shifts = starfold.replicate(result, second).shifts.query("p <= 0.05")
     assert set(shifts.column) == {"q0 = green", "q0 = red"} and set(shifts.after) == {0, 1}
+    second = frame[300:].assign(q0=np.where(KIND[300:] == 0, "pink", frame.q0[300:]))
+    assert "q0 = pink" in set(starfold.replicate(result, second).shifts.query("p <= 0.05").column)
 
 
 def test_distances():

@@ -24,13 +24,12 @@ def test_the_shortlist_stays_short_beside_an_outlier():
     assert may_be_nearest(rows[:50], rows[50:], 15).sum(axis=1).max() < 25
 
 
-def test_a_wide_batch_is_predicted_as_each_row_alone_and_as_by_the_tree(monkeypatch):
+def test_a_wide_batch_is_predicted_as_each_row_alone():
     rng = np.random.default_rng(0)
     points = rng.integers(2, size=(200, 300)).astype(np.float32)
     labels = rng.integers(-1, 4, 200)
     queries = rng.integers(2, size=(60, 300)).astype(np.float32)
     queries[:3] *= np.float32([[5], [1e14], [np.nan]])
-    monkeypatch.setattr(predict, "_PAIRS_AT_ONCE", 7 * len(points))
 
     def labelled(rows):
         model = predict.Model(points, labels)
@@ -40,5 +39,3 @@ def test_a_wide_batch_is_predicted_as_each_row_alone_and_as_by_the_tree(monkeypa
     assert batch[:3] == [-1] * 3
     assert len(set(batch)) == 5
     assert batch == [labelled(row[None])[0] for row in queries]
-    monkeypatch.setattr(predict, "_WIDE", 1000)
-    assert batch == labelled(queries)
