@@ -42,6 +42,7 @@ class Clusters(NamedTuple):
         for being mostly new. A group's is that of its best point, and must be 1 / alpha or more.
         Adjustment: the groups that permutations give at that evidence, over those found: a false
         discovery rate, in which one group counts once however many clusters show it.
+        None passes unless one does at half of alpha, since a false one fails a user's check.
         Reference: Storey and Tibshirani (2003), "Statistical significance for genomewide studies".
         """
         gain = round(math.log(_ODDS), 4)
@@ -66,7 +67,8 @@ class Clusters(NamedTuple):
         # Beyond the reach of the permutations, Fisher's test with Bonferroni's rule gives a bound.
         bound = len(sizes) * excess_p(sizes[tops] - new, new, (~is_new).sum(), is_new.sum())
         rates = np.where(chance > 0, rates, np.minimum(rates, bound)) / ranks
-        p_values = reported(np.minimum.accumulate(rates[::-1])[::-1])
+        rates = np.minimum.accumulate(rates[::-1])[::-1]
+        p_values = reported(np.maximum(rates, 2 * rates[:1]))
         labels, tops = np.full(len(evidence) + 1, NOISE, np.int32), tops[p_values <= alpha]
         labels[tops] = np.arange(len(tops))
         return labels[best], tops, p_values[: len(tops)]

@@ -98,7 +98,7 @@ def test_chance_makes_few_new_groups_even_beside_a_large_real_one(real):
         found = clusters.new_groups(is_new, 0.05, rng)[0]
         assert set(found[:real]) <= {0}
         false.append(found.max() >= bool(real))
-    assert np.mean(false) <= 0.05 * (1 + bool(real))
+    assert np.mean(false) <= (0.1 if real else 0.035)
 
 
 def test_two_new_groups_stay_two_though_a_cut_joins_them():
