@@ -10,7 +10,7 @@ import numpy as np
 
 from starfold.base.arrays import NOISE, Array, Floats, Ints, members
 from starfold.engine.components import Components
-from starfold.engine.neighbours import searcher
+from starfold.engine.neighbours import searcher, squared_distances
 from starfold.points.blanks import like_nearest
 from starfold.points.extend import REACH
 
@@ -54,7 +54,9 @@ class Model:
             like_nearest(queries, self.space.restore(self.points) if self.space else self.points)
         if self.space is None:
             return queries, np.zeros(len(queries))
-        return self.space.project(queries), self.space.left_out(queries)
+        points = self.space.project(queries)
+        kept = squared_distances(points, np.zeros(points.shape[1], np.float32))
+        return points, (squared_distances(queries, self.space.centre) - kept).clip(0)
 
     def place_fitted(self, rows: Ints) -> tuple[Floats, Floats]:
         """As `place`, for fitted rows as if they were fresh.
