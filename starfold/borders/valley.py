@@ -69,6 +69,11 @@ def valley_test(points: Floats, side: Ints, n_tests: int = 1) -> BorderTest:
     )
 
 
+def fold_p(choosing: Floats, sides: Ints, counted: Floats, depths: Depths) -> float:
+    """Some rows' places on a line choose the windows, and the others' are counted in them."""
+    return max(starmap(binomial_p, windows.choose(choosing, sides, depths).counts(counted, depths)))
+
+
 def _held_out(
     columns: Floats, side: Ints, project: Callable[[Floats, Ints, Array], Floats]
 ) -> tuple[Callable[[Depths], float], Floats]:
@@ -84,11 +89,7 @@ def _held_out(
         total += along
 
     def p_value(depths: Depths) -> float:
-        of_folds = []
-        for choosing, sides, counted in folds:
-            counts = windows.choose(choosing, sides, depths).counts(counted, depths)
-            of_folds.append(max(starmap(binomial_p, counts)))
-        return len(folds) * min(of_folds)
+        return len(folds) * min(fold_p(*fold, depths) for fold in folds)
 
     pair = np.flatnonzero(side != OTHER)
     return p_value, between_means(total, pair, side[pair] == 1)

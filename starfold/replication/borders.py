@@ -1,7 +1,6 @@
 """The run's borders, tested on the new rows, and what they say of each group."""
 
 from collections.abc import Iterator
-from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +9,14 @@ from scipy.sparse.csgraph import connected_components
 from starfold.base.arrays import NOISE, Array, Floats, Ints
 from starfold.base.threads import side_by_side
 from starfold.base.workers import Dispatcher
-from starfold.borders import bends, windows
+from starfold.borders import bends
 from starfold.borders.assignment import assign_noise
-from starfold.borders.binomial import binomial_p, rounded
+from starfold.borders.binomial import rounded
 from starfold.borders.parameters import PARAMETERS
 from starfold.borders.partition import examine
 from starfold.borders.peaks import find_peaks
 from starfold.borders.tree import Level
-from starfold.borders.valley import LEAST_ROWS
+from starfold.borders.valley import LEAST_ROWS, fold_p
 from starfold.engine.projections import SLICED, lda, local_components
 from starfold.record.levels import Border, BorderStatus, Branch
 from starfold.record.replication import BorderAgain, Reason, Status
@@ -109,8 +108,7 @@ def _old_line_p(old: Floats, second: Array, new: Floats) -> float:
     choosing, counted = np.split(along, [len(old)])
     space = local_components(np.ascontiguousarray(old.T), PARAMETERS.dimensions)
     depths = bends.required_depths(space, choosing, second)
-    chosen = windows.choose(choosing, second.astype(np.int8), depths)
-    return max(starmap(binomial_p, chosen.counts(counted, depths)))
+    return fold_p(choosing, second.astype(np.int8), counted, depths)
 
 
 def statuses(
