@@ -6,10 +6,9 @@ from starfold.base.arrays import NOISE, Ints, compact, majority_homes, members
 from starfold.borders.parameters import PARAMETERS
 from starfold.borders.peaks import Peaks
 from starfold.borders.valley import valley_test
-from starfold.engine.neighbours import Neighbours, nearest_among
-from starfold.points.extend import is_outlier, propagated
+from starfold.engine.neighbours import nearest_among
+from starfold.points.extend import propagated
 from starfold.points.sample import Sample
-from starfold.points.score import NEIGHBOURS
 
 
 def assign_noise(sample: Sample, labels: Ints) -> Ints:
@@ -17,29 +16,9 @@ def assign_noise(sample: Sample, labels: Ints) -> Ints:
     labels = propagated(labels, sample.geometry().neighbours.index)
     placed, adrift = np.flatnonzero(labels >= 0), labels < 0
     if len(placed) and adrift.any():
-        labels[adrift] = labels[
-            placed[nearest_among(sample.points[placed], sample.points[adrift], 1)[:, 0]]
-        ]
+        nearest = nearest_among(sample.points[placed], sample.points[adrift], 1)[:, 0]
+        labels[adrift] = labels[placed[nearest]]
     return sample.shared(np.maximum(labels, 0))
-
-
-def surrounding_groups(neighbours: Neighbours, labels: Ints) -> Ints:
-    """For a row that lies inside another label's group, that group; for the rest, NOISE.
-
-    Over half of its nearest rows have that label, and under a quarter its own. A row of a small
-    group consults no more rows than the group has, and a far outlier lies inside nothing.
-    """
-    index = neighbours.index
-    most = min(NEIGHBOURS, index.shape[1])
-    count = np.bincount(labels - NOISE)[labels - NOISE].clip(max=most)
-    around = np.where(np.arange(most) < count[:, None], labels[index[:, :most]], NOISE)
-    alone = 4 * np.count_nonzero(around == labels[:, None], axis=1) < count
-    rows = np.flatnonzero(alone & (labels >= 0) & ~is_outlier(neighbours))
-    found = np.full(len(labels), NOISE, np.int32)
-    voters = np.repeat(np.arange(len(rows)), most).reshape(-1, most)
-    voters[np.arange(most) >= count[rows, None]] = NOISE
-    found[rows] = majority_homes(voters.ravel(), around[rows].ravel())
-    return found
 
 
 def without_valleys(sample: Sample, labels: Ints, peaks: Peaks) -> Peaks:
@@ -57,11 +36,12 @@ def without_valleys(sample: Sample, labels: Ints, peaks: Peaks) -> Peaks:
     return peaks._replace(labels=peaks.labels * kept, membership=peaks.membership * kept)
 
 
-def with_peaks(sample: Sample, labels: Ints, peaks: Ints) -> Ints:
-    """Each peak becomes a group. What is left of a group that lay mostly in one joins the field."""
-    is_rim = np.append(majority_homes(labels, peaks) > 0, False)[labels]
-    field = propagated(
-        np.where(is_rim | (peaks > 0), NOISE, labels), sample.geometry().neighbours.index
-    )
-    field = np.where(is_rim, field, labels)
-    return compact(sample.shared(np.where(peaks > 0, labels.max() + peaks, field)))
+def with_rims(labels: Ints, peaks: Peaks) -> Peaks:
+    """A peak that all but fills a group is that group, with its outskirts."""
+    own, home = labels - NOISE, np.append(majority_homes(labels, peaks.labels), 0).clip(0)[labels]
+    is_filled = np.bincount(own, peaks.labels != home) < PARAMETERS.peak_share * np.bincount(own)
+    return peaks._replace(labels=np.where(peaks.labels, peaks.labels, home * is_filled[own]))
+
+
+def with_peaks(sample: Sample, labels: Ints, peaks: Peaks) -> Ints:
+    return compact(sample.shared(np.where(peaks.labels, labels.max() + peaks.labels, labels)))

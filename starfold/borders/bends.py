@@ -4,26 +4,29 @@ Where one population bends, branches or narrows, its rows pile up unevenly on an
 do not thin out. So the less two groups are like round clouds, the deeper their valley must be.
 """
 
+import math
+
 import numpy as np
 
 from starfold.base.arrays import Array, Floats
-from starfold.base.compiling import kernel
 from starfold.borders.parameters import PARAMETERS
 from starfold.borders.windows import Depths
-from starfold.engine.neighbours import query_neighbours
+from starfold.engine.neighbours import distance_matrix, query_neighbours
 from starfold.engine.projections import local_components
+
+_K, _PROBES = PARAMETERS.neighbours, PARAMETERS.probes
 
 
 def required_depths(space: Floats, along: Floats, second: Array) -> Depths:
     """The share of each side's density that a valley must fall below: 1 for round groups."""
     start, end = space[~second].mean(axis=0), space[second].mean(axis=0)
     offsets = (space - start - np.outer(along, end - start)).astype(np.float32)
-    slabs = []
-    for place in np.arange(1, 4) / 4:  # an S crosses its chord halfway, so one would not do
-        off = np.abs(along - place)
-        count = max(np.count_nonzero(off < 1 / 8), PARAMETERS.links)
+    slabs, thickness = [], 1 / (PARAMETERS.slabs + 1)
+    for at in range(PARAMETERS.slabs):
+        off = np.abs(along - (at + 1) * thickness)
+        count = max(np.count_nonzero(off < thickness / 2), _K)
         slabs.append(offsets[np.sort(np.argsort(off, kind="stable")[:count])])
-    width = PARAMETERS.most_elongation * _longest_spread(slabs[1]) or np.inf
+    width = PARAMETERS.most_elongation * _longest_spread(slabs[len(slabs) // 2]) or np.inf
     curvature = max(1, *map(_curvature_ratio, slabs))
     a, b = (max(_longest_spread(space[g]) / width, 1) * curvature for g in (~second, second))
     return 1 / (a * a), 1 / (b * b)
@@ -39,53 +42,32 @@ def _curvature_ratio(slab: Floats) -> float:
     It is under 1 if the chord runs through them. The width of a sheet dilutes the distance to
     half of the rows, so that to the nearest few counts too, at half its value since it is noisy.
     """
-    slab = slab[: 4 * PARAMETERS.probes]
-    centres = np.r_[np.zeros_like(slab[:1]), slab[: PARAMETERS.probes]]
-    distances = np.sqrt(np.sort(_squared_distances(centres, slab)), dtype=float)
+    slab = slab[: 2 * _PROBES]
+    distances = np.sort(distance_matrix(np.r_[np.zeros_like(slab[:1]), slab[:_PROBES]], slab))
 
     def ratio(count: int) -> float:
-        spread = np.median(distances[1:, 1 : count + 1].mean(axis=1))
-        return float(distances[0, :count].mean() / spread) if spread else 1
+        spread = np.median(distances[1:, 1 : count + 1].mean(axis=1, dtype=float))
+        return float(distances[0, :count].mean(dtype=float) / spread) if spread else 1
 
-    return max(ratio(len(slab) // 2), ratio(min(len(slab), PARAMETERS.links) // 2) / 2)
+    return max(ratio(len(slab) // 2), ratio(min(len(slab), _K) // 2) / 2)
 
 
 def density_ratio(space: Floats, second: Array) -> float:
     """The density of the best bridge between two groups, as a share of their own.
 
     Each group's rows are counted around the places where the two come closest, in a ball that
-    holds k rows within that group. The lowest ratio over k counts, with a margin for chance.
+    holds k rows within that group. The lowest ratio over k counts.
     """
     groups = small, large = sorted((space[~second], space[second]), key=len)
-    if len(small) <= PARAMETERS.links:
+    if len(small) <= _K:
         return np.inf
     nearest, distance, _ = query_neighbours(large, small, 1)
-    closest = np.argsort(distance[:, 0], kind="stable")[: PARAMETERS.probes]
+    closest = np.argsort(distance[:, 0], kind="stable")[:_PROBES]
     contacts = (small[closest] + large[nearest[closest, 0]]) / 2
-    sizes = PARAMETERS.links * np.square(np.arange(2, 8)) // 4
+    sizes = np.square(np.arange(math.isqrt(_K), _K))
     sizes = sizes[sizes < len(small)]
     held = np.zeros((len(sizes), len(contacts)))
     for group in groups:
-        reaches = np.median(
-            np.sort(_squared_distances(group[: PARAMETERS.probes], group))[:, sizes], axis=0
-        )
-        held += np.count_nonzero(
-            _squared_distances(contacts, group) <= reaches[:, None, None], axis=2
-        )
-    return float(((held.max(axis=1) + PARAMETERS.chance_rows) / sizes).min())
-
-
-def _squared_distances(rows: Floats, others: Floats) -> Floats:
-    return _between(*(np.ascontiguousarray(each, np.float32) for each in (rows, others.T)))
-
-
-@kernel
-def _between(rows: Floats, columns: Floats) -> Floats:
-    squared = np.zeros((len(rows), columns.shape[1]), np.float32)
-    for row in range(len(rows)):
-        out = squared[row]
-        for at in range(len(columns)):
-            own, column = rows[row, at], columns[at]
-            for other in range(len(out)):
-                out[other] += (column[other] - own) * (column[other] - own)
-    return squared
+        reaches = np.median(np.sort(distance_matrix(group[:_PROBES], group))[:, sizes], axis=0)
+        held += (distance_matrix(contacts, group) <= reaches[:, None, None]).sum(axis=2)
+    return float(((held.max(axis=1) + 1) / sizes).min())

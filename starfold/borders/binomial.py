@@ -1,14 +1,15 @@
 """What a test of one border gives, and the binomial tail that both tests end in."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
 from starfold.base.compiling import kernel
+from starfold.borders.parameters import PARAMETERS
 from starfold.record.levels import BorderKind
 
-PICTURE_STEPS = 24
-_LEAST_P = 1e-300
+PICTURE_STEPS = PARAMETERS.steps // 2
 
 
 class BorderTest(NamedTuple):
@@ -29,7 +30,7 @@ def binomial_p(sparse: int, dense: int, ratio: float) -> float:
 
 def rounded(p_value: float) -> float:
     """To three digits, since the last ones of a special function differ between machines."""
-    return max(float(f"{p_value:.3g}"), _LEAST_P)
+    return max(float(f"{p_value:.3g}"), sys.float_info.min)
 
 
 @kernel

@@ -3,17 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from starfold.base.arrays import NOISE, Floats, Ints, cross_cells, largest_first
 from starfold.base.workers import Dispatcher
-from starfold.borders.assignment import (
-    assign_noise,
-    surrounding_groups,
-    with_peaks,
-    without_valleys,
-)
+from starfold.borders.assignment import assign_noise, with_peaks, with_rims, without_valleys
 from starfold.borders.parameters import PARAMETERS
 from starfold.borders.partition import Partition, examine
 from starfold.borders.peaks import Peaks, find_peaks
@@ -21,6 +17,7 @@ from starfold.borders.tree import Level
 from starfold.borders.valley import LEAST_ROWS
 from starfold.engine.hierarchy import cut_layout
 from starfold.methods.contract import Clustering
+from starfold.points.extend import surrounding_groups
 from starfold.points.sample import Sample
 from starfold.record.levels import Border, Branch
 
@@ -36,10 +33,8 @@ class Levels:
     misplaced: Ints  # the other group that a row lies in, or NOISE
 
     def of_rows(self, rows: Ints) -> "Levels":
-        by_row = {
-            name: getattr(self, name)[..., rows] for name in ("labels", "membership", "misplaced")
-        }
-        return replace(self, **by_row)
+        names = "labels", "membership", "misplaced"
+        return replace(self, **{name: getattr(self, name)[..., rows] for name in names})
 
 
 def find_levels(
@@ -47,12 +42,12 @@ def find_levels(
 ) -> Levels:
     """`layout` gives the map, whose pieces are the candidates for splits."""
     alpha, weights = sample.config.alpha, sample.weights
-    peaks = without_valleys(sample, clustering.labels, find_peaks(sample.points, alpha))
     labels, misplaced = clustering.labels, np.full_like(clustering.labels, NOISE)
+    peaks = with_rims(labels, without_valleys(sample, labels, find_peaks(sample.points, alpha)))
     if not clustering.revisable:
         misplaced = sample.shared(surrounding_groups(sample.geometry().neighbours, labels))
     elif sample.points.shape[1] <= PARAMETERS.peak_dimensions:  # or its rim is only a projection's
-        labels = largest_first(with_peaks(sample, labels, peaks.labels), weights)
+        labels = largest_first(with_peaks(sample, labels, peaks), weights)
     assigned = assign_noise(sample, np.where(misplaced >= 0, misplaced, labels))
     tested = examine(sample, dispatcher, assigned, peaks)
     default = Level(labels, assigned, tested.components[assigned], tested.borders)
@@ -97,26 +92,26 @@ def _finer(
         parts = _nested(parts, assign_noise(sample, clustering.finer))
     if labels.max() >= 0 and (clustering.finer is None or clustering.fitted_rows != len(sample)):
         parts = _nested(parts, _split(sample, dispatcher, parts, peaks, layout()))
-    parts = _nested(parts, sample.shared(peaks.labels))
+    parts = _nested(parts, with_peaks(sample, parts, peaks))
     is_split = np.bincount(assigned, parts != assigned) > 0
     if not is_split.any():
         return []
     # Noise stays noise, unless a group was found in it.
     found = is_split[assigned] & (2 * np.bincount(parts, labels < 0) > np.bincount(parts))[parts]
     labels = np.where((labels == assigned) | (found & (labels < 0)), parts, labels)
-    tested = examine(sample, dispatcher, parts, peaks, coarser=coarser.among(~is_split))
-    return [
-        Level(labels, parts, tested.components[parts], tested.borders).largest_first(sample.weights)
-    ]
+    known = {both: t for both, t in coarser.valleys.items() if not is_split[[*chain(*both)]].any()}
+    tested = examine(sample, dispatcher, parts, peaks, known=known)
+    finer = Level(labels, parts, tested.components[parts], tested.borders)
+    return [finer.largest_first(sample.weights)]
 
 
 def _split(
     sample: Sample, dispatcher: Dispatcher, groups: Ints, peaks: Peaks, layout: Floats
 ) -> Ints:
     """Cut the groups into pieces, and join those again that no border separates."""
-    size = max(math.isqrt(len(sample)) // 2, PARAMETERS.links)
-    (leaves,) = cut_layout(layout, PARAMETERS.links, [(size, "leaf")])
-    leaves = assign_noise(sample, with_peaks(sample, assign_noise(sample, leaves), peaks.labels))
+    size = max(math.isqrt(len(sample)) // 2, PARAMETERS.neighbours)
+    (leaves,) = cut_layout(layout, PARAMETERS.neighbours, [(size, "leaf")])
+    leaves = with_peaks(sample, assign_noise(sample, leaves), peaks)
     within, _, _, pieces = cross_cells(groups, leaves)
     return np.asarray(examine(sample, dispatcher, pieces, peaks, within).components[pieces])
 

@@ -10,8 +10,6 @@ from starfold.borders.binomial import rounded
 from starfold.borders.parameters import PARAMETERS
 from starfold.engine.projections import whitened
 
-_ROUNDS = 30
-
 
 def memberships(offsets: Floats, field_rows: float) -> Floats:
     """Each row's probability of being the peak's: a Student's t on an even field, fitted by EM.
@@ -25,7 +23,7 @@ def memberships(offsets: Floats, field_rows: float) -> Floats:
     height = math.gamma((freedom + dimensions) / 2) / math.gamma(dimensions / 2 + 1)
     height = rounded(height / math.gamma(freedom / 2) / freedom ** (dimensions / 2))
     weights = membership = (np.square(columns).sum(axis=0) <= 1).astype(float)
-    for _ in range(_ROUNDS):
+    for _ in range(PARAMETERS.rounds):
         centred = columns - (columns * weights).sum(axis=1, keepdims=True) / weights.sum()
         scatter = portable.gram((centred * np.sqrt(weights / weights.sum())).T)
         scatter += np.eye(dimensions) * scatter.trace() * portable.PRECISION

@@ -1,14 +1,13 @@
 """The tests of one partition. They are all fixed before any is run, and form one family."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from starfold.base.arrays import Array, Ints, majority_homes
+from starfold.base.arrays import Ints, majority_homes
 from starfold.base.workers import Dispatcher
-from starfold.borders.binomial import BorderTest, rounded
+from starfold.borders.binomial import BorderTest
 from starfold.borders.parameters import PARAMETERS
 from starfold.borders.peaks import Peaks
 from starfold.borders.sides import Sides, valley_tests
@@ -34,11 +33,6 @@ class Partition(NamedTuple):
     n_tests: int
     valleys: dict[Sides, BorderTest]
 
-    def among(self, is_whole: Array) -> "Partition":
-        """With only the valleys between these groups, which a finer level need not test again."""
-        kept = (each for each in self.valleys.items() if is_whole[[*chain(*each[0])]].all())
-        return self._replace(valleys=dict(kept))
-
 
 def examine(
     sample: Sample,
@@ -46,14 +40,14 @@ def examine(
     labels: Ints,
     peaks: Peaks,
     within: Ints | None = None,
-    coarser: Partition | None = None,
+    known: Mapping[Sides, BorderTest] = {},
 ) -> Partition:
     """Test each border, and each step in joining the groups into one. `labels` has no noise.
 
     Given the coarser group that each lies `within`, test only the joins inside those.
     """
     alpha, sizes = sample.config.alpha, np.bincount(labels)
-    neighbours = sample.geometry().neighbours.index[:, : PARAMETERS.links]
+    neighbours = sample.geometry().neighbours.index[:, : PARAMETERS.neighbours]
     centres = centres_of(sample.points, labels)
     links = count_links(centres, neighbours, labels)
     peak_of = _peak_of_each_group(labels, peaks.labels)
@@ -74,9 +68,8 @@ def examine(
         counts = peak.counts if a and peak is peaks.tests[a - 1] else peak.counts[::-1]
         return peak._replace(separation=test.separation, counts=counts)
 
-    valleys = _readjusted(coarser, len(testable)) if coarser else {}
-    untested = [both for both in testable if both not in valleys]
-    valleys |= valley_tests(
+    untested = [both for both in testable if both not in known]
+    valleys = dict(known) | valley_tests(
         sample, dispatcher, labels, centres, links, peak_of, untested, len(testable)
     )
     borders = {(a, b): adjusted(((a,), (b,))) for a, b in pairs}
@@ -97,14 +90,6 @@ def examine(
         else:
             components[components == components[join.pair[1]]] = components[join.pair[0]]
     return Partition(borders, cuts, components, len(testable), valleys)
-
-
-def _readjusted(coarser: Partition, n_tests: int) -> dict[Sides, BorderTest]:
-    factor = max(n_tests / max(coarser.n_tests, 1), 1)
-    return {
-        both: test._replace(p_value=rounded(min(test.p_value * factor, 1)))
-        for both, test in coarser.valleys.items()
-    }
 
 
 def _neighbours(links: Links) -> Iterator[Pair]:

@@ -16,9 +16,8 @@ from starfold.borders.parameters import PARAMETERS
 from starfold.engine.components import leading_components
 from starfold.engine.neighbours import nearest_neighbours, query_neighbours, squared_distances
 
-_K = PARAMETERS.peak_neighbours
+_K, _WIDER = PARAMETERS.neighbours, PARAMETERS.surroundings
 _WORTH_COUNTING = 2  # standard errors, among the choosing rows
-_MOST_FAILURES = 4  # at one scale
 
 
 class Peaks(NamedTuple):
@@ -28,10 +27,10 @@ class Peaks(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """A ball, and the two regions that it is set against. Radii are squared."""
+    """A ball, and the two regions that it is set against."""
 
     centre: Floats
-    reach: float
+    radius: float
     references: Floats  # the centres of the densest disjoint balls of its size around it
     shell: tuple[float, float]  # its inner and outer radius
     volume: float  # of the shell, in balls
@@ -39,10 +38,10 @@ class Candidate(NamedTuple):
 
     def counts(self, points: Floats) -> tuple[tuple[int, int, float], ...]:
         """The arguments of two binomial tests."""
-        squared, (inner, outer) = squared_distances(points, self.centre), self.shell
-        inside = int(np.count_nonzero(squared <= self.reach))
-        around = sum(_held(points, each, self.reach) for each in self.references)
-        in_shell = int(np.count_nonzero((squared > inner) & (squared <= outer)))
+        away, (inner, outer) = _distances(points, self.centre), self.shell
+        inside = int(np.count_nonzero(away <= self.radius))
+        around = sum(_held(points, each, self.radius) for each in self.references)
+        in_shell = int(np.count_nonzero((away > inner) & (away <= outer)))
         return (
             (around, inside, len(self.references) / PARAMETERS.peak_contrast),
             (in_shell, inside, self.volume / self.fall / PARAMETERS.peak_contrast),
@@ -76,14 +75,14 @@ def find_peaks(points: Floats, level: float) -> Peaks:
     tested = [each for found in side_by_side(test, (0, 1)) for each in found]
     peaks = Peaks(np.zeros(len(points), np.int32), np.zeros(len(points)), [])
     for p_value, candidate in sorted(tested, key=lambda each: each[0]):
-        squared = squared_distances(points, candidate.centre)
-        if p_value > level or peaks.labels[squared.argmin()]:
+        away = _distances(points, candidate.centre)
+        if p_value > level or peaks.labels[away.argmin()]:
             continue
-        near, membership = squared <= candidate.shell[1], np.zeros(len(points))
-        offsets = (points[near] - candidate.centre) / math.sqrt(candidate.reach)
-        field_rows = max(int((squared[near] > candidate.shell[0]).sum()), 1) / candidate.volume
+        near, membership = away <= candidate.shell[1], np.zeros(len(points))
+        offsets = (points[near] - candidate.centre) / candidate.radius
+        field_rows = max(int((away[near] > candidate.shell[0]).sum()), 1) / candidate.volume
         membership[near] = memberships(offsets, field_rows) * (peaks.labels[near] == 0)
-        inside = membership > 0.5
+        inside = 2 * membership > 1
         if _K <= np.count_nonzero(inside) <= PARAMETERS.peak_share * len(points):
             peaks.tests.append(BorderTest(p_value, "peak", counts=_picture(points, candidate)))
             peaks.labels[inside] = len(peaks.tests)
@@ -94,52 +93,55 @@ def find_peaks(points: Floats, level: float) -> Peaks:
 def _candidates(points: Floats) -> Iterator[Candidate]:
     """Each scale has half the rows of the last, so that its neighbourhoods hold twice as many."""
     thinned, size = points, _K
-    while len(thinned) > 4 * _K:
+    while len(thinned) > _WIDER * _K:
         index, distance, _ = nearest_neighbours(thinned, _K)
         radius = distance[:, -1]
         # The references are moved as the centres are, or every thin curve would have a peak.
         moved = thinned[index].mean(axis=1)
         densest = np.flatnonzero((radius <= radius[index].min(axis=1)) & (radius > 0))
-        wider = query_neighbours(thinned[: len(thinned) // 4], moved[densest], _K).distance[:, -1]
-        failures = 0
+        sparser, failures = thinned[: len(thinned) // _WIDER], 0
+        wider = query_neighbours(sparser, moved[densest], _K).distance[:, -1]
         for row in densest[np.argsort(radius[densest] / wider, kind="stable")]:
             found = _candidate(points, moved[row], size, moved, radius)
             if found and min(starmap(binomial_z, found.counts(points))) > _WORTH_COUNTING:
                 yield found
-            elif (failures := failures + 1) == _MOST_FAILURES:
+            elif (failures := failures + 1) == PARAMETERS.most_failures:
                 break
         thinned, size = thinned[: len(thinned) // 2], 2 * size
 
 
 def _candidate(
-    points: Floats, centre: Floats, size: int, moved: Floats, radius: Floats
+    points: Floats, centre: Floats, size: int, moved: Floats, radii: Floats
 ) -> Candidate | None:
     """A ball of `size` rows. Its surroundings start at twice its radius."""
-    centre = points[_nearest(squared_distances(points, centre), size)].mean(axis=0)
-    squared = np.sort(squared_distances(points, centre))
-    reach = float(squared[size])
-    start = int(np.searchsorted(squared, 4 * reach))
-    count = min(_K * size, (len(points) - start) * 3 // 4)
-    ends = start + np.array([0, count // 4, count])
-    if count < _K or not 0 < reach < squared[ends[0]] < squared[ends[1]] < squared[ends[2]]:
+    centre = points[_nearest(_distances(points, centre), size)].mean(axis=0)
+    away = np.sort(_distances(points, centre))
+    radius = float(away[size])
+    start = int(np.searchsorted(away, 2 * radius))
+    count = min(_K * size, (len(points) - start) * (_WIDER - 1) // _WIDER)
+    ends = start + np.array([0, count // _WIDER, count])
+    if count < _K or not 0 < radius < away[ends[0]] < away[ends[1]] < away[ends[2]]:
         return None
-    volumes = np.diff(portable.power(np.sqrt(squared[ends] / reach), len(centre)))
+    volumes = np.diff(portable.power(away[ends] / radius, len(centre)))
     near, far = np.diff(ends) / volumes
     # The fall from the outer shell to the inner goes on inwards, as a power of the rows enclosed.
     enclosed, further = ends[:-1] + ends[1:]
     exponent = math.log(enclosed / size, further / enclosed) * math.log(max(near / far, 1))
     fall = rounded(math.exp(min(exponent, len(points).bit_length())))  # more could never pass
 
-    away = squared_distances(moved, centre)
-    ring = np.flatnonzero(away > 4 * reach)
-    ring = ring[_nearest(away[ring], 4 * _K)]
-    ring, references = ring[_nearest(radius[ring], 2 * _K)], []
+    shell, away = (away[ends[0]], away[ends[1]]), _distances(moved, centre)
+    ring = np.flatnonzero(away > 2 * radius)
+    ring = ring[_nearest(away[ring], _WIDER * _K)]
+    ring, references = ring[_nearest(radii[ring], _WIDER * _K // 2)], []
     while len(ring):
-        references.append(moved[ring[radius[ring].argmin()]])
-        ring = ring[squared_distances(moved[ring], references[-1]) > 4 * reach]
-    shell = squared[ends[0]], squared[ends[1]]
-    found = Candidate(centre, reach, np.array(references), shell, volumes[0], fall)
+        references.append(moved[ring[radii[ring].argmin()]])
+        ring = ring[_distances(moved[ring], references[-1]) > 2 * radius]
+    found = Candidate(centre, radius, np.array(references), shell, volumes[0], fall)
     return found if references else None
+
+
+def _distances(points: Floats, centre: Floats) -> Floats:
+    return np.asarray(np.sqrt(squared_distances(points, centre)))
 
 
 def _nearest(distances: Floats, count: int) -> Ints:
@@ -148,12 +150,12 @@ def _nearest(distances: Floats, count: int) -> Ints:
     return np.flatnonzero(distances <= np.partition(distances, count)[count])
 
 
-def _held(points: Floats, centre: Floats, reach: float) -> int:
-    return int(np.count_nonzero(squared_distances(points, centre) <= reach))
+def _held(points: Floats, centre: Floats, radius: float) -> int:
+    return int(np.count_nonzero(squared_distances(points, centre) <= radius * radius))
 
 
 def _picture(points: Floats, candidate: Candidate) -> tuple[int, ...]:
     """The rows in the ball, as it moves from the centre through the densest reference."""
     way = candidate.references[0] - candidate.centre
     places = candidate.centre + np.outer(np.linspace(0, 2, PICTURE_STEPS), way).astype(np.float32)
-    return tuple(_held(points, place, candidate.reach) for place in places)
+    return tuple(_held(points, place, candidate.radius) for place in places)

@@ -1,5 +1,6 @@
 """The rows that take part in each valley test of a partition, and the running of those tests."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,7 +17,6 @@ from starfold.points.adjacency import Links
 from starfold.points.sample import Sample
 
 STAGE = "levels"
-_TASKS = 16
 _FAR = OTHER - 1  # the side of a group that takes no part in a test
 
 Sides = tuple[tuple[int, ...], tuple[int, ...]]  # the groups on each side of a border
@@ -39,7 +39,8 @@ def valley_tests(
         side[[*both[0]]], side[[*both[1]]] = 0, 1
         return side
 
-    batches = [tests[at::_TASKS] for at in range(min(_TASKS, len(tests)))]
+    n_batches = math.isqrt(2 * len(tests))
+    batches = [tests[at::n_batches] for at in range(n_batches)]
     tasks = [
         (labels, centres, n_tests, np.array([*map(side_of_each_group, batch)])) for batch in batches
     ]
@@ -73,7 +74,7 @@ def _rows_of_pair(points: Floats, side: Ints) -> Ints:
     small, large = sorted((np.flatnonzero(side == each) for each in (0, 1)), key=len)
     if len(small) > PARAMETERS.most_rows:  # the rows are in random order
         small, large = (rows[rows < small[PARAMETERS.most_rows]] for rows in (small, large))
-    if len(large) > (most := 4 * max(len(small), PARAMETERS.probes)):
+    if len(large) > (most := PARAMETERS.most_ratio * max(len(small), PARAMETERS.probes)):
         centre = points[small].mean(axis=0)
         own, squared = (squared_distances(points[rows], centre) for rows in (small, large))
         # Were the smaller a shell around the larger, a shorter reach would leave an empty ring.

@@ -52,21 +52,16 @@ def valley_test(points: Floats, side: Ints, n_tests: int = 1) -> BorderTest:
     if p_value < 1 and min(depths := bends.required_depths(space, along, second)) < 1:
         p_value = max(p_value, factor * straight(depths))
 
-    depth, is_open = PARAMETERS.curved_depth, p_value > PARAMETERS.decisive_p
+    depth, is_open = PARAMETERS.depth, p_value > PARAMETERS.decisive_p
     bridge = bends.density_ratio(space, second) if is_open else 0
-    if is_open and bridge <= PARAMETERS.most_bridge:
+    if is_open and bridge <= depth:
         curved, around = _held_out(columns, side, nearest_neighbour)
         curved_p = curved((depth, depth)) * n_tests / PARAMETERS.side_share
         if curved_p < min(p_value, 1):
             p_value, counts = curved_p, _picture(around)
     continuous = bridge >= 1 and _rules_out_valley(counts)
-    return BorderTest(
-        rounded(min(p_value, 1)),
-        "valley",
-        continuous,
-        separation(along, second),
-        tuple(counts.tolist()),
-    )
+    apart, picture = separation(along, second), tuple(counts.tolist())
+    return BorderTest(rounded(min(p_value, 1)), "valley", continuous, apart, picture)
 
 
 def fold_p(choosing: Floats, sides: Ints, counted: Floats, depths: Depths) -> float:
@@ -97,7 +92,7 @@ def _held_out(
 
 def _picture(along: Floats) -> Ints:
     """The groups' centres lie a quarter of the way in from each end."""
-    return np.histogram(along, PICTURE_STEPS, (-0.5, 1.5))[0]
+    return np.asarray(windows.histogram(along).reshape(PICTURE_STEPS, -1).sum(axis=1), int)
 
 
 def _rules_out_valley(counts: Ints) -> bool:
@@ -106,14 +101,15 @@ def _rules_out_valley(counts: Ints) -> bool:
     Each is set against the fullest window on either side. It need pass only one of the two
     tests, so each has half the level.
     """
-    width = len(counts) // 8
+    centre = len(counts) // 4
+    width = centre // 2
     held = np.convolve(counts, np.ones(width, int), "valid")
     return all(
         binomial_p(
             min(held[: at - width + 1].max(), held[at + width :].max()),
             held[at],
-            1 / PARAMETERS.continuous_depth,
+            1 / PARAMETERS.depth,
         )
         <= PARAMETERS.continuous_level / 2
-        for at in range(2 * width, 5 * width + 1)
+        for at in range(centre, len(counts) - centre - width + 1)
     )

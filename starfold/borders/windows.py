@@ -1,6 +1,6 @@
 """Three windows on a line: one in each group and one between them. Chosen here, and counted."""
 
-from itertools import starmap
+from itertools import accumulate, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,8 @@ from starfold.borders.parameters import PARAMETERS
 
 OTHER = -1  # the side of a row that is in neither group
 _STEPS = PARAMETERS.steps
-_CELLS = 3 * _STEPS  # the grid runs from -1 to 2
+_CELLS = 2 * _STEPS  # the groups' centres, 0 and 1, bound the middle half of the grid
+_WIDTHS = tuple(width for width in accumulate(range(1, _STEPS)) if width < _STEPS)
 
 Depths = tuple[float, float]  # the middle's density under the null, as a share of each side's
 
@@ -28,7 +29,7 @@ class Windows(NamedTuple):
 
     def counts(self, along: Floats, depths: Depths) -> list[tuple[int, int, float]]:
         """The arguments of a binomial test of the middle against each side."""
-        cells, wider = _histogram(along), self.middle_width / self.width
+        cells, wider = histogram(along), self.middle_width / self.width
         between = int(cells[self.middle : self.middle + self.middle_width].sum())
         return [
             (between, int(cells[first : first + self.width].sum()), depth * wider)
@@ -42,58 +43,52 @@ def choose(along: Floats, side: Ints, depths: Depths) -> Windows:
     Windows that are fitted to a normal curve for each group follow chance least. They are taken
     unless the rows themselves show a valley that is clearer by more than a scan finds by chance.
     """
-    curves = _normal_curve(along[side == 0]) + _normal_curve(along[side == 1])
-    fitted = Windows(*_scan(curves + _histogram(along[side == OTHER]), depths)[1:])
-    score, *scanned = _scan(_histogram(along), depths)
+    groups = along[side == 0], along[side == 1]
+    curves = (_normal_curve(len(group), group.mean(), group.std()) for group in groups)
+    fitted = Windows(*_scan(sum(curves, histogram(along[side == OTHER])), depths)[1:])
+    score, *scanned = _scan(histogram(along), depths)
     to_beat = min(starmap(binomial_z, fitted.counts(along, depths))) + PARAMETERS.scan_margin
     return Windows(*scanned) if score > to_beat else fitted
 
 
 @kernel
-def _histogram(along: Floats) -> Floats:
+def histogram(along: Floats) -> Floats:
     cells = np.zeros(_CELLS)
     for value in along:
-        if 0 <= (value + 1) * _STEPS < _CELLS:
-            cells[int((value + 1) * _STEPS)] += 1
+        cell = value * _STEPS + _STEPS / 2
+        if 0 <= cell < _CELLS:
+            cells[int(cell)] += 1
     return cells
 
 
 @kernel
-def _normal_curve(values: Floats) -> Floats:
+def _normal_curve(rows: int, mean: float, sigma: float) -> Floats:
     """Counts in each cell. A whole power stands for the exponential, whose last digits vary."""
-    centre, spread, curve = (
-        (values.mean() + 1) * _STEPS,
-        values.std() * _STEPS + 1,
-        np.zeros(_CELLS),
-    )
+    curve, total = np.zeros(_CELLS), 0.0
     for cell in range(_CELLS):
-        offset = (cell + 0.5 - centre) / spread
+        offset = (cell - mean * _STEPS - (_STEPS - 1) / 2) / (sigma * _STEPS + 1)
         curve[cell] = max(1 - offset * offset / (2 * _STEPS), 0.0) ** _STEPS
-    return np.asarray(curve * (len(values) / curve.sum()))
+        total += curve[cell]
+    return curve * (rows / total)
 
 
 @kernel
 def _scan(cells: Floats, depths: Depths) -> tuple[float, int, int, int, int, int]:
     """The best score, and its windows. The middle's centre lies between those of the groups."""
-    best, width, below = (-np.inf, 0, 0, 0, 1, 1), _STEPS // 2, np.zeros(_CELLS + 1)
+    best, below = (-np.inf, 0, 0, 0, 1, 1), np.zeros(_CELLS + 1)
     for at in range(_CELLS):
         below[at + 1] = below[at] + cells[at]
-    while width:
-        held = np.zeros(_CELLS + 1 - width)
-        for at in range(len(held)):
-            held[at] = below[at + width] - below[at]
+    for width in _WIDTHS:
+        held = below[width:] - below[:-width]
         # The fullest side that starts at or before each cell, and at or after it.
         left, right = np.arange(len(held)), np.arange(len(held))
         for at in range(1, len(held)):
             back = len(held) - 1 - at
             left[at] = at if held[at] >= held[left[at - 1]] else left[at - 1]
             right[back] = back if held[back] >= held[right[back + 1]] else right[back + 1]
-        for wide in (width, width + width // 2, 2 * width, 4 * width):
-            first, last = (
-                max(_STEPS - wide // 2, width),
-                min(2 * _STEPS - wide // 2, len(held) - wide),
-            )
-            for start in range(first, last):
+        for wide in _WIDTHS:
+            first = (_STEPS - wide) // 2
+            for start in range(max(first, width), min(first + _STEPS, len(held) - wide)):
                 one, other = left[start - width], right[start + wide]
                 sparse = below[start + wide] - below[start]
                 score = min(
@@ -102,5 +97,4 @@ def _scan(cells: Floats, depths: Depths) -> tuple[float, int, int, int, int, int
                 )
                 if score > best[0]:
                     best = score, one, start, other, width, wide
-        width = width * 3 // 4
     return best

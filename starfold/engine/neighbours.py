@@ -143,6 +143,25 @@ def _visits_needed(points: Array, centres: Array, k: int, rng: np.random.Generat
     return min(int(np.searchsorted(recall, _RECALL)) + 1, most)
 
 
+def distance_matrix(rows: Array, others: Array) -> Array:
+    """Of a few `rows` from each of the `others`."""
+    return _distances(*(np.ascontiguousarray(each, np.float32) for each in (rows, others.T)))
+
+
+@kernel
+def _distances(rows: Array, columns: Array) -> Array:
+    distances = np.zeros((len(rows), columns.shape[1]), np.float32)
+    for row in range(len(rows)):
+        out = distances[row]
+        for at in range(len(columns)):
+            own, column = rows[row, at], columns[at]
+            for other in range(len(out)):
+                out[other] += (column[other] - own) * (column[other] - own)
+        for other in range(len(out)):
+            out[other] = np.sqrt(out[other])
+    return distances
+
+
 @kernel
 def squared_distances(points: Array, centre: Array) -> Array:
     """From each point to one place, with no copy of the points."""

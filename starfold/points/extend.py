@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints
+from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints, majority_homes
 from starfold.base.compiling import kernel
 from starfold.engine.neighbours import Neighbours, nearest_among
 from starfold.points.sample import Sample
@@ -77,3 +77,22 @@ def _vote(labels: Ints, nearest: Ints, n_voters: int, abstains: int) -> Ints:
             if votes > most:
                 winners[row], most = cast[first], votes
     return winners
+
+
+def surrounding_groups(neighbours: Neighbours, labels: Ints) -> Ints:
+    """For a row that lies inside another label's group, that group; for the rest, NOISE.
+
+    Over half of its nearest rows have that label, and under a quarter its own. A row of a small
+    group consults no more rows than the group has, and a far outlier lies inside nothing.
+    """
+    index = neighbours.index
+    most = min(NEIGHBOURS, index.shape[1])
+    count = np.bincount(labels - NOISE)[labels - NOISE].clip(max=most)
+    around = np.where(np.arange(most) < count[:, None], labels[index[:, :most]], NOISE)
+    alone = 4 * np.count_nonzero(around == labels[:, None], axis=1) < count
+    rows = np.flatnonzero(alone & (labels >= 0) & ~is_outlier(neighbours))
+    found = np.full(len(labels), NOISE, np.int32)
+    voters = np.repeat(np.arange(len(rows)), most).reshape(-1, most)
+    voters[np.arange(most) >= count[rows, None]] = NOISE
+    found[rows] = majority_homes(voters.ravel(), around[rows].ravel())
+    return found

@@ -157,7 +157,7 @@ def test_levels_nest_and_the_tables_agree_with_them(seed):
         assert set(borders.query("level == 0")["status"]) <= {"separated"}
 
 
-def test_a_finer_level_only_readjusts_the_borders_of_whole_groups():
+def test_a_finer_level_keeps_the_borders_of_whole_groups():
     truth = np.arange(1000) % 5
     X = np.random.default_rng(0).normal(size=(1000, 2)) + 7 * np.c_[truth, truth % 2 * 0.3]
     found = starfold.audit(X, truth.clip(max=3), starfold.Config(calibrate=False))
@@ -166,4 +166,4 @@ def test_a_finer_level_only_readjusts_the_borders_of_whole_groups():
         a, b = sorted(found.levels[level][:2])
         borders = found.borders.query(f"level == {level % len(found.levels)}")
         p += borders.query(f"a == {a} and b == {b}")["p"].tolist()
-    assert found.levels[-1].max() == 4 and 1 < p[1] / p[0] < 2
+    assert found.levels[-1].max() == 4 and p[0] == p[1]

@@ -7,7 +7,7 @@ from scipy.stats import multivariate_t
 import starfold
 from bench.studies.populations import coil
 from starfold.borders import peaks
-from starfold.borders.assignment import without_valleys
+from starfold.borders.assignment import with_rims, without_valleys
 from starfold.borders.membership import memberships
 from starfold.borders.peaks import find_peaks
 
@@ -86,3 +86,10 @@ def test_a_peak_does_not_join_two_groups_that_have_a_valley_between_them():
     assert not without_valleys(sample, truth, whole).labels.any()
     slices = np.where(truth > 0, 1 + (X[:, 1] > 0), 0)
     assert np.array_equal(without_valleys(sample, slices, whole).labels, whole.labels)
+
+
+def test_a_peak_takes_the_rim_of_a_group_that_it_all_but_fills():
+    labels, found = np.repeat([0, 1, 2], 100), np.zeros(300, int)
+    found[:70], found[100:160] = 1, 2
+    filled = with_rims(labels, peaks.Peaks(found, None, [])).labels
+    assert filled.tolist() == [1] * 100 + [2] * 60 + [0] * 140

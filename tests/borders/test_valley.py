@@ -56,7 +56,7 @@ def test_the_tail_is_binomial(sparse, dense, ratio):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_scan_finds_the_best_windows_of_its_widths(seed):
-    cells = np.random.default_rng(seed).poisson(3, 144).astype(float)
+    cells = np.random.default_rng(seed).poisson(3, 96).astype(float)
     score, left, middle, right, width, wide = windows._scan(cells, (1.0, 0.5))
 
     def z(left, middle, right):
@@ -69,7 +69,7 @@ def test_the_scan_finds_the_best_windows_of_its_widths(seed):
     assert left + width <= middle <= right - wide and score == pytest.approx(z(left, middle, right))
     for other in range(middle - width + 1):
         assert z(other, middle, right) <= score + 1e-9
-    for other in range(middle + wide, 145 - width):
+    for other in range(middle + wide, 97 - width):
         assert z(left, middle, other) <= score + 1e-9
 
 
