@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from starfold.catalogue.metrics import by_section
-from starfold.methods.search.consensus import N_PAIRS
+from starfold.methods.search.consensus import N_FITS
 from starfold.record.figure_data import MOST_DRAWN
 from starfold.record.profiles import LEAST_NAMED
 from starfold.record.public import slim
@@ -66,7 +66,7 @@ def render_run(
         marked=reliance.marked(record),
         batches=reliance.batches(record),
         supported=reliance.is_supported(record),
-        N_PAIRS=N_PAIRS,
+        N_FITS=N_FITS,
         descriptions=descriptions,
         in_words=descriptions.is_told_in_words(record),
         sections=dict(sorted(sections, key=lambda each: each[0].topic not in _DESCRIBING)),

@@ -34,7 +34,7 @@ def stage_plan(
         tested = min(sample, calibration.LEAST_ROWS)
         per_copy = _graph_seconds(tested, dimensions) + N_SUBSETS * tested * fit
     n_full, whole = (
-        consensus.N_PAIRS if config.choice == "typical" else 1,
+        consensus.N_FITS // 2 if config.choice == "typical" else 1,
         core * fit * (1 + core / _CACHED_ROWS) + rows * 5e-8,
     )
     n_rescored = searched * choice.N_FINALISTS + 1

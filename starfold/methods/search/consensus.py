@@ -1,4 +1,4 @@
-"""Many fits of half the rows, pooled into one partition for each way of cutting them."""
+"""Many fits of some of the rows, pooled into one partition for each way of cutting them."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -19,7 +19,7 @@ from starfold.points.sample import Sample
 from starfold.points.score import NEIGHBOURS
 
 STAGE = "full fit"
-N_PAIRS = 15  # of halves
+N_FITS = 30
 _ROUNDS = 5
 _FEW_GROUPS = 20  # more are too small to curl round each other
 _MEASURED_ROWS = 200  # of each group, for a separation
@@ -38,10 +38,11 @@ class Partition(NamedTuple):
 def consensus_partitions(
     sample: Sample, dispatcher: Dispatcher, sweeps: Sequence[Sweep], is_flat: bool
 ) -> list[Partition]:
-    """The sweeps take turns, and have the same cuts."""
-    # A fit of all the rows is one of twice the sizes.
-    tasks = [(1, at, sweep.resized(2)) for at, sweep in enumerate(sweeps)]
-    tasks += [(2, at, sweeps[at % len(sweeps)]) for at in range(N_PAIRS)]
+    """The sweeps take turns, and have the same cuts, which are for half of the rows."""
+    # Halves would break a thin shape where no layout holds it together.
+    n_folds = 2 if sweeps[0].umap else 5
+    tasks = [(1, at, sweep) for at, sweep in enumerate(sweeps)]
+    tasks += [(n_folds, at, sweeps[at % len(sweeps)]) for at in range(N_FITS // n_folds)]
     fits = np.concatenate([each["labels"] for each in dispatcher.map(STAGE, _fit, tasks, sample)])
     geometry, sweep = sample.search_rows.geometry(), sweeps[0]
 
@@ -56,15 +57,16 @@ def consensus_partitions(
 
 
 def _fit(sample: Sample, task: tuple[int, int, Sweep]) -> Outcome:
-    """Deal the rows into so many parts, and carry each part's labels over to all the rows."""
-    n_parts, turn, sweep = task
-    rows = sample.search_rows
-    whole, order = rows.geometry(), rows.generator(STAGE, turn).permutation(len(rows))
-    labels = np.full((n_parts, len(sweep.cuts), len(rows)), NOISE, np.int32)
-    for part, drawn in enumerate(map(np.sort, np.array_split(order, n_parts))):
+    """Each of several folds is left out in turn, and its rows follow their neighbours."""
+    n_folds, turn, sweep = task
+    rows, sweep = sample.search_rows, sweep.resized(2 - 2 / n_folds or 2)
+    whole, fold_of = rows.geometry(), rows.generator(STAGE, turn).permutation(len(rows)) % n_folds
+    labels = np.full((n_folds, len(sweep.cuts), len(rows)), NOISE, np.int32)
+    for fold in range(n_folds):
+        drawn = np.flatnonzero((fold_of != fold) | (n_folds == 1))
         geometry = whole.subset(drawn, sweep.n_neighbors)
-        labels[part][:, drawn], _ = try_fit(sweep, rows, geometry, rows.fit_seed(STAGE, turn, part))
-        labels[part] = [propagated(cut, whole.neighbours.index) for cut in labels[part]]
+        labels[fold][:, drawn], _ = try_fit(sweep, rows, geometry, rows.fit_seed(STAGE, turn, fold))
+        labels[fold] = [propagated(cut, whole.neighbours.index) for cut in labels[fold]]
     return {"labels": labels.astype(np.min_scalar_type(-len(rows)))}
 
 

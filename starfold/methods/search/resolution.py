@@ -35,7 +35,7 @@ class Rule(NamedTuple):
 
 
 DEFAULT = Rule()
-FLAT = Rule(least_quality=1.5, favours_small=False)  # where even slices come back
+FLAT = Rule(least_quality=2, favours_small=False)  # where even slices come back
 
 _TOUCHING, _APART = 1.5, 5  # separations, between which a group's quality grows
 _SLICES_WORTH = 0.7  # or they would outscore a small group that stands apart from a large one

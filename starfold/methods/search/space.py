@@ -122,7 +122,7 @@ def umap_of(setting: Setting) -> UmapSettings:
 
 def without_layout(rows: int) -> list[Sweep]:
     """For half of so many rows, in a table so flat that UMAP could only tear it."""
-    return [Sweep(None, min_samples, _half_ladder(rows)) for min_samples in (5, 3, 2)]
+    return [Sweep(None, min_samples, _half_ladder(rows)) for min_samples in (8, 5, 3)]
 
 
 DEFAULT = Setting(15, 0.1, 2, 5, 5, "eom")
