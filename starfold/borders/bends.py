@@ -29,7 +29,16 @@ def required_depths(space: Floats, along: Floats, second: Array) -> Depths:
     width = PARAMETERS.most_elongation * _longest_spread(slabs[len(slabs) // 2]) or np.inf
     curvature = max(1, *map(_curvature_ratio, slabs))
     a, b = (max(_longest_spread(space[g]) / width, 1) * curvature for g in (~second, second))
-    return 1 / (a * a), 1 / (b * b)
+    pile_up = _pile_up(offsets, along, end - start)
+    return 1 / (a * a * pile_up), 1 / (b * b * pile_up)
+
+
+def _pile_up(offsets: Floats, along: Floats, chord: Floats) -> float:
+    """The length of the best parabola through the rows, for each step of the chord at its ends."""
+    arch = np.maximum(along * (1 - along), 0)[:, None]
+    pulls = offsets * arch / (np.square(arch).sum() or 1)
+    rise = np.square(pulls.sum(axis=0)).sum() - np.square(pulls).sum()  # less what chance gives
+    return math.sqrt(1 + max(rise, 0) / (np.square(chord, dtype=float).sum() or 1))
 
 
 def _longest_spread(rows: Floats) -> float:
@@ -39,10 +48,11 @@ def _longest_spread(rows: Floats) -> float:
 def _curvature_ratio(slab: Floats) -> float:
     """How far the chord, at 0, lies from these rows, in units of their distances to each other.
 
-    It is under 1 if the chord runs through them. The width of a sheet dilutes the distance to
-    half of the rows, so that to the nearest few counts too, at half its value since it is noisy.
+    It is measured in their best plane, since noise dilutes it. So does the width of a sheet, so
+    the nearest few rows count too, at half their value since they are noisy.
     """
     slab = slab[: 2 * _PROBES]
+    slab = local_components(np.r_[slab, -slab].T.copy(), 2)[: len(slab)]
     distances = np.sort(distance_matrix(np.r_[np.zeros_like(slab[:1]), slab[:_PROBES]], slab))
 
     def ratio(count: int) -> float:

@@ -19,7 +19,7 @@ class Parameters:
     steps: int = 48  # of the windows' grid, between the centres of the two groups
     scan_margin: float = 2.75  # standard errors, that a scan of the windows finds by chance
     decisive_p: float = 1e-4  # beyond doubt: it spares the curved projection, and undoes a peak
-    depth: float = 0.5  # of the valley that a curved border shows and a continuous one rules out
+    depth: float = 0.5  # of a valley: a curved border must show it, and a continuous one not
     continuous_level: float = 0.05
 
     # The guard against bends

@@ -80,13 +80,10 @@ def examine(
             cuts[join.pair] = _facing(whole, join.pair, join)
             # A valley between two sets of groups runs along each border that it crosses.
             for pair in (pair for pair in crossing if borders[pair].p_value > alpha):
-                borders[pair] = _facing(whole, pair, join)._replace(
-                    separation=borders[pair].separation
-                )
-        elif crossing and all(borders[pair].p_value <= alpha for pair in crossing):
-            cuts[join.pair] = borders[join.pair]._replace(
-                p_value=max(borders[pair].p_value for pair in crossing)
-            )
+                apart = borders[pair].separation
+                borders[pair] = _facing(whole, pair, join)._replace(separation=apart)
+        elif (weakest := max((borders[pair].p_value for pair in crossing), default=1)) <= alpha:
+            cuts[join.pair] = borders[join.pair]._replace(p_value=weakest)
         else:
             components[components == components[join.pair[1]]] = components[join.pair[0]]
     return Partition(borders, cuts, components, len(testable), valleys)
@@ -111,9 +108,7 @@ def _facing(test: BorderTest, pair: Pair, join: Join) -> BorderTest:
 def _crossing(join: Join, borders: dict[Pair, BorderTest], sizes: Ints) -> list[Pair]:
     """The borders between its two sides. Those of fragments count only if there are no others."""
     first, second = set(join.first), set(join.second)
-    found = [
-        (a, b) for a, b in borders if (a in first and b in second) or (b in first and a in second)
-    ]
+    found = [pair for pair in borders if not (first.isdisjoint(pair) or second.isdisjoint(pair))]
     return [pair for pair in found if sizes[[*pair]].min() >= PARAMETERS.fragment_rows] or found
 
 

@@ -83,7 +83,7 @@ def find_peaks(points: Floats, level: float) -> Peaks:
         field_rows = max(int((away[near] > candidate.shell[0]).sum()), 1) / candidate.volume
         membership[near] = memberships(offsets, field_rows) * (peaks.labels[near] == 0)
         inside = 2 * membership > 1
-        if _K <= np.count_nonzero(inside) <= PARAMETERS.peak_share * len(points):
+        if 0 < np.count_nonzero(inside) <= PARAMETERS.peak_share * len(points):
             peaks.tests.append(BorderTest(p_value, "peak", counts=_picture(points, candidate)))
             peaks.labels[inside] = len(peaks.tests)
             np.maximum(peaks.membership, membership, out=peaks.membership)
@@ -145,9 +145,8 @@ def _distances(points: Floats, centre: Floats) -> Floats:
 
 
 def _nearest(distances: Floats, count: int) -> Ints:
-    if len(distances) <= count:
-        return np.arange(len(distances))
-    return np.flatnonzero(distances <= np.partition(distances, count)[count])
+    farthest = np.partition(distances, count)[count] if count < len(distances) else np.inf
+    return np.flatnonzero(distances <= farthest)
 
 
 def _held(points: Floats, centre: Floats, radius: float) -> int:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -41,16 +42,12 @@ def valley_tests(
 
     n_batches = math.isqrt(2 * len(tests))
     batches = [tests[at::n_batches] for at in range(n_batches)]
-    tasks = [
-        (labels, centres, n_tests, np.array([*map(side_of_each_group, batch)])) for batch in batches
-    ]
+    tasks = [(labels, centres, n_tests, np.array([*map(side_of_each_group, b)])) for b in batches]
     outcomes = dispatcher.map(STAGE, _run, tasks, sample)
+    found = (row for outcome in outcomes for row in outcome["tests"].tolist())
     return {
         both: BorderTest(p, "valley", bool(continuous), apart, tuple(map(int, counts)))
-        for batch, outcome in zip(batches, outcomes, strict=True)
-        for both, (p, continuous, apart, *counts) in zip(
-            batch, outcome["tests"].tolist(), strict=True
-        )
+        for both, (p, continuous, apart, *counts) in zip(chain(*batches), found, strict=True)
     }
 
 

@@ -52,11 +52,11 @@ def valley_test(points: Floats, side: Ints, n_tests: int = 1) -> BorderTest:
     if p_value < 1 and min(depths := bends.required_depths(space, along, second)) < 1:
         p_value = max(p_value, factor * straight(depths))
 
-    depth, is_open = PARAMETERS.depth, p_value > PARAMETERS.decisive_p
+    is_open = p_value > PARAMETERS.decisive_p
     bridge = bends.density_ratio(space, second) if is_open else 0
-    if is_open and bridge <= depth:
+    if is_open and bridge <= PARAMETERS.depth:
         curved, around = _held_out(columns, side, nearest_neighbour)
-        curved_p = curved((depth, depth)) * n_tests / PARAMETERS.side_share
+        curved_p = curved((1.0, 1.0)) * n_tests / PARAMETERS.side_share
         if curved_p < min(p_value, 1):
             p_value, counts = curved_p, _picture(around)
     continuous = bridge >= 1 and _rules_out_valley(counts)

@@ -36,7 +36,7 @@ METRICS = (
         references=(references.DATA_SPLITTING,),
         formula=r"""q(d) = 3 T \min_{f} \max_{s} P(B_{f s}(d) \le V_f)
 p_{\text{line}} = \max(q(1), q(d_{\text{bend}})) / 0.9
-p_{\text{curve}} = q(0.5) / 0.05
+p_{\text{curve}} = q(1) / 0.05
 p = \min(1, p_{\text{line}}, p_{\text{curve}})""",
         notation="This is a valley's p. With third f choosing, V counted rows lie in the middle "
         "window. B is binomial: it deals those and the rows of side s as if the middle were d "

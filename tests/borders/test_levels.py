@@ -7,6 +7,8 @@ from sklearn.metrics import adjusted_rand_score
 import starfold
 from bench.studies import populations as more
 from starfold.borders import sides
+from starfold.borders.binomial import BorderTest
+from starfold.borders.tree import Level
 from starfold.borders.valley import valley_test
 from starfold.engine.neighbours import nearest_neighbours
 from starfold.points.adjacency import centres_of, count_links, join_order
@@ -167,3 +169,41 @@ def test_a_finer_level_keeps_the_borders_of_whole_groups():
         borders = found.borders.query(f"level == {level % len(found.levels)}")
         p += borders.query(f"a == {a} and b == {b}")["p"].tolist()
     assert found.levels[-1].max() == 4 and p[0] == p[1]
+
+
+def test_groups_that_touch_at_a_corner_have_no_border():
+    X = np.random.default_rng(0).random((4000, 2))
+    found = starfold.audit(X, (X[:, 0] > 0.5) + 2 * (X[:, 1] > 0.5), NO_COPIES)
+    assert len(found.borders.query("level == @found.level")) == 4
+
+
+def test_the_outskirts_of_a_cloud_are_not_separated_from_it():
+    X = np.random.default_rng(0).random((6000, 2)) - 0.5
+    X = X[np.hypot(*X.T) < 0.5]
+    assert starfold.audit(X, np.hypot(*X.T) > 0.475, NO_COPIES).verdict == "not_supported"
+
+
+def test_peaks_inside_two_slices_make_no_valley_between_them():
+    rng = np.random.default_rng(0)
+    X = np.r_[rng.uniform(-1, 1, (3000, 2)), rng.normal(0, 0.02, (600, 2))]
+    labels = np.r_[X[:3000, 0] > 0, 2 + np.arange(600) % 2]
+    X[3000:, 0] += 0.7 * (labels[3000:] - 2.5)
+    assert starfold.audit(X, labels, NO_COPIES).levels[0].max() == 2
+
+
+def test_a_fragment_that_links_two_large_groups_leaves_neither_distinct():
+    labels = np.repeat([0, 1, 2, 3], [100, 10, 100, 100])
+    tests = {(0, 1): BorderTest(1), (1, 2): BorderTest(1), (0, 3): BorderTest(1e-9)}
+    level = Level(labels, labels, labels // 3, tests)
+    branches = level.branches(0, level, level.borders(0, 0.05), np.ones(310), ())
+    assert [each.status for each in branches] == ["undecided"] * 3 + ["distinct"]
+
+
+@pytest.mark.parametrize("fragments", [0, 12])
+def test_a_winding_join_is_separated_if_each_border_across_it_is(fragments):
+    truth = np.arange(3600) % 36
+    X = np.random.default_rng(0).normal(size=(3600, 2)) + 6.6 * np.c_[truth // 6, truth % 6]
+    for group in range(fragments):
+        edge = 6.6 * np.array([group // 2 + 0.5, 3 * (group % 2) + 1])
+        truth[np.argsort(np.hypot(*(X - edge).T))[:5]] = 36 + group
+    assert starfold.audit(X, truth, NO_COPIES).levels[0].max() == 35

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -6,10 +7,12 @@ from scipy.stats import multivariate_t
 
 import starfold
 from bench.studies.populations import coil
-from starfold.borders import peaks
+from starfold.borders import levels, peaks
 from starfold.borders.assignment import with_rims, without_valleys
+from starfold.borders.binomial import BorderTest
 from starfold.borders.membership import memberships
 from starfold.borders.peaks import find_peaks
+from starfold.tables.populations import trajectory
 
 
 def found_in(X, seed=0):
@@ -93,3 +96,24 @@ def test_a_peak_takes_the_rim_of_a_group_that_it_all_but_fills():
     found[:70], found[100:160] = 1, 2
     filled = with_rims(labels, peaks.Peaks(found, None, [])).labels
     assert filled.tolist() == [1] * 100 + [2] * 60 + [0] * 140
+
+
+def test_references_are_moved_as_the_centres_are_or_a_long_path_would_have_peaks():
+    assert not found_in(trajectory(np.random.default_rng(0), 30_000)).tests
+
+
+def test_a_cusp_that_steepens_would_be_a_peak_but_for_the_least_contrast(monkeypatch):
+    X = np.vstack([cusp(np.random.default_rng(seed)) for seed in range(4)])
+    assert not found_in(X).tests
+    monkeypatch.setattr(peaks, "PARAMETERS", replace(peaks.PARAMETERS, peak_contrast=1))
+    assert found_in(X).tests
+
+
+def test_a_peak_of_a_wide_table_changes_only_the_finer_level(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(600, 8))
+    found = peaks.Peaks((X[:, 0] > 1.5) * 1, (X[:, 0] > 1.5) * 1.0, [BorderTest(1e-9, "peak")])
+    config = starfold.Config(calibrate=False, n_trials=3, n_refits=2)
+    plain = starfold.recover(X, config)
+    monkeypatch.setattr(levels, "find_peaks", lambda *_: found)
+    monkeypatch.setattr(levels, "without_valleys", lambda *given: given[-1])
+    assert np.array_equal(starfold.recover(X, config).labels, plain.labels)

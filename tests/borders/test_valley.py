@@ -130,6 +130,24 @@ def letter_h(rng):
     return X, X[:, 0] > 0
 
 
+def horseshoe(rng, radius=2.5, turns=0.65):
+    turn = rng.uniform(-turns * np.pi, turns * np.pi, 4000)
+    return radius * np.c_[np.sin(turn), np.cos(turn), np.zeros((4000, 4))], turn > 0
+
+
+@pytest.mark.parametrize(("radius", "turns"), [(2.5, 0.65), (3.3, 0.8), (3.3, 1), (2.9, 1)])
+def test_a_thick_horseshoe_has_no_valley(radius, turns):
+    rng = np.random.default_rng(0)
+    tables = rng.normal(size=(8, 4000, 6)) + horseshoe(rng, radius, turns)[0]
+    assert min(border(X, X[:, 0] > 0).p_value for X in tables) > 0.05
+
+
+def test_fitted_windows_show_the_valley_of_a_few_rows():
+    second = np.arange(80) % 2 == 1
+    tables = np.random.default_rng(0).normal(size=(40, 80, 5)) + np.outer(second, [5, 0, 0, 0, 0])
+    assert np.mean([border(X, second).p_value <= 0.05 for X in tables]) > 0.7
+
+
 @pytest.mark.parametrize("shape", [ring_in_noise, letter_h, wide_letter_s])
 def test_a_bend_or_a_neck_fakes_a_valley_but_for_the_guard(shape, monkeypatch):
     rng = np.random.default_rng(0)

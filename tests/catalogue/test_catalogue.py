@@ -98,7 +98,7 @@ def test_the_formula_of_a_borders_p_holds_the_tests_own_parameters():
     formula = lookup("borders.p").formula
     assert f"= {PARAMETERS.valley_folds} T" in formula
     assert f"/ {1 - 2 * PARAMETERS.side_share:g}" in formula
-    assert f"q({PARAMETERS.depth}) / {PARAMETERS.side_share}" in formula
+    assert f"q(1) / {PARAMETERS.side_share}" in formula
 
 
 def test_halves_of_one_cloud_reach_the_weak_band_of_a_borders_p():

@@ -89,6 +89,12 @@ def test_rings_are_not_torn():
     assert adjusted_rand_score(starfold.recover(X, starfold.Config(**QUICK)).labels, truth) == 1
 
 
+def test_thin_rings_of_few_rows_are_not_broken():
+    turn, truth = np.linspace(0, 2 * np.pi, 450), np.arange(450) % 3
+    X = np.c_[np.sin(turn), np.cos(turn)] * (1 + 0.14 * truth[:, None])
+    assert adjusted_rand_score(starfold.recover(X, starfold.Config(**QUICK)).labels, truth) > 0.95
+
+
 def test_only_a_far_outlier_is_noise():
     X = np.random.default_rng(0).random((400, 4)) + np.arange(400)[:, None] % 2 * 3
     X[0] = 9, -9, 9, -9
