@@ -24,7 +24,7 @@ def required_depths(space: Floats, along: Floats, second: Array) -> Depths:
     slabs, thickness = [], 1 / (PARAMETERS.slabs + 1)
     for at in range(PARAMETERS.slabs):
         off = np.abs(along - (at + 1) * thickness)
-        count = max(np.count_nonzero(off < thickness / 2), _K)
+        count = max(np.count_nonzero(off < thickness / 2), 2 * _K)
         slabs.append(offsets[np.sort(np.argsort(off, kind="stable")[:count])])
     width = PARAMETERS.most_elongation * _longest_spread(slabs[len(slabs) // 2]) or np.inf
     curvature = max(1, *map(_curvature_ratio, slabs))

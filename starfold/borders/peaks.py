@@ -124,6 +124,7 @@ def _candidate(
         return None
     volumes = np.diff(portable.power(away[ends] / radius, len(centre)))
     near, far = np.diff(ends) / volumes
+    near *= 1 + 2 / size  # or a shell that is thin by chance would make a peak of a cusp
     # The fall from the outer shell to the inner goes on inwards, as a power of the rows enclosed.
     enclosed, further = ends[:-1] + ends[1:]
     exponent = math.log(enclosed / size, further / enclosed) * math.log(max(near / far, 1))

@@ -187,7 +187,7 @@ def test_peaks_inside_two_slices_make_no_valley_between_them():
     rng = np.random.default_rng(0)
     X = np.r_[rng.uniform(-1, 1, (3000, 2)), rng.normal(0, 0.02, (600, 2))]
     labels = np.r_[X[:3000, 0] > 0, 2 + np.arange(600) % 2]
-    X[3000:, 0] += 0.7 * (labels[3000:] - 2.5)
+    X[3000:, 0] += 0.5 * (labels[3000:] - 2.5)
     assert starfold.audit(X, labels, NO_COPIES).levels[0].max() == 2
 
 

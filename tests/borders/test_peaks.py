@@ -23,9 +23,9 @@ def clump_in_field(rng, rows=90):
     return np.r_[rng.standard_t(4, (3000, 3)), rng.normal(0.6, 0.05, (rows, 3))]
 
 
-def cusp(rng):
-    ways = rng.normal(size=(4000, 3))
-    return ways / np.linalg.norm(ways, axis=1, keepdims=True) * rng.exponential(size=(4000, 1))
+def cusp(rng, rows=4000):
+    ways = rng.normal(size=(rows, 3))
+    return ways / np.linalg.norm(ways, axis=1, keepdims=True) * rng.exponential(size=(rows, 1))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -103,7 +103,7 @@ def test_references_are_moved_as_the_centres_are_or_a_long_path_would_have_peaks
 
 
 def test_a_cusp_that_steepens_would_be_a_peak_but_for_the_least_contrast(monkeypatch):
-    X = np.vstack([cusp(np.random.default_rng(seed)) for seed in range(4)])
+    X = cusp(np.random.default_rng(0), 16_000)
     assert not found_in(X).tests
     monkeypatch.setattr(peaks, "PARAMETERS", replace(peaks.PARAMETERS, peak_contrast=1))
     assert found_in(X).tests

@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 import starfold
 from starfold.cli.main import app
+from starfold.methods.search import resolution
 from starfold.methods.search.consensus import Partition
 from starfold.methods.search.resolution import DEFAULT, FLAT, choose, painted
 
@@ -89,10 +90,15 @@ def test_rings_are_not_torn():
     assert adjusted_rand_score(starfold.recover(X, starfold.Config(**QUICK)).labels, truth) == 1
 
 
-def test_thin_rings_of_few_rows_are_not_broken():
-    turn, truth = np.linspace(0, 2 * np.pi, 450), np.arange(450) % 3
-    X = np.c_[np.sin(turn), np.cos(turn)] * (1 + 0.14 * truth[:, None])
-    assert adjusted_rand_score(starfold.recover(X, starfold.Config(**QUICK)).labels, truth) > 0.95
+def test_thin_arms_are_seen_whole_in_large_subsets_of_a_flat_table(monkeypatch):
+    along, truth = np.sqrt(np.linspace(0.1, 1, 330)), np.arange(330) % 3
+    turn = 2 * np.pi * (1.5 * along + truth / 3)
+    seen = []
+    monkeypatch.setattr(
+        resolution, "choose", lambda *given: seen.extend(given[0]) or choose(*given)
+    )
+    starfold.recover(along[:, None] * np.c_[np.sin(turn), np.cos(turn)], starfold.Config(**QUICK))
+    assert [110] * 3 in [np.bincount(each.labels).tolist() for each in seen]
 
 
 def test_only_a_far_outlier_is_noise():
