@@ -39,7 +39,7 @@ def without_valleys(sample: Sample, labels: Ints, peaks: Peaks) -> Peaks:
 def with_rims(labels: Ints, peaks: Peaks) -> Peaks:
     """A peak that all but fills a group is that group, with its outskirts."""
     own, home = labels - NOISE, np.append(majority_homes(labels, peaks.labels), 0).clip(0)[labels]
-    is_filled = np.bincount(own, peaks.labels != home) < PARAMETERS.peak_share * np.bincount(own)
+    is_filled = np.bincount(own, peaks.labels != home) < PARAMETERS.most_rim * np.bincount(own)
     return peaks._replace(labels=np.where(peaks.labels, peaks.labels, home * is_filled[own]))
 
 

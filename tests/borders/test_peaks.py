@@ -93,9 +93,9 @@ def test_a_peak_does_not_join_two_groups_that_have_a_valley_between_them():
 
 def test_a_peak_takes_the_rim_of_a_group_that_it_all_but_fills():
     labels, found = np.repeat([0, 1, 2], 100), np.zeros(300, int)
-    found[:70], found[100:160] = 1, 2
+    found[:90], found[100:180] = 1, 2
     filled = with_rims(labels, peaks.Peaks(found, None, [])).labels
-    assert filled.tolist() == [1] * 100 + [2] * 60 + [0] * 140
+    assert filled.tolist() == [1] * 100 + [2] * 80 + [0] * 120
 
 
 def test_references_are_moved_as_the_centres_are_or_a_long_path_would_have_peaks():
