@@ -15,7 +15,7 @@ Scaling = Literal["adaptive", "standard", "robust", "none"]
 Distance = Literal["euclidean", "cosine", "precomputed"]
 
 BYTES_PER_PAIR = 16
-_LAYOUT_ROWS = 1500
+_LAYOUT_ROWS = 1000
 
 _LEAST = {
     "min_rows": 5,
@@ -61,7 +61,7 @@ class Config:
     n_refits: int = 32
     consensus_cut: Literal["average", "hdbscan"] = "average"
     consensus_budget_bytes: int = 512 * 2**20
-    consensus_check_rows: int = 4096
+    consensus_check_rows: int = 2048
 
     calibrate: bool = True
     null_families: tuple[CopyFamily, ...] = ("unimodal_copula", "gaussian_copula")

@@ -44,7 +44,7 @@ class Clustering:
     input_labels: Ints | None = None  # for the input's rows, where identical ones can differ
     names: Sequence[str] = ()  # of the groups
     # For so many rows: what the calibration scores, if not the fitter.
-    panel: Callable[[int], Fitter] | None = None
+    panel: Callable[[int, int], Fitter] | None = None  # given its rows, and those of a group
     replay: Replay | None = None  # takes the panel's place
     strengths: Floats | None = None  # how firmly each row is held, if the method knows
     cut: Cut = (5, "eom")  # how finely the consensus of the refits is cut

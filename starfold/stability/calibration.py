@@ -23,7 +23,7 @@ _BATCH = 4
 LEAST_ROWS = 1000
 # Slices of a copy score nearly as well as a few real groups, so telling them apart takes more.
 _FEW_GROUPS, _CLOSE_CALL_ROWS = 3, 2000
-_GROUP_ROWS = 25  # that the panel needs to see a group
+_GROUP_ROWS = 12  # that the panel needs to see a group
 
 
 def calibrate(
@@ -35,19 +35,21 @@ def calibrate(
         rows = sample.config.trial_rows(rows)
         tests = [_replay_test(sample, dispatcher, family, replay) for family in families]
     elif clustering.panel:
-        rows = min(rows, _rows_to_show(separated))
-        tests = _panel_tests(sample, dispatcher, families, clustering.panel(rows), rows)
+        rows, group_rows = _rows_to_show(separated, rows)
+        tests = _panel_tests(sample, dispatcher, families, clustering.panel(rows, group_rows), rows)
     elif clustering.fitter:  # its own sizes were meant for the whole table: it gets the most rows
         tests = _panel_tests(sample, dispatcher, families, clustering.fitter, rows)
     return [replace(test, rows=rows) for test in tests]
 
 
-def _rows_to_show(groups: Ints) -> int:
-    """Enough for half of the groups to be seen."""
+def _rows_to_show(groups: Ints, most: int) -> tuple[int, int]:
+    """Enough for half of the groups to be seen; and the rows that the median group then has."""
     sizes = np.sort(np.bincount(groups[groups >= 0]))
     if len(sizes) <= _FEW_GROUPS:
-        return _CLOSE_CALL_ROWS
-    return max(LEAST_ROWS, _GROUP_ROWS * len(groups) // max(int(sizes[(len(sizes) - 1) // 2]), 1))
+        return min(_CLOSE_CALL_ROWS, most), _CLOSE_CALL_ROWS
+    median = max(int(sizes[(len(sizes) - 1) // 2]), 1)
+    rows = min(max(LEAST_ROWS, _GROUP_ROWS * len(groups) // median), most)
+    return rows, rows * median // len(groups)
 
 
 def _copies(sample: Sample, family: CopyFamily) -> list[Copy]:

@@ -98,12 +98,13 @@ def test_refits_share_their_draws_of_blanks_but_not_of_errors(graphs):
 
 
 @pytest.mark.parametrize(
-    ("groups", "least", "most"), [(2, 2000, 2000), (5, 1000, 1000), (60, 1400, 1900)]
+    ("groups", "least", "most"),
+    [(2, 2000, 2000), (5, 1000, 1000), (60, 1000, 1000), (100, 1200, 1500)],
 )
 def test_the_calibration_takes_the_rows_that_the_groups_need(groups, least, most):
-    values, kind = planted(3100, groups, 60)
+    values, kind = planted(3100, groups, 100)
     config = replace(starfold.Config(), n_null_max=1, alpha=0.5, null_families=["unimodal_copula"])
-    result = starfold.audit(values + 20 * np.eye(groups, 60)[kind], kind, config)
+    result = starfold.audit(values + 20 * np.eye(groups, 100)[kind], kind, config)
     assert least <= result.metrics["calibration.rows"] <= most
     assert result.metrics["calibration.sampled"]
     assert result.record.calibration[0].exceedances == 0

@@ -128,13 +128,14 @@ def without_layout(rows: int) -> list[Sweep]:
 DEFAULT = Setting(15, 0.1, 2, 5, 5, "eom")
 
 
-def panel(rows: int) -> Sweep:
-    """The fixed layout and its cuts, which the calibration scores on a table and on its copies.
+def panel(rows: int, group_rows: int) -> Sweep:
+    """The layout and its cuts which the calibration scores on a table and on its copies.
 
     Weak repulsion pinches the neck between two groups, and a larger min_dist keeps a smooth cloud
-    from tearing.
+    from tearing. Its neighbourhoods shrink to fit small groups.
     """
-    return Sweep.swept(UmapSettings(30, 0.25, 2, 0.25), 20, rows)
+    n_neighbors = min(30, max(group_rows, 8))
+    return Sweep.swept(UmapSettings(n_neighbors, 0.25, 2, 0.25), n_neighbors * 2 // 3, rows)
 
 
 def scaled(setting: Setting, factor: float, sample: Sample) -> Setting:
