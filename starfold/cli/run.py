@@ -32,7 +32,7 @@ def run(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="The run folder. Default: starfold-runs/NAME-seedN."),
+        typer.Option(metavar="DIR", help="The run folder. Default: one under starfold-runs/."),
     ] = None,
     jobs: Annotated[int, typer.Option(metavar="N", help="Fits at once; -1 is all cores.")] = -1,
     scheduler: Annotated[
