@@ -17,8 +17,8 @@ class Rule(NamedTuple):
     """What the parts of a group must show to replace it."""
 
     least_quality: float = 0.85
-    least_share: float = 0.8  # of the group's own score, less the more of the table it holds
-    as_good: float = 0.95  # of the best score: among such partitions, the finest is taken
+    least_share: float = 1.2  # of a small group's own score; far less of a large one's
+    as_good: float = 0.9  # of the best score: among such partitions, the finest is taken
     favours_small: bool = True
     rare: float = 6  # recurrence times separation, at which one part leaves an undivided group
     most_slices: float = 8  # any cloud can be sliced ever more finely, to no purpose
@@ -90,7 +90,8 @@ def choose(partitions: Sequence[Partition], rule: Rule, start: Sequence[Group] =
 
     def divided(group: Group) -> Iterator[Group]:
         score, mean, parts = best_parts(group.rows)
-        own = scores[group.partition][group.label] * (1 - len(group.rows) / len(everyone))
+        rest = 1 - len(group.rows) / len(everyone)
+        own = scores[group.partition][group.label] * rest * rest * rest
         if mean < rule.least_quality or score < rule.least_share * own:
             yield group
         else:
