@@ -11,7 +11,7 @@ from starfold.bench.entries import MethodEntry
 from starfold.bench.methods import Job
 from starfold.bench.pool import Pool
 
-FIRST_SEED = 7000  # the method was developed on lower ones
+FIRST_SEED = 8000  # the method was developed on lower ones
 PEERS = {"AstroLink": "astrolink", "ISO-SPLIT": "isosplit"}
 _LIMITS = {"AstroLink": 300, "ISO-SPLIT": 10}  # seconds: one compiles, and the other can hang
 SHORTCUT = (

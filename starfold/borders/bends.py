@@ -21,14 +21,14 @@ def required_depths(space: Floats, along: Floats, second: Array) -> Depths:
     """The share of each side's density that a valley must fall below: 1 for round groups."""
     start, end = space[~second].mean(axis=0), space[second].mean(axis=0)
     offsets = (space - start - np.outer(along, end - start)).astype(np.float32)
-    slabs, thickness = [], 1 / (PARAMETERS.slabs + 1)
+    slabs, middle, thickness = [], PARAMETERS.slabs // 2, 1 / (PARAMETERS.slabs + 1)
     for at in range(PARAMETERS.slabs):
         off = np.abs(along - (at + 1) * thickness)
         count = max(np.count_nonzero(off < thickness / 2), 2 * _K)
         slabs.append(offsets[np.sort(np.argsort(off, kind="stable")[:count])])
-    width = PARAMETERS.most_elongation * _longest_spread(slabs[len(slabs) // 2]) or np.inf
+    widths = np.array([PARAMETERS.most_elongation * s or np.inf for s in _spreads(slabs[middle])])
     curvature = max(1, *map(_curvature_ratio, slabs))
-    a, b = (max(_longest_spread(space[g]) / width, 1) * curvature for g in (~second, second))
+    a, b = ((_spreads(space[g]) / widths).clip(1).prod() * curvature for g in (~second, second))
     pile_up = _pile_up(offsets, along, end - start)
     return 1 / (a * a * pile_up), 1 / (b * b * pile_up)
 
@@ -41,8 +41,9 @@ def _pile_up(offsets: Floats, along: Floats, chord: Floats) -> float:
     return math.sqrt(1 + max(rise, 0) / (np.square(chord, dtype=float).sum() or 1))
 
 
-def _longest_spread(rows: Floats) -> float:
-    return float(local_components(np.ascontiguousarray(rows.T), 1).std(dtype=float))
+def _spreads(rows: Floats) -> Floats:
+    """The two longest, as a group can branch in a plane; one if a border is only a line."""
+    return np.asarray(local_components(rows.T.copy(), 1 + (rows.shape[1] > 2)).std(0, float))
 
 
 def _curvature_ratio(slab: Floats) -> float:

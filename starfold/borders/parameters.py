@@ -24,7 +24,7 @@ class Parameters:
 
     # The guard against bends
     dimensions: int = 4  # of the space in which balls are counted
-    most_elongation: float = 1.3  # of a round group, against the width of its border
+    most_elongation: float = 1.15  # of a round group, against the width of its border
     slabs: int = 3  # across the chord; an S crosses it halfway, so one would not do
     probes: int = 48  # rows or places whose balls are counted
 

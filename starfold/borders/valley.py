@@ -91,7 +91,6 @@ def _held_out(
 
 
 def _picture(along: Floats) -> Ints:
-    """The groups' centres lie a quarter of the way in from each end."""
     return np.asarray(windows.histogram(along).reshape(PICTURE_STEPS, -1).sum(axis=1), int)
 
 
@@ -101,7 +100,7 @@ def _rules_out_valley(counts: Ints) -> bool:
     Each is set against the fullest window on either side. It need pass only one of the two
     tests, so each has half the level.
     """
-    centre = len(counts) // 4
+    centre = len(counts) // 4  # of the first group
     width = centre // 2
     held = np.convolve(counts, np.ones(width, int), "valid")
     return all(

@@ -66,7 +66,7 @@ def _normal_curve(rows: int, mean: float, sigma: float) -> Floats:
     """Counts in each cell. A whole power stands for the exponential, whose last digits vary."""
     curve, total = np.zeros(_CELLS), 0.0
     for cell in range(_CELLS):
-        offset = (cell - mean * _STEPS - (_STEPS - 1) / 2) / (sigma * _STEPS + 1)
+        offset = (cell - mean * _STEPS - (_STEPS - 1) / 2) / max(sigma * _STEPS, 1.0)
         curve[cell] = max(1 - offset * offset / (2 * _STEPS), 0.0) ** _STEPS
         total += curve[cell]
     return curve * (rows / total)

@@ -6,7 +6,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import starfold
 from bench.studies import populations as more
-from starfold.borders import sides
+from starfold.borders import bends, sides
 from starfold.borders.binomial import BorderTest
 from starfold.borders.tree import Level
 from starfold.borders.valley import valley_test
@@ -207,3 +207,13 @@ def test_a_winding_join_is_separated_if_each_border_across_it_is(fragments):
         edge = 6.6 * np.array([group // 2 + 0.5, 3 * (group % 2) + 1])
         truth[np.argsort(np.hypot(*(X - edge).T))[:5]] = 36 + group
     assert starfold.audit(X, truth, NO_COPIES).levels[0].max() == 35
+
+
+def test_branches_that_spread_in_a_plane_make_no_valley_on_their_trunk(monkeypatch):
+    rng, spreads = np.random.default_rng([416, 15]), bends._spreads
+    X = more.tree(rng, round(100 * 60 ** rng.random()))
+    config = starfold.Config(calibrate=False, n_refits=2)
+    found = starfold.recover(X, config, random_state=416)
+    assert found.verdict == "not_supported"
+    monkeypatch.setattr(bends, "_spreads", lambda rows: spreads(rows)[:1])
+    assert starfold.recover(X, config, random_state=416).verdict == "groups_supported"
