@@ -35,7 +35,7 @@ class Parameters:
     most_failures: int = 4  # of the candidates at one scale
     peak_share: float = 1 / 3  # of the table; a larger core is the population itself
     most_rim: float = 0.125  # of a group that a peak takes along; more would hold the field's rows
-    peak_work: int = 600_000  # the most rows that choose, times the square of the columns
+    peak_rows: int = 65_536  # that choose
     freedom: int = 8  # of the Student's t that gives the memberships
     rounds: int = 30  # of its EM
 

@@ -68,7 +68,7 @@ def find_peaks(points: Floats, level: float) -> Peaks:
     halves = [np.ascontiguousarray(points[at::2], np.float32) for at in (0, 1)]
 
     def test(turn: int) -> list[tuple[float, Candidate]]:
-        chosen = [*_candidates(halves[turn][: PARAMETERS.peak_work // points.shape[1] ** 2])]
+        chosen = [*_candidates(halves[turn][: PARAMETERS.peak_rows])]
         factor, others = 2 * len(chosen) / PARAMETERS.side_share, halves[1 - turn]
         return [(rounded(factor * max(starmap(binomial_p, c.counts(others)))), c) for c in chosen]
 

@@ -117,3 +117,9 @@ def test_a_peak_of_a_wide_table_changes_only_the_finer_level(monkeypatch):
     monkeypatch.setattr(levels, "find_peaks", lambda *_: found)
     monkeypatch.setattr(levels, "without_valleys", lambda *given: given[-1])
     assert np.array_equal(starfold.recover(X, config).labels, plain.labels)
+
+
+def test_a_rare_clump_is_found_in_a_long_table_of_six_columns():
+    rng = np.random.default_rng(0)
+    X = np.r_[rng.normal(size=(130_000, 6)), rng.normal(1, 0.02, (60, 6))]
+    assert 55 <= np.count_nonzero(found_in(X).labels) <= 65
