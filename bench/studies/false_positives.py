@@ -99,8 +99,8 @@ def main():
         f"{peers.SHORTCUT} k-means has k from 2 to 6 in turn. Each run has an alpha of "
         f"{max(ALPHAS)}, and counts at a lower one if a border of level 0 has a p under that. "
         "A table that starfold refuses is not counted."
-        f"\n\nThe totals are of the first {len(SINGLE)} kinds. The next {len(UNSEEN)} played "
-        "no part in development, and the last has true valleys between its corners."
+        f"\n\nThe totals are of the first {len(SINGLE)} kinds. The next {len(UNSEEN)} had "
+        "no rule made for them, and the last has true valleys between its corners."
         f"\n\nThe variants have {len(fewer)} tables of each kind, of up to 2,000 rows: with blank "
         "cells, and turned into 768 columns with noise.\n\n"
         + "\n\n".join(f"`{kind.__name__}`: {kind.__doc__}" for kind in KINDS),

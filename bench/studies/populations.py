@@ -92,5 +92,5 @@ def funnel(rng, rows):
 
 REGISTERED = [getattr(populations, name) for name in registry.suites()["no_groups"]]
 SINGLE = (*REGISTERED, switches, cusp, tree, shell, coil, mixed_scales)
-UNSEEN = (torus, compositions, random_walks, funnel)  # these played no part in development
+UNSEEN = (torus, compositions, random_walks, funnel)  # no rule was made for these
 HARD = (staircase,)  # its corners are denser than its steps, so it has true valleys
