@@ -23,6 +23,9 @@ _NOISE_IS_UNSEEN = (
 
 _pairs = partial(
     Metric,
+    range="0 to 1",
+    better="higher",
+    notation=_NOTATION + " y is the emitted label.",
     example=examples.CO_ASSOCIATION,
     references=(references.EVIDENCE_ACCUMULATION, references.CONSENSUS),
 )
@@ -33,7 +36,6 @@ METRICS = (
         title="Contrast",
         question="Do the refits join the pairs that the partition joins, and part the rest?",
         range="-1 to 1",
-        better="higher",
         bands=three_bands(
             0.3,
             0.7,
@@ -60,28 +62,23 @@ METRICS = (
         key="consensus.within",
         title="Co-association within groups",
         question="How often do the refits keep two rows of the same group together?",
-        range="0 to 1",
-        better="higher",
         explanation=f"{_CO_ASSOCIATION}\n\nThis is its mean over the pairs that share an emitted "
         "group. It falls when refits split a group.",
         formula=_DISTANCE
         + "\n"
         + r"\text{within} = \underset{y_i = y_j}{\text{mean}} (1 - D_{ij})",
-        notation=_NOTATION + " y is the emitted label.",
         misleads=("Refits that lump every row together make it high.", _NOISE_IS_UNSEEN),
     ),
     _pairs(
         key="consensus.between",
         title="Co-association between groups",
         question="How often do the refits put two rows of different groups together?",
-        range="0 to 1",
         better="lower",
         explanation=f"{_CO_ASSOCIATION}\n\nThis is its mean over the pairs whose rows are in "
         "different emitted groups. It rises when refits merge groups.",
         formula=_DISTANCE
         + "\n"
         + r"\text{between} = \underset{y_i \ne y_j}{\text{mean}} (1 - D_{ij})",
-        notation=_NOTATION + " y is the emitted label.",
         misleads=(
             "Among many groups, two that always merge make up few of the pairs, so it stays low.",
             _NOISE_IS_UNSEEN,
@@ -91,8 +88,6 @@ METRICS = (
         key="consensus.agreement",
         title="Consensus agreement",
         question="If rows are grouped by the refits alone, does the same partition come out?",
-        range="0 to 1",
-        better="higher",
         explanation=f"{_CO_ASSOCIATION}\n\nThe consensus cut makes a partition from those shares "
         "without looking at the emitted labels. By default it joins rows by average linkage for as "
         "long as they are together in half the refits, and calls what stays too small noise. "
@@ -113,12 +108,11 @@ METRICS = (
         ),
         references=(references.EVIDENCE_ACCUMULATION, references.CONSENSUS, references.RAND),
     ),
-    Metric(
-        key="consensus.groups",
-        title="Groups in the consensus cut",
-        question="How many groups do the refits alone suggest?",
-        kind="count",
-        explanation="Fewer than were emitted means that most refits merge or lose some groups.",
+    count(
+        "consensus.groups",
+        "Groups in the consensus cut",
+        "How many groups do the refits alone suggest?",
+        "Fewer than were emitted means that most refits merge or lose some groups.",
     ),
     count(
         "consensus.pair_rows",

@@ -2,61 +2,38 @@
 
 from starfold.catalogue.types import Example
 
-_SCORING = """\
+_TWO_BLOBS = """\
 import numpy as np
-from sklearn.metrics import adjusted_rand_score
-from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
+import starfold
+from sklearn.cluster import DBSCAN, KMeans
 
 rng = np.random.default_rng(0)
 blobs = rng.normal(size=(300, 2)) + rng.choice([-4, 4], (300, 1)) * [1, 0]
-
-def measure(table, rule):  # the first 240 rows are fitted, and predict a fit of the last 240
-    first, second = rule(*table[:240].T) * 1, rule(*table[60:].T)[-60:] * 1
-    guess = KNeighborsClassifier(15).fit(table[:240], first).predict(table[240:])
-    both = (guess >= 0) & (second >= 0)
-    agreement = max(0, adjusted_rand_score(guess[both], second[both])) * both.any()
-    links = kneighbors_graph(table[:240], 15).toarray()
-    links = np.maximum(links, links.T) / np.maximum(links, links.T).sum()
-    inside = [first == group for group in set(first) - {-1}]
-    modularity = max(0, sum(links[g][:, g].sum() - links[g].sum() ** 2 for g in inside))
-    return agreement, both.mean(), modularity, np.cbrt(agreement * both.mean() * modularity)
-
 """
 
 SCORE = Example(
-    "Two round blobs lie side by side, and four simple rules stand in for the fit. Parting the "
-    "blobs does well on every count. Keeping only their cores still predicts, but covers little. "
-    "Random labels cover everything and predict nothing. Slicing through both blobs is wrong, yet "
-    "still scores well, which is why a score is never read alone.",
-    _SCORING
-    + """\
-rules = {
-    "parted": lambda x, y: x > 0,
-    "cores": lambda x, y: np.where(np.hypot(abs(x) - 4, y) < 1, x > 0, -1),
-    "random": lambda x, y: rng.random(len(x)) > 0.5,
-    "sliced": lambda x, y: y > 0,
-}
-print("       agreement coverage modularity score")
-for name, rule in rules.items():
-    print("{:6} {:9.2f} {:8.2f} {:10.2f} {:5.2f}".format(name, *measure(blobs, rule)))""",
+    "Three clusterers are scored on two round blobs. Parting the blobs does well on every count. "
+    "Keeping only their cores still predicts, but covers little. Cutting the blobs into six is "
+    "wrong, yet still scores well, which is why a score is never read alone.",
+    _TWO_BLOBS
+    + """
+parts = "agreement", "coverage", "modularity", "score"
+clusterers = {"parted": KMeans(2), "cores": DBSCAN(0.6, min_samples=15), "sliced": KMeans(6)}
+for name, clusterer in clusterers.items():
+    metrics = starfold.validate(blobs, clusterer, starfold.Config(calibrate=False)).metrics
+    print(f"{name:6}", *(f"{part} {metrics['search.' + part]:.2f}" for part in parts))""",
 )
 
 GAP = Example(
-    "Two blobs lie side by side, and a simple rule stands in for the fit: it cuts at the emptiest "
-    "place near the middle, and finds no groups if even that is crowded. A same-value copy keeps "
-    "the valley in the first column, so it scores as well as the table and leaves no gap. A "
-    "single-peaked copy has the valley filled.",
-    f"import starfold\n{_SCORING}"
-    + """\
-def valley(x, y):
-    counts, edges = np.histogram(x, bins=4, range=(-3, 3))
-    return np.where(counts.min() > counts.max() / 4, -1, x > edges[counts.argmin()] + 0.75)
-
-score = measure(blobs, valley)[-1]
-print(f"score on the table: {score:.2f}")
+    "DBSCAN is scored on two round blobs, which are parted in the first column. A same-value copy "
+    "keeps the valley in that column, so it scores about as well as the table and leaves no gap. "
+    "A single-peaked copy has the valley filled.",
+    _TWO_BLOBS
+    + """
 for family in ("gaussian_copula", "unimodal_copula"):
-    copy = starfold.structureless_copy(blobs, family, random_state=0)
-    print(f"gap over {family}: {score - measure(copy, valley)[-1]:.2f}")""",
+    config = starfold.Config(calibrate=False, gap_family=family)
+    metrics = starfold.validate(blobs, DBSCAN(1.5), config).metrics
+    print(f"{family}: score {metrics['search.score']:.2f}, gap {metrics['search.gap']:z.2f}")""",
 )
 
 _GRADING = """\

@@ -4,33 +4,25 @@ from dataclasses import dataclass
 from typing import Literal
 
 from starfold.base.config import Config
-from starfold.catalogue.conditions import Condition, Limit, Values
+from starfold.catalogue.rules import Values, holds
 
 
 @dataclass(frozen=True)
 class Flag:
     name: str
     level: Literal["warning", "note"]  # a warning limits what may be claimed
-    conditions: tuple[Condition, ...]  # raised when all hold
+    rule: str  # on a run's metrics
     meaning: str
     advice: str
     # Advice about "groups" presumes that they are supported; the "verdict" gives its own.
     about: Literal["run", "groups", "verdict"] = "run"
 
-    @property
-    def rule(self) -> str:
-        return " and ".join(map(str, self.conditions))
-
-
-_YES = Limit("=", 1)
-_ZERO = Limit("=", 0)
-_SOME = Limit(">", 0)
 
 _FLAGS = (
     Flag(
         "no_groups",
         "warning",
-        (Condition("groups.count", _ZERO),),
+        "groups.count = 0",
         "Every row is noise: the fit found no group.",
         "If you expected groups, check which columns were used and how they were scaled.",
         about="verdict",
@@ -38,7 +30,7 @@ _FLAGS = (
     Flag(
         "no_structure_supported",
         "warning",
-        (Condition("levels.coarsest", Limit("=", 1)),),
+        "levels.coarsest = 1",
         "The test found no sign that the groups are more than parts of one population.",
         "Treat the groups as slices of one population, however well they recur. This does not "
         "show that there are none: more rows or more telling columns may reveal some.",
@@ -47,7 +39,7 @@ _FLAGS = (
     Flag(
         "null_not_run",
         "note",
-        (Condition("calibration.enabled", _ZERO),),
+        "calibration.enabled = 0",
         "Calibration was off, so the table was not compared with structureless copies.",
         "Nothing to do: the verdict rests on the borders.",
         about="verdict",
@@ -55,7 +47,7 @@ _FLAGS = (
     Flag(
         "groups_follow_covariate",
         "warning",
-        (Condition("covariates.strongest", Limit(">", 0.5)),),
+        "covariates.strongest > 0.5",
         "The groups closely follow a column that was not a feature.",
         "If that column is a nuisance, such as batch or signal-to-noise, correct for it and run "
         "again. If it is a cause that you expected, this is independent evidence for the groups.",
@@ -64,7 +56,7 @@ _FLAGS = (
     Flag(
         "high_unresolved_mass",
         "warning",
-        (Condition("refits.unresolved_mass", Limit(">", 0.5)),),
+        "refits.unresolved_mass > 0.5",
         "The refits tie most of the table to none of the groups.",
         "Describe the groups as dense cores, not as a division of the whole table.",
         about="groups",
@@ -72,7 +64,7 @@ _FLAGS = (
     Flag(
         "count_unstable",
         "warning",
-        (Condition("refits.same_count_share", Limit("<", 0.5)),),
+        "refits.same_count_share < 0.5",
         "Most refits found a different number of groups.",
         "Quote the count with its interval.",
         about="groups",
@@ -80,10 +72,7 @@ _FLAGS = (
     Flag(
         "consensus_disagrees",
         "warning",
-        (
-            Condition("consensus.agreement", Limit("<", 0.5)),
-            Condition("groups.count", Limit(">", 1)),
-        ),
+        "consensus.agreement < 0.5 and groups.count > 1",
         "Grouping the rows by how often refits put them together gives a different partition.",
         "Read the contrast first. If it is high, the groups hold and the difference lies in the "
         "noise or the cut. If it is low, see in the heat map which groups merge or split.",
@@ -92,21 +81,21 @@ _FLAGS = (
     Flag(
         "refit_failures",
         "warning",
-        (Condition("refits.failures", _SOME),),
+        "refits.failures > 0",
         "Some refits raised an error, and each of those counts as all noise.",
         "Read recurrence and support as too low. Check that the clusterer can fit a subset.",
     ),
     Flag(
         "search_trial_failures",
         "warning",
-        (Condition("search.failures", _SOME),),
+        "search.failures > 0",
         "Some fits in the search raised an error and scored zero.",
         "A few do no harm. If there are many, the search saw only part of its range.",
     ),
     Flag(
         "rows_rejected_nonfinite",
         "warning",
-        (Condition("table.rows_nonfinite", _SOME),),
+        "table.rows_nonfinite > 0",
         "Some rows took no part, as too many features were blank or not finite.",
         "Check that those rows are not a population of their own. If one column costs most of "
         "them, run again without it.",
@@ -114,25 +103,22 @@ _FLAGS = (
     Flag(
         "selected_is_default",
         "note",
-        (Condition("search.chosen_trial", _ZERO),),
+        "search.chosen_trial = 0",
         "The search chose its first trial, which is the libraries' default setting.",
         "Nothing to do: no other setting did better on this table.",
     ),
     Flag(
         "default_within_noise",
         "note",
-        (
-            Condition("search.chosen_trial", _SOME),
-            Condition("search.lead_over_default", Limit("≥", -2)),
-            Condition("search.lead_over_default", Limit("≤", 2)),
-        ),
+        "search.chosen_trial > 0 "
+        "and search.lead_over_default ≥ -2 and search.lead_over_default ≤ 2",
         "The chosen setting and the first trial score the same, within their sampling error.",
         "Read nothing into the chosen setting: others serve as well.",
     ),
     Flag(
         "search_stopped_early",
         "note",
-        (Condition("search.stopped_early", _YES),),
+        "search.stopped_early = 1",
         "The search ended because further trials had stopped gaining.",
         "Nothing to do.",
     ),
@@ -140,17 +126,14 @@ _FLAGS = (
         "search_budget_exhausted",
         "note",
         # The default search is too short to stall, so it always uses every trial.
-        (
-            Condition("search.budget_exhausted", _YES),
-            Condition("search.trials", Limit(">", Config().most_trials)),
-        ),
+        f"search.budget_exhausted = 1 and search.trials > {Config().most_trials}",
         "A long search used all of its trials before it had stopped gaining.",
         "To let it go on for longer, raise `n_trials`.",
     ),
     Flag(
         "consensus_subsampled",
         "note",
-        (Condition("consensus.subsampled", _YES),),
+        "consensus.subsampled = 1",
         "The consensus cut used a seeded subset of the rows, to fit its memory budget.",
         "Very small groups may be missing from the cut. Raise `consensus_budget_bytes` to use "
         "more rows.",
@@ -162,4 +145,4 @@ FLAGS = {flag.name: flag for flag in _FLAGS}
 
 def raised_flags(metrics: Values) -> list[str]:
     """The names of the flags that these metrics raise, the weightiest first."""
-    return [flag.name for flag in _FLAGS if all(each.holds(metrics) for each in flag.conditions)]
+    return [flag.name for flag in _FLAGS if holds(flag.rule, metrics)]

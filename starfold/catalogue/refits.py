@@ -1,7 +1,6 @@
 """Metrics of how the groups and the rows fare when the fit is repeated on subsets."""
 
 from starfold.catalogue import examples, references
-from starfold.catalogue.conditions import Limit
 from starfold.catalogue.types import Band, Metric, count, three_bands, yes_no
 
 _NOT_TRUTH = (
@@ -31,28 +30,28 @@ def _recurrence(name: str, title: str, question: str, summary: str, misleads: st
             Band(
                 "highly stable",
                 "strong",
-                (Limit("≥", 0.85),),
+                "≥ 0.85",
                 "The same rows come back together.",
                 "Rely on the membership of a distinct group.",
             ),
             Band(
                 "stable",
                 "strong",
-                (Limit("≥", 0.75), Limit("<", 0.85)),
+                "≥ 0.75 and < 0.85",
                 "The core comes back and the edge moves.",
                 "Rely on the core of a distinct group.",
             ),
             Band(
                 "doubtful",
                 "middling",
-                (Limit("≥", 0.6), Limit("<", 0.75)),
+                "≥ 0.6 and < 0.75",
                 "A pattern comes back, with other members.",
                 "Do not rely on who is in a doubtful group.",
             ),
             Band(
                 "weak",
                 "weak",
-                (Limit("<", 0.6),),
+                "< 0.6",
                 "Refits often split, merge or lose it.",
                 "Do not report a weak group on its own.",
             ),
@@ -105,21 +104,21 @@ METRICS = (
             Band(
                 "strong",
                 "strong",
-                (Limit("≥", 0.9),),
+                "≥ 0.9",
                 "Rows stay with their group.",
                 "Use the labels as they are.",
             ),
             Band(
                 "middling",
                 "middling",
-                (Limit("≥", 0.5), Limit("<", 0.9)),
+                "≥ 0.5 and < 0.9",
                 "Some rows change company or drop out.",
                 "Before a cut on `own_support`, see what it leaves of each group.",
             ),
             Band(
                 "weak",
                 "weak",
-                (Limit("<", 0.5),),
+                "< 0.5",
                 "Rows are mostly elsewhere in the refits.",
                 "Do not use single rows' labels.",
             ),

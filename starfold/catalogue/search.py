@@ -1,11 +1,18 @@
 """Metrics of the search, and of the setting that it chose."""
 
+from functools import partial
+
 from starfold.catalogue import examples, references
 from starfold.catalogue.types import Metric, count, three_bands, yes_no
 
 _FRESH = (
     "The value is measured on fresh subsets that the search never saw, because the best of many "
     "trials owes part of its lead to luck."
+)
+
+# The score, or one of its three parts.
+_score = partial(
+    Metric, range="0 to 1", better="higher", example=examples.SCORE, references=(references.METHOD,)
 )
 
 METRICS = (
@@ -39,12 +46,10 @@ METRICS = (
         ),
         references=(references.GAP,),
     ),
-    Metric(
+    _score(
         key="search.score",
         title="Score",
         question="Does the setting give groups that repeat, cover the table and follow its links?",
-        range="0 to 1",
-        better="higher",
         bands=three_bands(
             0.4,
             0.7,
@@ -57,7 +62,6 @@ METRICS = (
         "neighbouring rows end up together. Each alone is easy to satisfy with a useless "
         "partition, so the score is their geometric mean, which is 0 if any one is 0. No known "
         f"class enters it.\n\n{_FRESH}",
-        example=examples.SCORE,
         formula=r"S = (\text{agreement} \times \text{coverage} \times \text{modularity})^{1/3}",
         notation="A fit that raises an error makes the score 0.",
         misleads=(
@@ -65,14 +69,11 @@ METRICS = (
             "to tell them apart.",
             "Two groups cannot score much above 0.79, since their modularity cannot pass 0.5.",
         ),
-        references=(references.METHOD,),
     ),
-    Metric(
+    _score(
         key="search.agreement",
         title="Prediction agreement",
         question="Does a fit on one subset predict how another fit groups rows it has not seen?",
-        range="0 to 1",
-        better="higher",
         bands=three_bands(
             0.5,
             0.8,
@@ -85,7 +86,6 @@ METRICS = (
         "prediction is compared with what the second fit did, on the rows that both put in a "
         "group. The adjusted Rand index makes the comparison, so the groups' numbers do not "
         "matter and chance gives about 0.",
-        example=examples.SCORE,
         formula=r"A = \frac{1}{6} \sum_{r \ne s} \max(0, \text{ARI}(\hat{y}_{r \to s}, y_s))",
         notation="r and s run over the three subsets, y is a fit's labels and ŷ their prediction. "
         "A pair counts 0 if either side has fewer than two groups on those rows.",
@@ -96,12 +96,10 @@ METRICS = (
         ),
         references=(references.RAND,),
     ),
-    Metric(
+    _score(
         key="search.coverage",
         title="Coverage",
         question="What share of unseen rows do both the prediction and the fit put in a group?",
-        range="0 to 1",
-        better="higher",
         bands=three_bands(
             0.6,
             0.9,
@@ -115,19 +113,15 @@ METRICS = (
         explanation="Prediction agreement is measured only on rows that both sides assign. "
         "Coverage is the share of such rows, and keeps a setting from gaining agreement by "
         "declaring the hard rows noise.",
-        example=examples.SCORE,
         formula=r"C = \frac{1}{6} \sum_{r \ne s} \frac{a_{rs}}{n_{rs}}",
         notation="n counts the rows in subset s but not in r, and a those of them that both the "
         "prediction from r and the fit on s assign.",
         misleads=("A clusterer that has no noise label, such as k-means, always has coverage 1.",),
-        references=(references.METHOD,),
     ),
-    Metric(
+    _score(
         key="search.modularity",
         title="Modularity",
         question="Do rows that are neighbours in the table's own columns share a group?",
-        range="0 to 1",
-        better="higher",
         bands=three_bands(
             0.3,
             0.6,
@@ -139,7 +133,6 @@ METRICS = (
         "share of links that stay inside a group, less the share that would if the links were "
         "dealt at random. It is measured before any layout, so it catches groups that exist only "
         "because UMAP tore the table apart. One group that holds everything gives 0.",
-        example=examples.SCORE,
         formula=r"Q = \max\left(0, \sum_{g} \left[\frac{e_g}{E} - "
         r"\left(\frac{v_g}{2E}\right)^2\right]\right)",
         notation="E counts the links, e those inside group g, and v the link ends in g. Noise rows "
@@ -149,7 +142,6 @@ METRICS = (
             "perfect groups are at best middling.",
             "Compact slices of a smooth cloud have high modularity too.",
         ),
-        references=(references.METHOD,),
     ),
     Metric(
         key="search.default_score",

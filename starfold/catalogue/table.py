@@ -1,17 +1,23 @@
 """Metrics of the table, of the emitted groups, and of columns that the method never read."""
 
+from functools import partial
+
 from starfold.catalogue import examples, references
 from starfold.catalogue.types import Metric, count
 
-_COUNT_INTERVAL = (
-    "Each refit finds its own number of groups. The count interval runs from the 5th percentile "
-    "of those numbers, rounded down, to the 95th, rounded up. A narrow interval means that the "
-    "count does not hang on which rows happened to be in the table."
-)
-_COUNT_MISLEADS = (
-    "It is no confidence interval for the true number of groups: every refit uses the same "
-    "settings, and others may steadily find another count.",
-    "A refit sees fewer rows, so it can lose a group that is near the smallest size allowed.",
+_count_interval = partial(
+    Metric,
+    kind="count",
+    explanation="Each refit finds its own number of groups. The count interval runs from the 5th "
+    "percentile of those numbers, rounded down, to the 95th, rounded up. A narrow interval means "
+    "that the count does not hang on which rows happened to be in the table.",
+    formula=r"\lfloor Q_{0.05}(K) \rfloor \text{ to } \lceil Q_{0.95}(K) \rceil",
+    notation="K holds the number of groups in each refit, and Q is a quantile.",
+    misleads=(
+        "It is no confidence interval for the true number of groups: every refit uses the same "
+        "settings, and others may steadily find another count.",
+        "A refit sees fewer rows, so it can lose a group that is near the smallest size allowed.",
+    ),
 )
 
 METRICS = (
@@ -28,25 +34,15 @@ METRICS = (
         ),
         references=(references.HDBSCAN,),
     ),
-    Metric(
+    _count_interval(
         key="groups.count_low",
         title="Count interval, lower end",
         question="How few groups do the refits find?",
-        kind="count",
-        explanation=_COUNT_INTERVAL,
-        formula=r"\lfloor Q_{0.05}(K_1, \ldots, K_W) \rfloor",
-        notation="K is the number of groups in each of the W refits, and Q a quantile.",
-        misleads=_COUNT_MISLEADS,
     ),
-    Metric(
+    _count_interval(
         key="groups.count_high",
         title="Count interval, upper end",
         question="How many groups do the refits find, at most?",
-        kind="count",
-        explanation=_COUNT_INTERVAL,
-        formula=r"\lceil Q_{0.95}(K_1, \ldots, K_W) \rceil",
-        notation="K is the number of groups in each of the W refits, and Q a quantile.",
-        misleads=_COUNT_MISLEADS,
     ),
     Metric(
         key="groups.noise_share",

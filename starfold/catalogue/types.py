@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from starfold.base.config import Config
-from starfold.catalogue.conditions import Limit, Values
+from starfold.catalogue.rules import Values, holds
 
 _DEFAULT_LEVEL = {"calibration.alpha": Config.alpha}
 
@@ -16,13 +16,9 @@ _DEFAULT_LEVEL = {"calibration.alpha": Config.alpha}
 class Band:
     name: str
     level: Literal["strong", "middling", "weak"]
-    limits: tuple[Limit, ...]  # a value in the band meets them all
+    rule: str  # such as "≥ 0.5 and < 0.9"
     reading: str
     decision: str
-
-    @property
-    def rule(self) -> str:
-        return " and ".join(map(str, self.limits))
 
     def __str__(self) -> str:
         return self.name
@@ -65,10 +61,7 @@ class Metric:
 
     def band(self, value: float | None, metrics: Values = _DEFAULT_LEVEL) -> Band | None:
         """The value's band. Give the run's `metrics` to hold a p-value to the run's own alpha."""
-        for band in self.bands:
-            if all(limit.admits(value, metrics) for limit in band.limits):
-                return band
-        return None
+        return next((band for band in self.bands if holds(band.rule, metrics, value)), None)
 
 
 def three_bands(
@@ -81,11 +74,10 @@ def three_bands(
     better: Literal["higher", "lower"] = "higher",
 ) -> tuple[Band, ...]:
     """Bands cut at two marks, which belong to the middle one. Each has (reading, decision)."""
-    above, below = (Limit(">", high),), (Limit("<", low),)
-    best, worst = (above, below) if better == "higher" else (below, above)
+    best, worst = (f"> {high}", f"< {low}") if better == "higher" else (f"< {low}", f"> {high}")
     return (
         Band("strong", "strong", best, *strong),
-        Band("middling", "middling", (Limit("≥", low), Limit("≤", high)), *middling),
+        Band("middling", "middling", f"≥ {low} and ≤ {high}", *middling),
         Band("weak", "weak", worst, *weak),
     )
 
@@ -93,8 +85,8 @@ def three_bands(
 def p_bands(*, strong: tuple[str, str], weak: tuple[str, str]) -> tuple[Band, ...]:
     """Bands cut at the run's own alpha. Each has (reading, decision)."""
     return (
-        Band("strong", "strong", (Limit("≤", "calibration.alpha"),), *strong),
-        Band("weak", "weak", (Limit(">", "calibration.alpha"),), *weak),
+        Band("strong", "strong", "≤ calibration.alpha", *strong),
+        Band("weak", "weak", "> calibration.alpha", *weak),
     )
 
 

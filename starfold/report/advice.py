@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from starfold.catalogue.flags import FLAGS, Flag
+from starfold.catalogue.rules import holds
 from starfold.catalogue.types import Band, Metric
 from starfold.record.schema import FIRM, Group, Record
 from starfold.report.levels import borders_of, levels_of, titles
@@ -110,8 +111,9 @@ def _raised(record: Record) -> list[Caution]:
 
 def _followed(record: Record) -> str:
     """The columns that raise the warning about a covariate."""
-    limit = FLAGS["groups_follow_covariate"].conditions[0].limit
-    return listed([label(c.column) for c in record.covariates if limit.admits(c.strength, {})])
+    rule = FLAGS["groups_follow_covariate"].rule
+    close = (c for c in record.covariates if holds(rule, {"covariates.strongest": c.strength}))
+    return listed([label(covariate.column) for covariate in close])
 
 
 def _batch(record: Record) -> list[Step]:

@@ -12,6 +12,7 @@ from starfold.catalogue import examples
 from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.flags import FLAGS, raised_flags
 from starfold.catalogue.metrics import METRICS, by_section, lookup
+from starfold.catalogue.rules import holds
 from starfold.describe.covariates import covariate
 from starfold.stability.refits import grade
 
@@ -23,7 +24,7 @@ BANDED = [metric for metric in METRICS.values() if metric.bands]
 def test_every_value_lies_in_exactly_one_band(metric):
     level = {"calibration.alpha": 0.05}
     for value in np.arange(-100, 101) / 100:
-        holding = [b for b in metric.bands if all(each.admits(value, level) for each in b.limits)]
+        holding = [b for b in metric.bands if holds(b.rule, level, value)]
         assert holding == [metric.band(value)]
     assert metric.band(None) is None
     assert metric.band(math.nan) is None
@@ -114,7 +115,8 @@ def test_undefined_metrics_raise_no_flag():
 
 def test_a_flag_prints_the_threshold_that_it_applies():
     assert FLAGS["high_unresolved_mass"].rule == "refits.unresolved_mass > 0.5"
-    assert {each.key for flag in FLAGS.values() for each in flag.conditions} <= METRICS.keys()
+    clauses = [each.split() for flag in FLAGS.values() for each in flag.rule.split(" and ")]
+    assert {key for key, _, _ in clauses} <= METRICS.keys()
 
 
 def test_every_metric_has_one_section_and_every_family_an_entry():

@@ -117,8 +117,8 @@ def recurrence(run: Run, ax: Axes) -> None:
     ax.plot(places, means, "o", color=BLUE, ms=5 if few else 2, label="mean")
     beside, lines = ax.get_yaxis_transform(), []
     for band in lookup("refits.recurrence_mean").bands:
-        marks = {limit.sign: float(limit.bound) for limit in band.limits}
-        low, high = marks.get("≥", 0), marks.get("<", 1)
+        marks = dict(clause.split() for clause in band.rule.split(" and "))
+        low, high = float(marks.get("≥", 0)), float(marks.get("<", 1))
         lines += [low] * (low > 0)
         ax.text(1.02, (low + high) / 2, band.name, transform=beside, va="center", size="small")
     ax.hlines(lines, 0, 1, GREY, "dotted", transform=beside, linewidth=0.8)
