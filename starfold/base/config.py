@@ -15,6 +15,7 @@ Scaling = Literal["adaptive", "standard", "robust", "none"]
 Distance = Literal["euclidean", "cosine", "precomputed"]
 
 BYTES_PER_PAIR = 16
+N_FITS = 30  # that the default method pools into its groups
 _LAYOUT_ROWS = 1000
 
 _LEAST = {

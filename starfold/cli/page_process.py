@@ -62,10 +62,11 @@ def page_process(wanted: bool) -> Iterator[StartPage]:
 
 def _serve() -> None:
     gc.disable()
+    from starfold.report.drawing import chart
     from starfold.report.figures import run_figures
-    from starfold.report.run_page import load_templates, render_run
+    from starfold.report.run_page import render_run
 
-    load_templates()
+    chart(lambda ax: None, "")  # loads the font while the run works
     run, folder = pickle.load(sys.stdin.buffer)
     figures = run_figures(run)
     if sys.platform == "linux":  # elsewhere there is no fork, or it is unsafe

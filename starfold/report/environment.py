@@ -1,19 +1,29 @@
 """The one Jinja environment: it escapes everything and refuses undefined names."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
-from starfold.base.config import Config
+from starfold.base.config import N_FITS, Config
 from starfold.base.files import shipped
 from starfold.catalogue import references
 from starfold.catalogue.calibration import FAMILIES
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import lookup
 from starfold.report import text
+
+
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Kept in the user's own temporary folder, which saves a report a tenth of a second."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # a full disk must not cost the report
+            super().dump_bytecode(bucket)
 
 
 def render(template: str, /, **context: Any) -> str:
@@ -30,6 +40,8 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    with suppress(OSError, RuntimeError):  # there may be no safe temporary folder
+        jinja.bytecode_cache = _CompiledTemplates()
     jinja.filters.update(
         number=text.number,
         measured=text.measured,
@@ -50,7 +62,7 @@ def environment() -> Environment:
         prose=_prose,
     )
     jinja.globals.update(lookup=lookup, FLAGS=FLAGS, FAMILIES=FAMILIES, works=references)
-    jinja.globals.update(defaults=Config(), source=_source, valley=_valley)
+    jinja.globals.update(defaults=Config(), N_FITS=N_FITS, source=_source, valley=_valley)
     return jinja
 
 

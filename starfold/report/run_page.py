@@ -6,14 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from starfold.catalogue.metrics import by_section
-from starfold.methods.search.consensus import N_FITS
 from starfold.record.figure_data import MOST_DRAWN
 from starfold.record.profiles import LEAST_NAMED
 from starfold.record.public import slim
 from starfold.record.schema import Column, Run
 from starfold.report import advice, descriptions, reliance, verdict
 from starfold.report.drawing import Figure
-from starfold.report.environment import environment, render
+from starfold.report.environment import render
 from starfold.report.explorer import explorer_data
 from starfold.report.figures import run_figures
 from starfold.report.levels import borders_of, levels_of, most_listed
@@ -25,13 +24,6 @@ MOST_BYTES = 4_900_000
 LIMITS = {"detailed": 30, "columns": 100, "profiles": 12}
 _DESCRIBING = ("truth", "covariates")  # these sections come before the evidence
 _ROWS_GO_HERE = "<!--rows-->"  # users' text cannot forge it, since its "<" is escaped
-
-
-def load_templates() -> None:
-    """Compile them ahead of the page, for a caller that has other work to wait for."""
-    for name in environment().list_templates(["html"]):
-        if name.startswith(("run/", "base.", "macros.")):
-            environment().get_template(name)
 
 
 def render_run(
@@ -66,7 +58,6 @@ def render_run(
         marked=reliance.marked(record),
         batches=reliance.batches(record),
         supported=reliance.is_supported(record),
-        N_FITS=N_FITS,
         descriptions=descriptions,
         in_words=descriptions.is_told_in_words(record),
         sections=dict(sorted(sections, key=lambda each: each[0].topic not in _DESCRIBING)),

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from starfold.borders.parameters import PARAMETERS
 from starfold.catalogue import examples
 from starfold.catalogue.metrics import by_section
-from starfold.methods.search import choice, consensus, space
+from starfold.methods.search import choice, space
 from starfold.record.provenance import DIRTY
 from starfold.report import advice, verdict
 from starfold.report.environment import environment, render
@@ -53,12 +53,7 @@ def render_site(content: Content) -> dict[str, str]:
         "DIRTY": DIRTY,
         "sections": sections,
         # The prose reads the method's constants from its code.
-        "method": {
-            "space": space,
-            "choice": choice,
-            "consensus": consensus,
-            "borders": PARAMETERS,
-        },
+        "method": {"space": space, "choice": choice, "borders": PARAMETERS},
         "examples": examples,
         "verdict": verdict,
         "advice": advice,

@@ -1,6 +1,6 @@
 """What a run will cost, for the progress display and for a dry run."""
 
-from starfold.base.config import Config
+from starfold.base.config import N_FITS, Config
 from starfold.methods import scoring
 from starfold.methods.search import choice, consensus, trials
 from starfold.methods.search.method import replayed_trials
@@ -34,7 +34,7 @@ def stage_plan(
         tested = min(sample, calibration.LEAST_ROWS)
         per_copy = _graph_seconds(tested, dimensions) + N_SUBSETS * tested * fit
     n_full, whole = (
-        consensus.N_FITS // 2 if config.choice == "typical" else 1,
+        N_FITS // 2 if config.choice == "typical" else 1,
         core * fit * (1 + core / _CACHED_ROWS) + rows * 5e-8,
     )
     n_rescored = searched * choice.N_FINALISTS + 1

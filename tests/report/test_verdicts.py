@@ -129,7 +129,7 @@ def test_the_paragraph_holds_what_a_reader_needs_to_repeat_the_run(invented, par
     ("absent", "choice", "said"),
     [
         ("borders.tests", "typical", {"most typical", "voted"}),  # formats 1 and 2
-        (None, "typical", {"largest gap", "random halves"}),
+        (None, "typical", {"largest gap", "random halves", "80% of"}),
         (None, "gap", {"largest gap", "one fit"}),
     ],
 )
@@ -140,7 +140,7 @@ def test_the_paragraph_names_the_rule_that_made_the_record(
     metrics = {key: value for key, value in record.metrics.items() if key != absent}
     record = replace(record, metrics=metrics, config=Config(choice=choice))
     paragraph = paragraph_of(record)
-    phrases = "most typical", "voted", "largest gap", "random halves", "one fit"
+    phrases = "most typical", "voted", "largest gap", "random halves", "80% of", "one fit"
     assert {phrase for phrase in phrases if phrase in paragraph} == said
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from starfold.base.arrays import NOISE, Floats, Ints, Outcome, compact, cross_cells, members
 from starfold.base.compiling import kernel
+from starfold.base.config import N_FITS
 from starfold.base.threads import side_by_side
 from starfold.base.workers import Dispatcher
 from starfold.engine.geometry import Geometry
@@ -19,7 +20,6 @@ from starfold.points.sample import Sample
 from starfold.points.score import NEIGHBOURS
 
 STAGE = "full fit"
-N_FITS = 30
 _ROUNDS = 5
 _FEW_GROUPS = 20  # more are too small to curl round each other
 _MEASURED_ROWS = 200  # of each group, for a separation
