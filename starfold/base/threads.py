@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
 import numpy as np
@@ -56,5 +56,5 @@ def by_rows(function: Callable[[slice], Array], shape: tuple[int, ...]) -> Array
 
 
 def in_background(work: Callable[[], Value]) -> Callable[[], Value]:
-    """Start `work`, and give the function that waits for it."""
-    return ThreadPoolExecutor(1, "starfold").submit(work).result
+    """Start `work`, which shares the spare threads, and give the function that waits for it."""
+    return ThreadPoolExecutor(1, "starfold").submit(copy_context().run, work).result

@@ -12,7 +12,7 @@ from starfold.base.workers import Dispatcher
 from starfold.borders.assignment import assign_noise, with_peaks, with_rims, without_valleys
 from starfold.borders.parameters import PARAMETERS
 from starfold.borders.partition import Partition, examine
-from starfold.borders.peaks import Peaks, find_peaks
+from starfold.borders.peaks import Peaks
 from starfold.borders.tree import Level
 from starfold.borders.valley import LEAST_ROWS
 from starfold.engine.hierarchy import cut_layout
@@ -38,12 +38,16 @@ class Levels:
 
 
 def find_levels(
-    sample: Sample, dispatcher: Dispatcher, clustering: Clustering, layout: Callable[[], Floats]
+    sample: Sample,
+    dispatcher: Dispatcher,
+    clustering: Clustering,
+    peaks: Peaks,
+    layout: Callable[[], Floats],
 ) -> Levels:
     """`layout` gives the map, whose pieces are the candidates for splits."""
     alpha, weights = sample.config.alpha, sample.weights
     labels, misplaced = clustering.labels, np.full_like(clustering.labels, NOISE)
-    peaks = with_rims(labels, without_valleys(sample, labels, find_peaks(sample.points, alpha)))
+    peaks = with_rims(labels, without_valleys(sample, labels, peaks))
     if not clustering.revisable:
         misplaced = sample.shared(surrounding_groups(sample.geometry().neighbours, labels))
     elif sample.points.shape[1] <= PARAMETERS.peak_dimensions:  # or its rim is only a projection's

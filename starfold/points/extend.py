@@ -28,16 +28,15 @@ def extended(sample: Sample, labels: Ints) -> Ints:
     if len(labels) == len(sample):
         return labels
     nearest = voters(sample, len(labels))
-    return np.concatenate([labels, _vote(labels.astype(np.int32), nearest, _VOTERS, ABSENT)])
+    rest = _vote(labels.astype(np.int32), nearest, np.arange(len(nearest)), _VOTERS, ABSENT)
+    return np.concatenate([labels, rest])
 
 
 def propagated(labels: Ints, neighbours: Ints) -> Ints:
     """Noise takes its neighbours' label, step by step. What no group can reach stays noise."""
     labels, waiting = labels.astype(np.int32), np.flatnonzero(labels < 0)
     while len(waiting):
-        labels[waiting] = found = _vote(
-            labels, neighbours[waiting, :NEIGHBOURS], _NEAR_VOTERS, NOISE
-        )
+        labels[waiting] = found = _vote(labels, neighbours, waiting, _NEAR_VOTERS, NOISE)
         waiting = waiting[found < 0] if found.max() >= 0 else waiting[:0]
     return labels
 
@@ -58,12 +57,12 @@ def extended_strengths(sample: Sample, labels: Ints, strengths: Floats) -> Float
 
 
 @kernel
-def _vote(labels: Ints, nearest: Ints, n_voters: int, abstains: int) -> Ints:
-    """Among the first rows of each list that do not abstain. A tie goes to the nearer voter."""
-    winners, cast = np.full(len(nearest), NOISE, np.int32), np.empty(n_voters, np.int32)
-    for row in range(len(nearest)):
+def _vote(labels: Ints, nearest: Ints, rows: Ints, n_voters: int, abstains: int) -> Ints:
+    """For each of `rows`, among its nearest that do not abstain. A tie goes to the nearer voter."""
+    winners, cast = np.full(len(rows), NOISE, np.int32), np.empty(n_voters, np.int32)
+    for at, row in enumerate(rows):
         count = most = 0
-        for rank in range(nearest.shape[1]):
+        for rank in range(min(nearest.shape[1], NEIGHBOURS)):
             cast[count] = labels[nearest[row, rank]]
             count += cast[count] != abstains
             if count == n_voters:
@@ -75,7 +74,7 @@ def _vote(labels: Ints, nearest: Ints, n_voters: int, abstains: int) -> Ints:
             for other in range(first, count):
                 votes += cast[other] == cast[first]
             if votes > most:
-                winners[row], most = cast[first], votes
+                winners[at], most = cast[first], votes
     return winners
 
 

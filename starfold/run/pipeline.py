@@ -12,6 +12,7 @@ from starfold.base.arrays import Ints
 from starfold.base.config import Config
 from starfold.base.workers import Dispatcher, FinishedTasks, Progress
 from starfold.borders.levels import find_levels
+from starfold.borders.peaks import find_peaks
 from starfold.engine.engines import FastEngine, UmapSettings
 from starfold.methods.contract import Method
 from starfold.methods.search.method import UmapHdbscan
@@ -100,11 +101,12 @@ def gather_evidence(
     sample: Sample, dispatcher: Dispatcher, method: Method, restore: Ints
 ) -> Evidence:
     """The rows of the evidence are those of the sample, taken in the order `restore`."""
-    config = sample.config
-    clustering = method.tune(sample, dispatcher)
-    dispatcher.prepare(sample.geometry)
+    config, tested = sample.config, sample.tested
+    # These need no labels, and fill the moments in which the method leaves a core idle.
     drawing = dispatcher.submit(lambda: FastEngine().layout(sample.geometry(), UmapSettings(), 0))
-    levels = find_levels(sample.tested, dispatcher, clustering, drawing)
+    peaks = dispatcher.submit(lambda: find_peaks(tested.points, config.alpha))
+    clustering = method.tune(sample, dispatcher)
+    levels = find_levels(tested, dispatcher, clustering, peaks(), drawing)
     labels = levels.labels[levels.default]
     refit_labels, failures = refits.refit(sample, dispatcher, clustering)
     if not np.array_equal(labels, clustering.labels):

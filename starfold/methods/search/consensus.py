@@ -78,39 +78,62 @@ def pooled(wholes: Ints, halves: Ints) -> tuple[Ints, Floats, Floats]:
     """
     by_row, n_clusters = np.ascontiguousarray(halves.T), int(halves.max()) + 1
 
-    def matched(labels: Ints) -> tuple[float, Ints, Floats]:
+    def matched(labels: Ints) -> _Match:
         labels = compact(labels)
-        jaccard = _jaccard(by_row, labels, n_clusters, int(labels.max()) + 1)
-        return jaccard.max(axis=1).mean(axis=0, dtype=float)[labels].mean(), labels, jaccard
+        jaccard, best_group, best = _jaccard(by_row, labels, n_clusters, int(labels.max()) + 1)
+        return _Match(labels, jaccard, best_group, best.mean(axis=0, dtype=float))
 
-    _, labels, jaccard = max(
-        map(matched, [*wholes, *halves[: 2 * len(wholes)]]), key=lambda each: each[0]
-    )
+    starts = map(matched, [*wholes, *halves[: 2 * len(wholes)]])
+    match = max(starts, key=lambda each: each.recurrence[each.labels].mean())
+    moved, strengths = _moved(by_row, match.labels, match.jaccard, match.best_group)
     for _ in range(_ROUNDS):
-        _, labels, jaccard = matched(_moved(by_row, labels, jaccard, jaccard.argmax(axis=2))[0])
-    strengths = _moved(by_row, labels, jaccard, jaccard.argmax(axis=2))[1]
-    return labels, strengths, jaccard.max(axis=1).mean(axis=0, dtype=float)
+        if np.array_equal(moved, match.labels):
+            break
+        match = matched(moved)
+        moved, strengths = _moved(by_row, match.labels, match.jaccard, match.best_group)
+    return match.labels, strengths, match.recurrence
+
+
+class _Match(NamedTuple):
+    """A partition, set against the clusters of each fit."""
+
+    labels: Ints
+    jaccard: Floats  # fits x clusters x groups
+    best_group: Ints  # fits x clusters
+    recurrence: Floats
 
 
 @kernel
-def _jaccard(by_row: Ints, labels: Ints, n_clusters: int, n_groups: int) -> Floats:
-    """Fits x their clusters x groups."""
+def _jaccard(
+    by_row: Ints, labels: Ints, n_clusters: int, n_groups: int
+) -> tuple[Floats, Ints, Floats]:
+    """The indices; each cluster's best group; and each group's best index in each fit."""
     rows, n_fits = by_row.shape
-    shared = np.zeros((n_fits, n_clusters, n_groups), np.float32)
+    jaccard = np.zeros((n_fits, n_clusters, n_groups), np.float32)
     cluster_rows, group_rows = np.zeros((n_fits, n_clusters)), np.zeros(n_groups)
+    # At a fine cut nearly all cells stay empty, so the others are listed.
+    filled, count = np.empty((rows * n_fits, 3), np.int32), 0
     for row in range(rows):
-        group_rows[labels[row]] += 1
+        group = labels[row]
+        group_rows[group] += 1
         for fit in range(n_fits):
-            shared[fit, by_row[row, fit], labels[row]] += 1
-            cluster_rows[fit, by_row[row, fit]] += 1
-    for fit in range(n_fits):
-        for cluster in range(n_clusters):
-            for group in range(n_groups):
-                both = shared[fit, cluster, group]
-                if both > 0:
-                    either = cluster_rows[fit, cluster] + group_rows[group] - both
-                    shared[fit, cluster, group] = both / either
-    return shared
+            cluster = by_row[row, fit]
+            if jaccard[fit, cluster, group] == 0:
+                filled[count, 0], filled[count, 1], filled[count, 2] = fit, cluster, group
+                count += 1
+            jaccard[fit, cluster, group] += 1
+            cluster_rows[fit, cluster] += 1
+    for fit, cluster, group in filled[:count]:
+        both = jaccard[fit, cluster, group]
+        jaccard[fit, cluster, group] /= cluster_rows[fit, cluster] + group_rows[group] - both
+    best_group = np.zeros((n_fits, n_clusters), np.int64)
+    best = np.zeros((n_fits, n_groups), np.float32)
+    for fit, cluster, group in filled[:count]:
+        own, leader = jaccard[fit, cluster], best_group[fit, cluster]
+        if own[group] > own[leader] or (own[group] == own[leader] and group < leader):
+            best_group[fit, cluster] = group
+        best[fit, group] = max(best[fit, group], own[group])
+    return jaccard, best_group, best
 
 
 @kernel
