@@ -28,12 +28,13 @@ LONG_ROWS = 20_000  # beyond this, neighbourhoods shrink as a table grows
 class Sample:
     """A table, a subset of one, a redraw or a null copy. The tasks of a run share the table's."""
 
-    # In random order. A table's are as recorded, with NaN for blanks; those of a subset, a redraw
-    # or a null copy are already scaled. Callers read `points` or `values`.
-    cells: Floats
+    # A table's are as recorded, with NaN for blanks; those of a subset, a redraw or a null copy
+    # are already scaled. Callers read `points` or `values`, whose rows are in random order.
+    stored: Floats
     input_rows: Ints  # for each row as it was given, its row of `cells`
     config: Config
     seed: int
+    order: Ints | None = None  # of the stored rows, which spares a shuffled copy of a large table
     errors: Floats | None = None
     sampler: Sampler | None = None
     fitted: Scaler | None = None  # by default, it is fitted to the cells
@@ -45,7 +46,13 @@ class Sample:
     memo: Memo = field(default_factory=Memo, init=False)
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.stored if self.order is None else self.order)
+
+    @property
+    def cells(self) -> Floats:
+        if self.order is None:
+            return self.stored
+        return self.memo.get("cells", lambda: self.stored[self.order])
 
     @property
     def weights(self) -> Ints:
@@ -77,7 +84,7 @@ class Sample:
     def components(self) -> Components | None:
         """The principal components to which a wide table is reduced."""
         count = self.config.max_dimensions
-        if self.space or self.cells.shape[1] <= count:
+        if self.space or self.stored.shape[1] <= count:
             return self.space
         return self.memo.get("components", lambda: Components.fit(self._measured, count))
 
@@ -89,7 +96,7 @@ class Sample:
         """The scaled columns with no tie spread, which is where `predict` puts a row."""
         if self.in_own_units or not self.scaler.has_ties:
             return self._measured
-        centres = self.scaler.place(self.cells)
+        centres = self.scaler.place(self.stored, order=self.order)
         np.copyto(centres, self.placed, where=np.isnan(centres))
         return self.scaler.measured(centres)
 
@@ -111,7 +118,9 @@ class Sample:
         spread = smoothed(self.cells[known, own], jitter[own], self.generator("smoothing"))
         placed[known, own] = spread / self.scaler.spread[own]
         in_own_units = partial(self._values_of, slice(None))
-        return replace(self, cells=placed, fitted=self.scaler, in_own_units=in_own_units)
+        return replace(
+            self, stored=placed, order=None, fitted=self.scaler, in_own_units=in_own_units
+        )
 
     def shared(self, labels: Array) -> Array:
         """Labels, along the last axis, under which identical rows agree."""
@@ -182,7 +191,7 @@ class Sample:
 
     def _first_draw(self) -> tuple[Floats, Blanks]:
         def draw() -> tuple[Floats, Blanks]:
-            placed = self.scaler.place(self.cells, seeds.derive(self.seed, "ties"))
+            placed = self.scaler.place(self.stored, seeds.derive(self.seed, "ties"), self.order)
             blanks = Blanks.find(placed)
             blanks.draw(placed, seeds.derive(self.seed, "blanks"))
             return placed, blanks

@@ -129,26 +129,24 @@ class Scaler:
             values - (values >= self.transforms.cut[column]) * self.transforms.period[column]
         )
 
-    def place(self, values: Floats, seed: int | None = None) -> Floats:
-        """The scaled columns, as float32; a blank stays NaN.
+    def place(self, values: Floats, seed: int | None = None, order: Ints | None = None) -> Floats:
+        """The scaled columns, as float32, with the rows in the given order. A blank stays NaN.
 
         With a seed, ties are spread at random over their interval. Without, they lie in its middle.
         """
-
         if seed is not None and self.jitter is not None:
+            values, order = values if order is None else values[order], None
             draws = seeds.normal(seeds.generator(seed, "jitter"), values.shape)
             values = values + _SEARCHED_JITTER * self.jitter * draws
 
         def block(rows: slice) -> Floats:
-            cells = np.ascontiguousarray(values[rows], np.float64)
+            cells = np.ascontiguousarray(values[rows if order is None else order[rows]], np.float64)
             if self.transforms is None:
-                with np.errstate(over="ignore"):
-                    placed = (cells - self.centre) / self.spread
-                return np.asarray(placed.clip(-_FARTHEST, _FARTHEST, out=placed), np.float32)
+                return _standardised(cells, self.centre, self.spread)
             ties = -1 if seed is None else seed
             return _place(cells, rows.start, self.centre, self.spread, self.transforms, ties)
 
-        return by_rows(block, np.shape(values))
+        return by_rows(block, (len(values if order is None else order), values.shape[1]))
 
     def measured(self, placed: Floats) -> Floats:
         """Points whose Euclidean distances are those of the metric."""
@@ -200,6 +198,15 @@ def _moments(values: Floats) -> tuple[Floats, Floats]:
         means[at] = low[at] + mean * high[at]
         squares[at] = math.sqrt(max(squares[at] / counts[at] - mean * mean, 0)) * high[at]
     return means, squares
+
+
+@kernel
+def _standardised(values: Floats, centre: Floats, spread: Floats) -> Floats:
+    placed = np.empty(values.shape, np.float32)
+    for row in range(len(values)):
+        for at in range(values.shape[1]):
+            placed[row, at] = _within((values[row, at] - centre[at]) / spread[at], _FARTHEST)
+    return placed
 
 
 @kernel

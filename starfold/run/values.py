@@ -11,7 +11,6 @@ from starfold.base import seeds
 from starfold.base.arrays import Floats, Ints
 from starfold.base.config import Config
 from starfold.base.errors import InputError
-from starfold.base.threads import by_rows
 from starfold.points.blanks import blank_cells
 from starfold.points.sample import Sample, Sampler
 from starfold.points.scaling import Scaler
@@ -47,20 +46,21 @@ def as_sample(
     """The sample, and the row of it that stands for each of `table.values`."""
     rows, scaler = fitted_rows(table, config), scaler or fit_scaler(table, config)
     order = rows[seeds.generator(seed, "rows").permutation(len(rows))]
-    cells = by_rows(lambda some: table.values[order[some]], (len(order), len(table.features)))
     twin_of = None
     if len(order) == len(table.values):
         restore = np.argsort(order)
     else:  # of identical rows, the one that is spread least gives all their label
+        cells = table.values[order]
         moves = Sample(cells, rows, config, seed, fitted=scaler).placed - scaler.place(cells)
         ranking = np.lexsort((np.nansum(np.square(moves), axis=1), order))
         restore = ranking[np.searchsorted(rows, np.arange(len(table.values)))]
         twin_of = restore[order]
     sample = Sample(
-        cells,
+        table.values,
         restore[table.row_of[table.row_of >= 0]],
         config,
         seed,
+        order,
         errors=None if table.errors is None else table.errors[order],
         sampler=None if sampler is None else partial(_in_order, sampler, restore, order),
         fitted=scaler,
