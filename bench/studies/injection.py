@@ -12,7 +12,7 @@ from starfold.tables.load import load_table
 
 SIZES = (60, 120, 240, 480)
 SEEDS = range(peers.FIRST_SEED, peers.FIRST_SEED + 10)
-DRAWS, GROUPS, HOST_ROWS, REACH = 4, 3, 2000, 30
+DRAWS, GROUPS, HOST_ROWS, REACH = 10, 3, 2000, 30
 
 
 def injected(size, draw):

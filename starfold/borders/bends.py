@@ -5,6 +5,7 @@ do not thin out. So the less two groups are like round clouds, the deeper their 
 """
 
 import math
+from statistics import median
 
 import numpy as np
 
@@ -24,8 +25,7 @@ def required_depths(space: Floats, along: Floats, second: Array) -> Depths:
     slabs, middle, thickness = [], PARAMETERS.slabs // 2, 1 / (PARAMETERS.slabs + 1)
     for at in range(PARAMETERS.slabs):
         off = np.abs(along - (at + 1) * thickness)
-        count = max(np.count_nonzero(off < thickness / 2), 2 * _K)
-        slabs.append(offsets[np.sort(np.argsort(off, kind="stable")[:count])])
+        slabs.append(offsets[off <= max(thickness / 2, np.sort(off)[: 2 * _K].max())])
     widths = np.array([PARAMETERS.most_elongation * s or np.inf for s in _spreads(slabs[middle])])
     curvature = max(1, *map(_curvature_ratio, slabs))
     a, b = ((_spreads(space[g]) / widths).clip(1).prod() * curvature for g in (~second, second))
@@ -57,8 +57,8 @@ def _curvature_ratio(slab: Floats) -> float:
     distances = np.sort(distance_matrix(np.r_[np.zeros_like(slab[:1]), slab[:_PROBES]], slab))
 
     def ratio(count: int) -> float:
-        spread = np.median(distances[1:, 1 : count + 1].mean(axis=1, dtype=float))
-        return float(distances[0, :count].mean(dtype=float) / spread) if spread else 1
+        spread = median(distances[1:, 1 : count + 1].sum(axis=1, dtype=float).tolist())
+        return float(distances[0, :count].sum(dtype=float) / spread) if spread else 1
 
     return max(ratio(len(slab) // 2), ratio(min(len(slab), _K) // 2) / 2)
 

@@ -1,6 +1,5 @@
 """What a test of one border gives, and the binomial tail that both tests end in."""
 
-import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +29,7 @@ def binomial_p(sparse: int, dense: int, ratio: float) -> float:
 
 def rounded(p_value: float) -> float:
     """To three digits, since the last ones of a special function differ between machines."""
-    return max(float(f"{p_value:.3g}"), sys.float_info.min)
+    return max(float(f"{p_value:.3g}"), float(np.finfo(float).tiny))
 
 
 @kernel

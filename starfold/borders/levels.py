@@ -1,7 +1,6 @@
 """Nested partitions: the groups that stand apart, the method's own, and the splits inside them."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -38,13 +37,9 @@ class Levels:
 
 
 def find_levels(
-    sample: Sample,
-    dispatcher: Dispatcher,
-    clustering: Clustering,
-    peaks: Peaks,
-    layout: Callable[[], Floats],
+    sample: Sample, dispatcher: Dispatcher, clustering: Clustering, peaks: Peaks, layout: Floats
 ) -> Levels:
-    """`layout` gives the map, whose pieces are the candidates for splits."""
+    """`layout` is the map, whose pieces are the candidates for splits."""
     alpha, weights = sample.config.alpha, sample.weights
     labels, misplaced = clustering.labels, np.full_like(clustering.labels, NOISE)
     peaks = with_rims(labels, without_valleys(sample, labels, peaks))
@@ -87,15 +82,14 @@ def _finer(
     coarser: Partition,
     clustering: Clustering,
     peaks: Peaks,
-    layout: Callable[[], Floats],
+    layout: Floats,
 ) -> list[Level]:
     """The method's finer groups, and splits among the rows that it did not look into."""
-    labels, assigned = default.labels, default.assigned
-    parts = assigned
+    labels, assigned, parts = default.labels, default.assigned, default.assigned
     if clustering.finer is not None:
         parts = _nested(parts, assign_noise(sample, clustering.finer))
     if labels.max() >= 0 and (clustering.finer is None or clustering.fitted_rows != len(sample)):
-        parts = _nested(parts, _split(sample, dispatcher, parts, peaks, layout()))
+        parts = _nested(parts, _split(sample, dispatcher, parts, peaks, layout))
     parts = _nested(parts, with_peaks(sample, parts, peaks))
     is_split = np.bincount(assigned, parts != assigned) > 0
     if not is_split.any():

@@ -66,7 +66,8 @@ def valley_test(points: Floats, side: Ints, n_tests: int = 1) -> BorderTest:
 
 def fold_p(choosing: Floats, sides: Ints, counted: Floats, depths: Depths) -> float:
     """Some rows' places on a line choose the windows, and the others' are counted in them."""
-    return max(starmap(binomial_p, windows.choose(choosing, sides, depths).counts(counted, depths)))
+    chosen = windows.choose(choosing, sides, depths)
+    return max(starmap(binomial_p, windows.counts(chosen, counted, depths)))
 
 
 def _held_out(

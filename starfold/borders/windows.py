@@ -1,6 +1,6 @@
 """Three windows on a line: one in each group and one between them. Chosen here, and counted."""
 
-from itertools import accumulate, starmap
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from starfold.borders.binomial import binomial_z
 from starfold.borders.parameters import PARAMETERS
 
 OTHER = -1  # the side of a row that is in neither group
-_STEPS = PARAMETERS.steps
+_STEPS, _MARGIN = PARAMETERS.steps, PARAMETERS.scan_margin
 _CELLS = 2 * _STEPS  # the groups' centres, 0 and 1, bound the middle half of the grid
 _WIDTHS = tuple(width for width in accumulate(range(1, _STEPS)) if width < _STEPS)
 
@@ -27,28 +27,32 @@ class Windows(NamedTuple):
     width: int  # of each side
     middle_width: int
 
-    def counts(self, along: Floats, depths: Depths) -> list[tuple[int, int, float]]:
-        """The arguments of a binomial test of the middle against each side."""
-        cells, wider = histogram(along), self.middle_width / self.width
-        between = int(cells[self.middle : self.middle + self.middle_width].sum())
-        return [
-            (between, int(cells[first : first + self.width].sum()), depth * wider)
-            for first, depth in zip((self.left, self.right), depths, strict=True)
-        ]
+
+@kernel
+def counts(windows: Windows, along: Floats, depths: Depths) -> tuple[tuple[int, int, float], ...]:
+    """The arguments of a binomial test of the middle against each side."""
+    left, middle, right, width, middle_width = windows
+    cells, wider = histogram(along), middle_width / width
+    between = int(cells[middle : middle + middle_width].sum())
+    return (
+        (between, int(cells[left : left + width].sum()), depths[0] * wider),
+        (between, int(cells[right : right + width].sum()), depths[1] * wider),
+    )
 
 
+@kernel
 def choose(along: Floats, side: Ints, depths: Depths) -> Windows:
     """The windows that should show a valley best, from the choosing rows alone.
 
     Windows that are fitted to a normal curve for each group follow chance least. They are taken
     unless the rows themselves show a valley that is clearer by more than a scan finds by chance.
     """
-    groups = along[side == 0], along[side == 1]
-    curves = (_normal_curve(len(group), group.mean(), group.std()) for group in groups)
-    fitted = Windows(*_scan(sum(curves, histogram(along[side == OTHER])), depths)[1:])
-    score, *scanned = _scan(histogram(along), depths)
-    to_beat = min(starmap(binomial_z, fitted.counts(along, depths))) + PARAMETERS.scan_margin
-    return Windows(*scanned) if score > to_beat else fitted
+    expected = histogram(along[side == OTHER])
+    expected += _normal_curve(along[side == 0]) + _normal_curve(along[side == 1])
+    (_, fitted), (score, scanned) = _scan(expected, depths), _scan(histogram(along), depths)
+    first, second = counts(fitted, along, depths)
+    to_beat = min(binomial_z(*first), binomial_z(*second)) + _MARGIN
+    return scanned if score > to_beat else fitted
 
 
 @kernel
@@ -62,22 +66,20 @@ def histogram(along: Floats) -> Floats:
 
 
 @kernel
-def _normal_curve(rows: int, mean: float, sigma: float) -> Floats:
+def _normal_curve(group: Floats) -> Floats:
     """Counts in each cell. A whole power stands for the exponential, whose last digits vary."""
-    curve, total = np.zeros(_CELLS), 0.0
+    curve, mean, sigma = np.zeros(_CELLS), group.mean(), np.sqrt(group.var())
     for cell in range(_CELLS):
         offset = (cell - mean * _STEPS - (_STEPS - 1) / 2) / max(sigma * _STEPS, 1.0)
         curve[cell] = max(1 - offset * offset / (2 * _STEPS), 0.0) ** _STEPS
-        total += curve[cell]
-    return curve * (rows / total)
+    return np.asarray(curve * (len(group) / curve.sum()))
 
 
 @kernel
-def _scan(cells: Floats, depths: Depths) -> tuple[float, int, int, int, int, int]:
+def _scan(cells: Floats, depths: Depths) -> tuple[float, Windows]:
     """The best score, and its windows. The middle's centre lies between those of the groups."""
-    best, below = (-np.inf, 0, 0, 0, 1, 1), np.zeros(_CELLS + 1)
-    for at in range(_CELLS):
-        below[at + 1] = below[at] + cells[at]
+    best, below = (-np.inf, Windows(0, 0, 0, 1, 1)), np.zeros(_CELLS + 1)
+    below[1:] = cells.cumsum()
     for width in _WIDTHS:
         held = below[width:] - below[:-width]
         # The fullest side that starts at or before each cell, and at or after it.
@@ -96,5 +98,5 @@ def _scan(cells: Floats, depths: Depths) -> tuple[float, int, int, int, int, int
                     binomial_z(sparse, held[other], depths[1] * wide / width),
                 )
                 if score > best[0]:
-                    best = score, one, start, other, width, wide
+                    best = score, Windows(one, start, other, width, wide)
     return best

@@ -105,8 +105,8 @@ def gather_evidence(
     # These need no labels, and fill the moments in which the method leaves a core idle.
     drawing = dispatcher.submit(lambda: FastEngine().layout(sample.geometry(), UmapSettings(), 0))
     peaks = dispatcher.submit(lambda: find_peaks(tested.points, config.alpha))
-    clustering = method.tune(sample, dispatcher)
-    levels = find_levels(tested, dispatcher, clustering, peaks(), drawing)
+    clustering, layout = method.tune(sample, dispatcher), drawing()
+    levels = find_levels(tested, dispatcher, clustering, peaks(), layout)
     labels = levels.labels[levels.default]
     refit_labels, failures = refits.refit(sample, dispatcher, clustering)
     if not np.array_equal(labels, clustering.labels):
@@ -128,7 +128,7 @@ def gather_evidence(
         levels=levels.of_rows(restore),
         input_labels=clustering.input_labels,
         strengths=strengths[restore].astype(float),
-        map=drawing()[restore],
+        map=layout[restore],
         search=clustering.search,
         method_metrics=clustering.metrics,
         refits=graded,

@@ -45,8 +45,9 @@ def calibrate(
 def _rows_to_show(groups: Ints, most: int) -> tuple[int, int]:
     """Enough for half of the groups to be seen; and the rows that the median group then has."""
     sizes = np.sort(np.bincount(groups[groups >= 0]))
-    if len(sizes) <= _FEW_GROUPS:
-        return min(_CLOSE_CALL_ROWS, most), _CLOSE_CALL_ROWS
+    if len(sizes) <= _FEW_GROUPS:  # the panel then looks at the table as one group
+        rows = min(_CLOSE_CALL_ROWS, most)
+        return rows, rows
     median = max(int(sizes[(len(sizes) - 1) // 2]), 1)
     rows = min(max(LEAST_ROWS, _GROUP_ROWS * len(groups) // median), most)
     return rows, rows * median // len(groups)

@@ -12,6 +12,7 @@ from starfold.borders.assignment import with_rims, without_valleys
 from starfold.borders.binomial import BorderTest
 from starfold.borders.membership import memberships
 from starfold.borders.peaks import find_peaks
+from starfold.run import pipeline
 from starfold.tables.populations import trajectory
 
 
@@ -114,7 +115,7 @@ def test_a_peak_of_a_wide_table_changes_only_the_finer_level(monkeypatch):
     found = peaks.Peaks((X[:, 0] > 1.5) * 1, (X[:, 0] > 1.5) * 1.0, [BorderTest(1e-9, "peak")])
     config = starfold.Config(calibrate=False, n_trials=3, n_refits=2)
     plain = starfold.recover(X, config)
-    monkeypatch.setattr(levels, "find_peaks", lambda *_: found)
+    monkeypatch.setattr(pipeline, "find_peaks", lambda *_: found)
     monkeypatch.setattr(levels, "without_valleys", lambda *given: given[-1])
     assert np.array_equal(starfold.recover(X, config).labels, plain.labels)
 

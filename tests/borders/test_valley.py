@@ -57,7 +57,7 @@ def test_the_tail_is_binomial(sparse, dense, ratio):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_scan_finds_the_best_windows_of_its_widths(seed):
     cells = np.random.default_rng(seed).poisson(3, 96).astype(float)
-    score, left, middle, right, width, wide = windows._scan(cells, (1.0, 0.5))
+    score, (left, middle, right, width, wide) = windows._scan(cells, (1.0, 0.5))
 
     def z(left, middle, right):
         between = cells[middle : middle + wide].sum()

@@ -75,7 +75,7 @@ def test_every_row_is_labelled_and_graded_and_each_graph_is_built_once(graphs, c
     assert np.nanmean(result.run.arrays["own_support"]) > 0.99
     assert ((result.run.arrays["refit_labels"] != ABSENT).sum(axis=1) == 4800).all()
     assert result.run.arrays["strength"][result.labels >= 0].min() > 0
-    assert [rows for rows in graphs if rows > 200] == [fitted] * (fitted > 200) + [6000]
+    assert sorted(rows for rows in graphs if rows > 200) == [fitted] * (fitted > 200) + [6000]
     assert result.metrics["search.fitted_rows"] == fitted
     assert f"{fitted:,} random rows" in render_run(result.run)
     np.testing.assert_equal(

@@ -41,8 +41,9 @@ def consensus_partitions(
     """The sweeps take turns, and have the same cuts, which are for half of the rows."""
     # Halves would break a thin shape where no layout holds it together.
     n_folds = 2 if sweeps[0].umap else 5
-    tasks = [(1, at, sweep) for at, sweep in enumerate(sweeps)]
-    tasks += [(n_folds, at, sweeps[at % len(sweeps)]) for at in range(N_FITS // n_folds)]
+    of_parts = [sweep.resized(2 - 2 / n_folds) for sweep in sweeps]
+    tasks = [(1, at, sweep.resized(2)) for at, sweep in enumerate(sweeps)]
+    tasks += [(n_folds, at, of_parts[at % len(sweeps)]) for at in range(N_FITS // n_folds)]
     fits = np.concatenate([each["labels"] for each in dispatcher.map(STAGE, _fit, tasks, sample)])
     geometry, sweep = sample.search_rows.geometry(), sweeps[0]
 
@@ -57,13 +58,12 @@ def consensus_partitions(
 
 
 def _fit(sample: Sample, task: tuple[int, int, Sweep]) -> Outcome:
-    """Each of several folds is left out in turn, and its rows follow their neighbours."""
-    n_folds, turn, sweep = task
-    rows, sweep = sample.search_rows, sweep.resized(2 - 2 / n_folds or 2)
+    """One fit of all rows, or one without each of several folds, whose rows follow the others."""
+    (n_folds, turn, sweep), rows = task, sample.search_rows
     whole, fold_of = rows.geometry(), rows.generator(STAGE, turn).permutation(len(rows)) % n_folds
     labels = np.full((n_folds, len(sweep.cuts), len(rows)), NOISE, np.int32)
     for fold in range(n_folds):
-        drawn = np.flatnonzero((fold_of != fold) | (n_folds == 1))
+        drawn = np.flatnonzero(fold_of != fold) if n_folds > 1 else np.arange(len(rows))
         geometry = whole.subset(drawn, sweep.n_neighbors)
         labels[fold][:, drawn], _ = try_fit(sweep, rows, geometry, rows.fit_seed(STAGE, turn, fold))
         labels[fold] = [propagated(cut, whole.neighbours.index) for cut in labels[fold]]
