@@ -15,7 +15,7 @@ from starfold.base.errors import InputError, ReportError
 from starfold.points.predict import Model
 from starfold.points.scaling import Scaler
 from starfold.record.findings import Metrics, Verdict
-from starfold.record.labels import MAP, MEMBERSHIP, MISPLACED, SHARES, labels_csv
+from starfold.record.labels import MISPLACED, labels_csv, row_columns
 from starfold.record.levels import Branch
 from starfold.record.schema import Record, Run
 from starfold.record.store import LABELS, REPORT, read_run, write_run
@@ -98,16 +98,12 @@ class Result:
     @property
     def rows(self) -> "DataFrame":
         """The columns of labels.csv, with -2 for a row that was left out. It has X's index."""
-        columns = {"id": self._full("ids"), "group": self._named(self.labels)}
-        columns |= {name: self._full(name) for name in (*SHARES, "left_out")}
-        columns |= zip(MAP, self._full("map"), strict=True)
-        columns |= {f"level_{at}": labels for at, labels in enumerate(self.levels)}
-        if MEMBERSHIP in (arrays := self.run.arrays):
-            columns[MEMBERSHIP] = arrays[MEMBERSHIP]
-        if MISPLACED in arrays:
-            named = self._named(arrays[MISPLACED]).astype(object)
-            columns[MISPLACED] = np.where(arrays[MISPLACED] >= 0, named, np.array(None))
-        frame = as_frame(columns | {f"level_{self.level}": columns["group"]})
+        self._full("ids")
+        columns = row_columns(self.run.arrays)
+        columns["group"] = columns[f"level_{self.level}"] = self._named(self.labels)
+        if (inside := columns.get(MISPLACED)) is not None:
+            columns[MISPLACED] = np.where(inside >= 0, self._named(inside), np.array(None))
+        frame = as_frame(columns)
         return frame if self.index is None else frame.set_axis(self.index)
 
     @property

@@ -9,11 +9,11 @@ from starfold.base.arrays import Floats, Ints, members
 from starfold.base.eigen import leading_eigenpairs
 from starfold.record.treatments import Cause
 
-_MOST_CELLS = 2_000_000  # that are read
+_MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000  # that are read
 _TELLING = 0.25  # of a column's variance lies between the groups
 _NEGLIGIBLE = 0.05
 _NEAR = 0.005  # of the table's radius
-_TYPICAL = 2_000  # rows of a group, that settle its median
+_TYPICAL = 200  # rows of a group, that settle its median
 _LEAST_COUNTED_COLUMNS = 5
 _HIGHEST_RATING = 10
 _DRIFT = 0.35  # of the squared step between unrelated rows
@@ -26,24 +26,26 @@ _LEAST_SHARING = 3  # columns
 def find_causes(
     values: Floats, points: Floats, labels: Ints, row_of: Ints, names: list[str] | None
 ) -> list[Cause]:
-    """The rows are the distinct ones, and `row_of` gives the input's order.
+    """`points` are the scaled `values`, and `row_of` gives the input's order.
 
     `names` is None where a single column means nothing, as in an embedding.
     """
-    blanks = _shared_blanks(values[:: max(1, values.size // _MOST_CELLS)], names) if names else []
+    most = min(_MOST_ROWS, _MOST_CELLS // points.shape[1])
+    blanks = _shared_blanks(values[:: max(1, len(values) // most)], names) if names else []
     grouped = np.flatnonzero(labels >= 0)
-    rows = grouped[:: max(1, len(grouped) * values.shape[1] // _MOST_CELLS)]
-    found, some = labels[rows], points[rows].astype(np.float64)
+    rows = grouped[:: max(1, len(grouped) // most)]
+    found, some = labels[rows], points[rows]
     if len(np.unique(found)) < 2:
         return blanks
     causes = []
-    shares = _between(some, found)
-    second, first = np.argsort(shares, kind="stable")[-2:]
-    if names and shares[first] >= _TELLING and shares[second] <= _NEGLIGIBLE * shares[first]:
-        causes.append(Cause("one_column", column=names[first]))
-    if _follow_totals(np.nan_to_num(values[rows]), found):
-        causes.append(Cause("row_totals"))
-    if copies := _near_copies(some, found):
+    if names:
+        shares = _between(some, found)
+        second, first = np.argsort(shares, kind="stable")[-2:]
+        if shares[first] >= _TELLING and shares[second] <= _NEGLIGIBLE * shares[first]:
+            causes.append(Cause("one_column", column=names[first]))
+        if _follow_totals(np.nan_to_num(values[rows], copy=False), found):
+            causes.append(Cause("row_totals"))
+    if copies := _near_copies(points, labels, some.var(axis=0, dtype=float).sum()):
         causes.append(Cause("near_copies", groups=copies))
     elif _drift(points, labels, row_of[row_of >= 0][: _MOST_CELLS // points.shape[1]]):
         causes.append(Cause("row_order"))
@@ -52,7 +54,9 @@ def find_causes(
 
 def _residuals(table: Floats, labels: Ints) -> Floats:
     _, group, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    sums = np.add.reduceat(table[np.argsort(group, kind="stable")], sizes.cumsum() - sizes)
+    sums = np.add.reduceat(
+        table[np.argsort(group, kind="stable")], sizes.cumsum() - sizes, dtype=float
+    )
     return np.asarray(table - (sums / sizes[:, None])[group])
 
 
@@ -60,7 +64,7 @@ def _between(table: Floats, labels: Ints) -> Floats:
     """The share of each column's variance that lies between the groups, 0 by chance."""
     rows, groups = len(labels), len(np.unique(labels))
     within = np.square(_residuals(table, labels)).sum(axis=0) / max(rows - groups, 1)
-    total = table.var(axis=0, ddof=1)
+    total = table.var(axis=0, ddof=1, dtype=float)
     return np.asarray(1 - np.divide(within, total, out=np.ones_like(total), where=total > 0))
 
 
@@ -96,16 +100,16 @@ def _shared_blanks(values: Floats, names: list[str]) -> list[Cause]:
     return [Cause("shared_blanks", column=names[gappy[explained.argmax()]], count=count)]
 
 
-def _near_copies(points: Floats, labels: Ints) -> tuple[int, ...]:
-    """The groups in which most rows all but coincide."""
-    reach = _NEAR * _NEAR * points.var(axis=0).sum()
-    groups = {g: points[rows[:: 1 + len(rows) // _TYPICAL]] for g, rows in members(labels).items()}
-    return tuple(
-        group
-        for group, inside in groups.items()
-        if len(inside) > 2
-        and np.median(np.square(inside - np.median(inside, axis=0)).sum(axis=1)) < reach
-    )
+def _near_copies(points: Floats, labels: Ints, variance: float) -> tuple[int, ...]:
+    """The groups in which most rows all but coincide, on the scale of the table's `variance`."""
+    groups = []
+    for group, rows in members(labels).items():
+        inside = points[rows[:: 1 + len(rows) // _TYPICAL]].astype(float)
+        centre = np.sort(inside, axis=0)[len(inside) // 2]
+        near = np.square(inside - centre).sum(axis=1) < _NEAR**2 * variance
+        if len(inside) > 2 and near.mean() > 0.5:
+            groups.append(group)
+    return tuple(groups)
 
 
 def _drift(points: Floats, labels: Ints, sequence: Ints) -> bool:
@@ -116,7 +120,7 @@ def _drift(points: Floats, labels: Ints, sequence: Ints) -> bool:
     chance = np.square(np.bincount(found) / max(len(found), 1)).sum()
     if not stays.any() or stays.mean() - chance < _RUNS * (1 - chance):
         return False
-    residuals = _residuals(points[sequence].astype(np.float64), found)
+    residuals = _residuals(points[sequence], found)
     steps = np.square(np.diff(residuals, axis=0)[stays]).mean(axis=0)
     unrelated = 2 * np.square(residuals).mean(axis=0)
     if (steps < _DRIFT * unrelated).mean() <= 0.5:

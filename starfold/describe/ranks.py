@@ -20,9 +20,4 @@ def cliffs_deltas(column: Floats, groups: Ints, weights: Ints, n_groups: int) ->
     groups, weights = groups[order], weights[order]
     sums = np.bincount(groups, weights * centred_ranks(column[order], weights), n_groups)
     sizes = np.bincount(groups, weights, n_groups)
-    return delta_of_ranks(sums, sizes, sizes.sum())
-
-
-def delta_of_ranks(sums: Array | int, sizes: Array | int, rows: int) -> Floats:
-    """Cliff's delta of groups of these sizes, from the sums of their centred ranks."""
-    return np.asarray(sums / np.maximum(sizes * (rows - sizes), 1))
+    return np.asarray(sums / np.maximum(sizes * (sizes.sum() - sizes), 1))

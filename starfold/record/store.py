@@ -11,12 +11,13 @@ from typing import TypeVar
 
 import msgspec
 import numpy as np
+from numpy.lib import format as npy
 
 from starfold.base.arrays import Array
 from starfold.base.errors import InputError
 from starfold.base.files import replace_files
 from starfold.base.threads import in_background
-from starfold.record.migrations import Stored, migrated, migrated_arrays
+from starfold.record.migrations import Stored, migrated
 from starfold.record.schema import FORMAT, Record, Run
 
 RECORD = "record.json"
@@ -29,7 +30,6 @@ Companions = Callable[[], Mapping[str, str]]  # makes the other files of a run, 
 
 # NumPy pickles text of varying length, so such an array is stored as the bytes of a JSON list.
 _TEXT = ".json"
-_PLAIN = ("model.points", "kept.values", "drawn.values", "map")  # these are large and barely shrink
 _REMEDY = "restore the file, or remove the folder and make the run again"
 _Kind = TypeVar("_Kind")
 
@@ -82,7 +82,7 @@ def read_run(folder: str | Path) -> Run:
     record, path = read_record(folder), Path(folder, ARRAYS)
     with reading(path, _REMEDY):
         arrays, owner = decode_arrays(path)
-        arrays = migrated_arrays(arrays)
+        arrays.setdefault("levels", arrays["labels"][None])  # format 1 has one level
     # Where a slim record's labels were altered, `check` has more to say.
     if owner not in ("", record.fingerprint) or ("ids" in arrays and not _fits(arrays, record)):
         raise InputError(f"{path} is damaged or truncated, or of another run; {_REMEDY}")
@@ -120,11 +120,14 @@ def staging(folder: Path) -> Iterator[Path]:
 
 def fill_folder(run: Run, folder: Path, companions: Companions) -> None:
     """The record comes last and in one step, so a folder that holds it has the whole run."""
-    encoded = in_background(lambda: _encode_arrays(run.arrays, run.record.fingerprint))
-    contents = {name: text.encode() for name, text in companions().items()}
-    contents[ARRAYS] = encoded()
-    contents[RECORD] = as_json(run.record)
-    replace_files({folder / name: content for name, content in contents.items()})
+    with TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        written = in_background(lambda: _write_arrays(run, Path(scratch, ARRAYS)))
+        contents = {name: text.encode() for name, text in companions().items()}
+        contents[RECORD] = as_json(run.record)
+        written()
+        replace_files({Path(scratch, name): content for name, content in contents.items()})
+        for name in [ARRAYS, *contents]:
+            Path(scratch, name).replace(folder / name)
 
 
 def require_vacant(folder: Path, names: set[str]) -> None:
@@ -145,19 +148,22 @@ def writing_to(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def _encode_arrays(arrays: Mapping[str, Array], fingerprint: str) -> bytes:
-    buffer = io.BytesIO()
-    # `savez_compressed` has no level, and its own is several times slower.
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        archive.comment = fingerprint.encode()
-        for name, array in arrays.items():
-            if array.dtype.kind in "OT":
-                name += _TEXT
-                array = np.frombuffer(msgspec.json.encode(array.tolist()), np.uint8)
-            archive.compression = zipfile.ZIP_STORED if name in _PLAIN else zipfile.ZIP_DEFLATED
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
-    return buffer.getvalue()
+def _write_arrays(run: Run, path: Path) -> None:
+    """As `np.savez` would, but with the run's fingerprint, and without copying each array."""
+    # A full run is mostly floats, which are slow to compress and barely shrink.
+    compression = zipfile.ZIP_STORED if "ids" in run.arrays else zipfile.ZIP_DEFLATED
+    with path.open("xb") as file:
+        with zipfile.ZipFile(file, "w", compression) as archive:
+            archive.comment = run.record.fingerprint.encode()
+            for name, array in run.arrays.items():
+                if array.dtype.kind in "OT":
+                    name += _TEXT
+                    array = np.frombuffer(msgspec.json.encode(array.tolist()), np.uint8)
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    npy.write_array_header_1_0(member, npy.header_data_from_array_1_0(array))
+                    member.write(array.ravel("A").view(np.uint8).data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def decode_arrays(path: Path) -> tuple[dict[str, Array], str]:
@@ -168,7 +174,7 @@ def decode_arrays(path: Path) -> tuple[dict[str, Array], str]:
             raise ValueError("its list of arrays is cut short")
         # Only a member that is read whole has its checksum tested.
         members = ((name, io.BytesIO(archive.read(name))) for name in archive.namelist())
-        arrays = {name.removesuffix(".npy"): np.lib.format.read_array(m) for name, m in members}
+        arrays = {name.removesuffix(".npy"): npy.read_array(m) for name, m in members}
         owner = archive.comment.decode()
     for name in [name for name in arrays if name.endswith(_TEXT)]:
         texts = msgspec.json.decode(arrays.pop(name).tobytes(), type=list[str])

@@ -4,8 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, Array, Floats, Ints
-from starfold.describe.properties import percentile_bands, properties, typical_rows
+from starfold.base.arrays import ABSENT, Array, Floats, Ints, members
+from starfold.describe.bands import percentile_bands
+from starfold.describe.properties import properties, typical_rows
 from starfold.describe.words import excerpt, telling_columns, telling_words
 from starfold.points.scaling import Scaler
 from starfold.record.figure_data import drawn_rows
@@ -27,11 +28,13 @@ def described_groups(
     refits, weights = evidence.refits, repeats(table)
     values = scaler.unwrapped(table.values)
     named = len(table.features) if table.jitter is None else np.count_nonzero(table.jitter == 0)
+    embedding = table.metric == "cosine"
     described = properties(
-        values[:, :named], table.features[:named], weights, evidence.labels, refits
+        values[:, :named], table.features[:named], weights, evidence.labels, refits, embedding
     )
-    members = [np.flatnonzero(evidence.labels == label) for label in range(len(described))]
-    typical = [typical_rows(points, rows, refits.own_support).tolist() for rows in members]
+    found = members(evidence.labels)
+    inside = [found.get(label, np.empty(0, int)) for label in range(len(described))]
+    typical = [typical_rows(points, rows, refits.own_support).tolist() for rows in inside]
     ids = typical_cells(table.ids, table.row_of, typical)
     words = words_of(table.texts, table.terms, table.row_of, evidence.labels)
     texts = [] if table.texts is None else typical_cells(table.texts, table.row_of, typical)
@@ -56,7 +59,7 @@ def described_groups(
             words=words[label],
             typical_texts=different_texts(texts[label]) if texts and any(words) else [],
         )
-        for label, (rows, branch) in enumerate(zip(members, branches, strict=True))
+        for label, (rows, branch) in enumerate(zip(inside, branches, strict=True))
     ]
 
 

@@ -11,18 +11,29 @@ from starfold.base.config import Config
 from starfold.record.findings import Calibration, Metrics, named
 from starfold.record.levels import BorderStatus
 from starfold.run.evidence import Evidence
+from starfold.run.rows import repeats
 from starfold.stability.consensus import PAIR_ROWS, Consensus
+from starfold.tables.table import FILTERED, NONFINITE, Table
 
 
-def evidence_metrics(evidence: Evidence, weights: Ints, config: Config) -> Metrics:
-    rows = max((test.rows or 0 for test in evidence.calibration), default=0)
+def evidence_metrics(table: Table, evidence: Evidence, config: Config) -> Metrics:
+    weights = repeats(table)
     return {
+        **named(
+            "table",
+            rows=weights.sum(),
+            columns=len(table.features),
+            distinct_rows=len(weights),
+            repeated_rows=weights.sum() - len(weights),
+            rows_nonfinite=table.summary.left_out.get(NONFINITE, 0),
+            rows_filtered=table.summary.left_out.get(FILTERED, 0),
+        ),
         **_level_metrics(evidence, weights),
         **(_refit_metrics(evidence) if evidence.consensus else {}),
         **evidence.method_metrics,
         **named("neighbours", approximate=evidence.approximate),
         **(consensus_metrics(evidence.consensus) if evidence.consensus else {}),
-        **_calibration_metrics(evidence.calibration, config.alpha, rows, rows < len(weights)),
+        **_calibration_metrics(evidence.calibration, config.alpha, len(weights)),
     }
 
 
@@ -91,15 +102,14 @@ def consensus_metrics(consensus: Consensus) -> Metrics:
     )
 
 
-def _calibration_metrics(
-    tests: list[Calibration], alpha: float, rows: int, sampled: bool
-) -> Metrics:
+def _calibration_metrics(tests: list[Calibration], alpha: float, table_rows: int) -> Metrics:
+    rows = max((test.rows or 0 for test in tests), default=None)
     metrics = named(
         "calibration",
         enabled=bool(tests),
         alpha=alpha,
-        rows=rows if tests else None,
-        sampled=sampled and bool(tests),
+        rows=rows,
+        sampled=rows is not None and rows < table_rows,
         p=tests[0].p if tests else None,
         statistic=tests[0].statistic if tests else None,
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Array, Ints, cross_cells
+from starfold.base.arrays import ABSENT, NOISE, Array, Ints
 from starfold.describe.covariates import categories
 from starfold.indices.external import adjusted_rand
 from starfold.record.findings import Metrics
@@ -15,19 +15,17 @@ def against_truth(
     truth: Array, levels: Ints, default: int
 ) -> tuple[Ints, Metrics, CrossTable | None]:
     """Each row's class, or -1; the recovery of the classes; and their table by group."""
-    classes, codes = _known_classes(truth, levels[default])
-    by_level = [truth_metrics(level[codes >= 0], codes[codes >= 0]) for level in levels]
-    best = max((r for each in by_level if (r := each["truth.recovery"]) is not None), default=None)
-    metrics = by_level[default] | {"truth.best_recovery": best}
-    return codes, metrics, _cross_table(levels[default], codes, classes)
-
-
-def _known_classes(truth: Array, labels: Ints) -> tuple[list[str], Ints]:
-    """The classes' names, and each row's number among them: -1 if unknown or left out."""
-    known = (truth != "") & (labels != ABSENT)
+    known = (truth != "") & (levels[default] != ABSENT)
     codes = np.full(len(truth), -1)
     classes, codes[known] = categories(truth[known])
-    return classes, codes
+    by_level = [truth_metrics(labels[known], codes[known]) for labels in levels]
+    best = max(each["truth.recovery"] or 0.0 for each in by_level) if classes else None
+    cross_table = None
+    if 0 < len(classes) <= MOST_CLASSES:
+        counts = np.zeros((levels[default].max() + 2, len(classes)), int)
+        np.add.at(counts, (levels[default, known], codes[known]), 1)  # NOISE indexes the last row
+        cross_table = CrossTable(classes, counts.tolist())
+    return codes, by_level[default] | {"truth.best_recovery": best}, cross_table
 
 
 def truth_metrics(labels: Ints, truth: Ints) -> Metrics:
@@ -45,12 +43,3 @@ def rare_f1(labels: Ints, truth: Ints) -> float:
     sizes = np.bincount(labels - NOISE)
     hits = np.bincount(labels[truth == classes[rows.argmin()]] - NOISE, minlength=len(sizes))
     return float((2 * hits / (sizes + rows.min()))[1:].max(initial=0))
-
-
-def _cross_table(labels: Ints, truth: Ints, classes: list[str]) -> CrossTable | None:
-    if not 0 < len(classes) <= MOST_CLASSES:
-        return None
-    counts = np.zeros((labels.max() + 2, len(classes)), np.int64)
-    group, known, rows, _ = cross_cells(labels[truth >= 0] - NOISE, truth[truth >= 0])
-    counts[group + NOISE, known] = rows  # NOISE indexes the last row
-    return CrossTable(classes, counts.tolist())

@@ -58,6 +58,17 @@ def test_a_wide_table_keeps_only_the_telling_columns():
     assert (low[0].column, low[0].effect, high[0].effect) == ("x77", -1, 1)
 
 
+def test_an_embedding_keeps_fewer_columns_and_measures_them_alike():
+    values = np.random.default_rng(0).normal(size=(600, 100))
+    labels = np.arange(600) % 3
+    values[:, 10:13] += np.outer(labels == 1, [4, -3, 2])
+    values[::7, 11] = np.nan
+    refits = refits_of(labels[None], np.array([[0, 1, 2]]))
+    given = values, range(100), np.ones(600, int), labels, refits
+
+    assert properties(*given, embedding=True)[1] == properties(*given)[1][:3]
+
+
 def test_columns_are_chosen_on_a_sample_and_measured_on_all_rows(monkeypatch):
     monkeypatch.setattr("starfold.describe.properties._SCREENED_CELLS", 1000)
     values = np.random.default_rng(0).normal(size=(5000, 40))
