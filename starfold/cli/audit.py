@@ -10,7 +10,7 @@ import typer
 from starfold.base.errors import InputError, listed
 from starfold.cli.evaluate import warn
 from starfold.cli.run import execute, run
-from starfold.cli.table_options import also_taking
+from starfold.cli.table_options import also_taking, table_options
 
 if TYPE_CHECKING:
     from starfold.tables.table import Table
@@ -32,11 +32,12 @@ def audit(
     **given: Any,
 ) -> None:
     """Test the borders between the groups that any tool has found."""
-    if not os.path.isfile(labels):  # noqa: PTH113 (Path raises on a name too long for a file)
-        execute("audit", given | {"labels": labels})
-        return
-    more = {"labels": labels, "input-format": input_format}
-    execute("audit", given | {"more": more}, lambda t: _labelled(t, labels, input_format))
+    given |= {"labels": labels, "input_format": input_format}
+    if os.path.isfile(labels):  # noqa: PTH113 (Path raises on a name too long for a file)
+        options = table_options(**given | {"labels": None})
+        execute("audit", given, options, lambda table: _labelled(table, labels, input_format))
+    else:
+        execute("audit", given, table_options(**given))
 
 
 def _labelled(table: "Table", path: str, file_format: str | None) -> "Table":

@@ -11,6 +11,7 @@ import typer
 
 from starfold.base.errors import InputError
 from starfold.cli import table_options as table_flags
+from starfold.cli.case_options import Jobs, Scheduler
 from starfold.cli.page_process import StartPage, page_process
 from starfold.cli.progress import duration, showing_notes, showing_progress
 from starfold.tables.options import TableOptions
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from starfold.base.config import Config
     from starfold.points.scaling import Scaler
     from starfold.tables.table import Table
+
+# These cannot change a result, so the command that a record keeps leaves them out.
+_NOT_RECORDED = ("source", "reading", "out", "jobs", "scheduler", "dry_run")
 
 
 def _method(metavar: str | None, text: str, *flags: str) -> Any:
@@ -34,18 +38,16 @@ def run(
         Path | None,
         typer.Option(metavar="DIR", help="The run folder. Default: one under starfold-runs/."),
     ] = None,
-    jobs: Annotated[int, typer.Option(metavar="N", help="Fits at once; -1 is all cores.")] = -1,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Send the fits to a Dask cluster.")
-    ] = None,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show roles, rows left out, time and memory; stop.")
     ] = False,
     seed: Annotated[int, _method("N", "The same seed gives the same result.")] = 0,
     groups: Annotated[int | None, _method("K", "Exactly so many groups, with no noise.")] = None,
     no_calibration: Annotated[
-        bool, _method(None, "Skip the test against copies.", "--no-calibration")
-    ] = False,
+        bool | None, _method(None, "Skip the test against copies.", "--no-calibration")
+    ] = None,
     engine: Annotated[
         Literal["fast", "umap-learn"] | None, _method(None, "What does the fits. Default: fast.")
     ] = None,
@@ -63,62 +65,46 @@ def run(
     **reading: Any,
 ) -> None:
     """Find groups in a table, and write a report on how far to trust them."""
-    execute("run", locals() | reading)
+    execute("run", locals() | reading, table_flags.table_options(**reading))
 
 
 def execute(
-    name: str, given: dict[str, Any], amend: Callable[["Table"], "Table"] = lambda table: table
+    name: str,
+    given: dict[str, Any],
+    options: TableOptions,
+    amend: Callable[["Table"], "Table"] = lambda table: table,
 ) -> None:
     """What `run` and `audit` share. `given` holds the command's parameters."""
-    with page_process(given["jobs"] != 1 and not given["dry_run"]) as start_page:
-        _execute(name, given, amend, start_page)
+    source, jobs, dry_run = given["source"], given["jobs"], given["dry_run"]
+    with page_process(jobs != 1 and not dry_run) as start_page:
+        from starfold.base.threads import spare_threads
+        from starfold.tables.load import load_table
 
+        config = _read_config(given)
+        if name == "audit":  # before a folder is claimed
+            from starfold.run.audited import refuse_n_groups
 
-def _execute(
-    name: str, given: dict[str, Any], amend: Callable[["Table"], "Table"], start_page: StartPage
-) -> None:
-    from starfold.base.threads import spare_threads
-    from starfold.tables.load import load_table
+            refuse_n_groups(config)
+        # More threads gain little, as memory sets the pace. The first kernels compile here.
+        with spare_threads(jobs if jobs > 0 else 2), showing_notes():
+            table = load_table(source, options, min_rows=config.min_rows, metric=config.metric)
+            table = amend(table)
+            from starfold.run.budget import resolved  # so late that a bad table is refused quickly
+            from starfold.run.values import fit_scaler
 
-    source, seed, jobs, config = (given[key] for key in ("source", "seed", "jobs", "config"))
-    no_calibration = given["no_calibration"]
-
-    flags = {key: given[key] for key in ("engine", "scaling", "metric")}
-    renamed = {"calibrate": False if no_calibration else None, "n_groups": given.get("groups")}
-    settings = _read_config(config, flags | renamed)
-    if name == "audit":  # before a folder is claimed
-        from starfold.run.audited import refuse_n_groups
-
-        refuse_n_groups(settings)
-    reading = {key: given.get(key) for key in TableOptions.__dataclass_fields__}
-    # More threads gain little, as memory sets the pace. The first kernels compile here.
-    with spare_threads(jobs if jobs > 0 else 2), showing_notes():
-        options = table_flags.table_options(**reading)
-        table = load_table(source, options, min_rows=settings.min_rows, metric=settings.metric)
-        table, kind = amend(table), "" if name == "run" else f"-{name}"
-        from starfold.run.budget import resolved  # so late that a bad table is refused quickly
-        from starfold.run.values import fit_scaler
-
-        scaler = fit_scaler(table, resolved(settings, table))
-        description = table_flags.describe_table(table, settings, scaler)
-    folder = given["out"] or Path("starfold-runs", f"{table.summary.name}{kind}-seed{seed}")
-    if given["dry_run"]:
-        print(description)
-        print(_forecast(table, settings, jobs, folder))
-        return
-    _note(description)
-    repeated = {"seed": seed, "config": config, **flags, **reading, **given.get("more", {})}
-    repeated["groups"] = renamed["n_groups"]
-    repeated["drop-blanks"] = repeated.pop("drop_blanks") or None
-    repeated["categories"] = repeated["categories"] or None
-    command = _command(name, source, repeated | {"calibration": False if no_calibration else None})
-    try:
-        _run_into(
-            folder, table, scaler, settings, seed, jobs, given["scheduler"], command, start_page
-        )
-    except KeyboardInterrupt:
-        _note("Stopped. The same command resumes the run.")
-        raise
+            scaler = fit_scaler(table, resolved(config, table))
+            description = table_flags.describe_table(table, config, scaler)
+        stem = table.summary.name if name == "run" else f"{table.summary.name}-{name}"
+        folder = given["out"] or Path("starfold-runs", f"{stem}-seed{given['seed']}")
+        if dry_run:
+            print(description, _forecast(table, config, jobs, folder), sep="\n")
+            return
+        _note(description)
+        try:
+            _run_into(folder, table, scaler, config, name, given, start_page)
+        except KeyboardInterrupt:
+            _note("Stopped. The same command resumes the run.")
+            raise
 
 
 def _run_into(
@@ -126,10 +112,8 @@ def _run_into(
     table: "Table",
     scaler: "Scaler",
     config: "Config",
-    seed: int,
-    jobs: int,
-    scheduler: str | None,
-    command: str,
+    name: str,
+    given: dict[str, Any],
     start_page: StartPage,
 ) -> None:
     from starfold.api.result import Result
@@ -141,6 +125,7 @@ def _run_into(
     from starfold.run.folder import claim, mend
     from starfold.run.pipeline import run_table
 
+    seed, jobs, scheduler = given["seed"], given["jobs"], given["scheduler"]
     budget.affordable_cost(
         table, config, 1 if scheduler else budget.affordable_jobs(table, config, jobs)
     )
@@ -149,8 +134,8 @@ def _run_into(
             result = Result(read_run(folder))
             mended = mend(folder, result.companions())
             _note(f"{folder} already holds this run, finished.")
-            for name in mended + mend(folder, result.report_for(folder)):
-                _note(f"Wrote {name} again, from the record.")
+            for file in mended + mend(folder, result.report_for(folder)):
+                _note(f"Wrote {file} again, from the record.")
         else:
             if journal:
                 _note(f"Resuming the unfinished run in {folder}.")
@@ -160,7 +145,7 @@ def _run_into(
                     config,
                     seed,
                     jobs,
-                    command=command,
+                    command=_command(name, given),
                     journal=journal,
                     progress=progress,
                     scaler=scaler,
@@ -173,11 +158,14 @@ def _run_into(
     print(f"\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
 
 
-def _read_config(path: Path | None, flags: dict[str, Any]) -> "Config":
+def _read_config(given: dict[str, Any]) -> "Config":
     from starfold.base.config import Config
 
+    flags = {name: given[name] for name in ("engine", "scaling", "metric")}
+    flags["n_groups"] = given.get("groups")
+    flags["calibrate"] = False if given["no_calibration"] else None
     chosen = {name: value for name, value in flags.items() if value is not None}
-    if path is None:
+    if (path := given["config"]) is None:
         return Config(**chosen)
     try:
         return Config.from_mapping(tomllib.loads(path.read_text("utf-8-sig")) | chosen)
@@ -204,15 +192,19 @@ def _forecast(table: "Table", config: "Config", jobs: int, folder: Path) -> str:
     )
 
 
-def _command(command: str, source: str, options: dict[str, Any]) -> str:
-    """What repeats the result. The folder, the jobs and the cluster cannot change it."""
-    words = ["starfold", command, f"./{source}" if source.startswith("-") else source]
-    for name, value in options.items():
+def _command(name: str, given: dict[str, Any]) -> str:
+    """What repeats the result."""
+    source = given["source"]
+    words = ["starfold", name, f"./{source}" if source.startswith("-") else source]
+    for key, value in given.items():
+        flag = key.replace("_", "-")
+        if value is None or key in _NOT_RECORDED:
+            continue
         if isinstance(value, bool):
-            words.append(f"--{name}" if value else f"--no-{name}")
-        elif value is not None:
-            for item in value if isinstance(value, list | tuple) else [value]:
-                words += [f"--{name}", str(item)]
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            for item in value if isinstance(value, list) else [value]:
+                words += [f"--{flag}", str(item)]
     return shlex.join(words)
 
 

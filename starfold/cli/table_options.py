@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from starfold.tables.options import DEFAULTS, TableOptions
+from starfold.tables.options import TableOptions
 
 if TYPE_CHECKING:
     from starfold.base.config import Config
@@ -46,9 +46,8 @@ def flags(*names: str) -> list[Parameter]:
         kind, metavar, text = _FLAGS[name]
         flag = "--header/--no-header" if name == "header" else f"--{name.replace('_', '-')}"
         option = typer.Option(flag, metavar=metavar, help=text, rich_help_panel="Table")
-        default = False if getattr(DEFAULTS, name) is False else None
         hint = Annotated[kind | None, option]  # type: ignore[valid-type]
-        found.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=hint))
+        found.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint))
     return found
 
 
@@ -66,14 +65,15 @@ def also_taking(shared: Iterable[Parameter]) -> Callable[[Any], Any]:
 
 
 def table_options(**given: Any) -> TableOptions:
-    """From the values of the options above, under the names of `TableOptions`' fields.
+    """From those of a command's parameters that are fields of `TableOptions`, and were given.
 
     A list option may be repeated or hold commas; a name with a comma goes in double quotes.
     """
     for name in ("columns", "exclude", "against", "missing"):
         rows = csv.reader(given.get(name) or [], skipinitialspace=True)
         given[name] = [item.strip() for row in rows for item in row if item.strip()]
-    return TableOptions(**given)
+    fields = TableOptions.__dataclass_fields__
+    return TableOptions(**{k: v for k, v in given.items() if k in fields and v is not None})
 
 
 def describe_table(
