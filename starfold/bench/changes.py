@@ -1,8 +1,7 @@
 """How the tables, methods and seeds of two records differ: what a user changed, not the code."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from starfold.base.errors import listed
 from starfold.bench.differences import MISSING, Difference, changed_values
@@ -12,25 +11,33 @@ from starfold.report.text import counted
 from starfold.tables.options import normalised
 
 
-@dataclass(frozen=True)
-class Change:
-    # "reread" is a case's own file, with its own options, that gives another table now.
-    kind: Literal["added", "removed", "table", "method", "reread"]
-    name: str
-    text: str
+def input_changes(old: BenchmarkRecord, new: BenchmarkRecord) -> Iterator[str]:
+    for noun in ("table", "method"):
+        before, after = getattr(old, f"{noun}s"), getattr(new, f"{noun}s")
+        if gained := [name for name in after if name not in before]:
+            yield f"it has gained {counted(len(gained), noun)}, {listed(gained)}"
+        if lost := [name for name in before if name not in after]:
+            yield f"it has lost {counted(len(lost), noun)}, {listed(lost)}"
+    if set(old.seeds) != set(new.seeds):
+        yield f"the seeds were {old.seeds} and are {new.seeds}"
+    for name, table in new.tables.items():
+        if how := _table_change(old.tables.get(name, table), table):
+            yield f"the table {name} has changed ({how})"
+    for name, method in new.methods.items():
+        if moved := changed_values(old.methods.get(name, method).stated, method.stated):
+            yield f"the method {name} has changed ({', '.join(map(str, moved))})"
 
 
-def input_changes(old: BenchmarkRecord, new: BenchmarkRecord) -> list[Change]:
-    return [*_added_and_removed(old, new), *_edited(old, new)]
-
-
-def comparable(places: Iterable[Place], old: Recording, changes: Sequence[Change]) -> list[Place]:
-    """Those that `old` holds, and whose table and method are as they were."""
-    edited = {(change.kind, change.name) for change in changes}
+def comparable(places: Iterable[Place], old: Recording, new: BenchmarkRecord) -> list[Place]:
+    """Those that `old` holds, and whose table and method are the same in `new`."""
     return [
         place
         for place in places
-        if place in old.results and not edited & {("table", place.table), ("method", place.method)}
+        if place in old.results
+        and not _table_change(old.record.tables[place.table], new.tables[place.table])
+        and not changed_values(
+            old.record.methods[place.method].stated, new.methods[place.method].stated
+        )
     ]
 
 
@@ -44,49 +51,21 @@ def option_changes(before: dict[str, Any], after: dict[str, Any]) -> list[Differ
     ]
 
 
-def _added_and_removed(old: BenchmarkRecord, new: BenchmarkRecord) -> Iterator[Change]:
-    for noun in ("table", "method"):
-        before, after = getattr(old, f"{noun}s"), getattr(new, f"{noun}s")
-        if names := [name for name in after if name not in before]:
-            yield Change("added", "", f"it has gained {counted(len(names), noun)}, {listed(names)}")
-        if names := [name for name in before if name not in after]:
-            yield Change("removed", "", f"it has lost {counted(len(names), noun)}, {listed(names)}")
-    if {*old.seeds} != {*new.seeds}:
-        form = (
-            "seed was {} and is {}"
-            if len(old.seeds + new.seeds) == 2
-            else "seeds were {} and are {}"
-        )
-        text = form.format(*(", ".join(map(str, each.seeds)) for each in (old, new)))
-        yield Change("added" if {*new.seeds} - {*old.seeds} else "removed", "", f"the {text}")
-
-
-def _edited(old: BenchmarkRecord, new: BenchmarkRecord) -> Iterator[Change]:
-    for name in (name for name in new.tables if name in old.tables):
-        yield from _table_change(name, old.tables[name], new.tables[name])
-    for name in (name for name in new.methods if name in old.methods):
-        if moved := changed_values(old.methods[name].stated, new.methods[name].stated):
-            yield Change("method", name, f"the method {name} has changed ({_restated(moved)})")
-
-
-def _table_change(name: str, before: BenchmarkTable, after: BenchmarkTable) -> Iterator[Change]:
-    """Other options are no change if they give the same table."""
+def _table_change(before: BenchmarkTable, after: BenchmarkTable) -> str:
+    """Empty if there is none. Other options are no change if they give the same table."""
     options = ""
     if before.options is not None and after.options is not None:
-        options = _restated(option_changes(before.options, after.options))
+        options = ", ".join(map(str, option_changes(before.options, after.options)))
     how = _contents_change(before.digests, after.digests)
     if isinstance(before, CaseTable) and isinstance(after, CaseTable):
-        if before.summary.is_same(after.summary):
-            return
+        # If the same file and options give another table, it is starfold that has changed.
+        same_input = not options and after.source and before.source == after.source
+        if same_input or before.summary.is_same(after.summary):
+            return ""
         how = how or "the values are the same, but their scaling or the rows left out are not"
-        if not options and after.source and before.source == after.source:
-            yield Change("reread", name, f"the same file is read differently: {how}")
-            return
     elif not after.digests.rows:  # it has not been read
-        how, options = options, ""
-    if how:
-        told = f"{options}, so {how}" if options else how
-        yield Change("table", name, f"the table {name} has changed ({told})")
+        return options
+    return f"{options}, so {how}" if options and how else how
 
 
 def _contents_change(before: Digests, after: Digests) -> str:
@@ -112,7 +91,3 @@ def _contents_change(before: Digests, after: Digests) -> str:
     if list(before.columns) != list(after.columns):
         return "its columns are in another order"
     return "values have moved between rows, as when one column is sorted alone"
-
-
-def _restated(moved: Sequence[Difference]) -> str:
-    return ", ".join(each.told("was {} and is {}") for each in moved)

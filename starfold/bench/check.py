@@ -1,6 +1,5 @@
 """Rerun a case or a benchmark, and hold it against its baseline."""
 
-import dataclasses
 from collections.abc import Collection
 
 from msgspec.structs import replace
@@ -9,11 +8,11 @@ from starfold.base.errors import listed
 from starfold.base.workers import Progress
 from starfold.bench.cells import run_cells
 from starfold.bench.changes import comparable, input_changes
-from starfold.bench.differences import Difference, compared, version_changes
-from starfold.bench.entries import Tolerances
+from starfold.bench.differences import compared, version_changes
+from starfold.bench.entries import Tolerances, require_known
 from starfold.bench.formats import Checked, Status
 from starfold.bench.results import Recording, assembled, read_recording
-from starfold.bench.suite import Case, Plan, Suite, plan_of, require_known
+from starfold.bench.suite import Case, Plan, Suite, plan_of
 from starfold.bench.tables import load_tables
 from starfold.catalogue.flags import FLAGS
 from starfold.catalogue.metrics import METRICS
@@ -23,11 +22,11 @@ from starfold.tables.table import Table
 
 
 def check_plan(
-    suite: Suite, plan: Plan, only: Collection[str], n_jobs: int, progress: Progress | None = None
+    suite: Suite, plan: Plan, only: Collection[str], n_jobs: int, progress: Progress
 ) -> Checked:
     """What the user changed makes a cell not comparable; what the code changed is a difference.
 
-    A table or method that cannot be compared holds up no other's cells.
+    `only` names the methods to check, or is empty for all.
     """
     remedy = f"to record a baseline, run: starfold bench {plan.name} --accept"
     folder = suite.baseline(plan)
@@ -36,33 +35,31 @@ def check_plan(
         reason = missing if folder else "it has no baseline"
         return Checked(plan.name, "not comparable", f"{reason}; {remedy}")
     baseline = read_recording(plan, folder)
-    if only:
-        plan = dataclasses.replace(plan, methods=plan.methods_named(only))
-    loaded, errors = load_tables(plan, baseline.record.tables)
-    tables, stated = {name: each.described for name, each in loaded.items()}, plan
-    if plan.case and loaded and isinstance(table := loaded[plan.name].data, Table):
+    data, tables = load_tables(plan, baseline.record.tables)
+    stated = plan
+    if plan.case and isinstance(table := data[plan.name], Table):
         _check_names(plan.case.tolerances, baseline.run.record)
         stated = plan_of(_in_effect(plan.case, table, baseline))
-    changes = input_changes(baseline.record, assembled(stated, tables, {}).record)
-    places = [p for p in comparable(plan.places, baseline, changes) if p.table in loaded]
-    rerun = assembled(plan, tables, run_cells(suite, plan, loaded, places, n_jobs, progress))
+    asked = assembled(stated, tables, {}).record
+    wanted = plan.places_of(only) if only else plan.places
+    places = comparable(wanted, baseline, asked)
+    rerun = assembled(plan, tables, run_cells(plan, data, tables, places, n_jobs, progress))
 
-    reread = [Difference("table", "", "", each.text) for each in changes if each.kind == "reread"]
-    found, summary = compared(plan, baseline, rerun, places, folder.name, reread if places else [])
+    found, summary = compared(plan, baseline, rerun, places, folder.name)
+    status: Status = "passed"
     notes = [summary] if places else []
-    failed = [result.cell for result in rerun.results.values() if result.labels is None]
-    if again := sum(baseline.results[cell.place].labels is None for cell in failed):
+    failed = [cell.place for cell in rerun.record.cells if cell.status == "failed"]
+    if again := sum(baseline.results[place].labels is None for place in failed):
         notes.append(f"{again} failed, as in the baseline")
     if broken := [m for m in baseline.record.failed_methods if m in rerun.record.failed_methods]:
         notes.append(f"{listed(broken)} failed in every cell, so nothing of it is checked")
-    obstacles = [each.text for each in changes if each.kind in ("added", "table", "method")]
-    status: Status = "not comparable" if obstacles else "passed"
-    if errors or broken or any(not each.tolerated for each in found):
-        status = "error" if errors else "changed"
+    if places != wanted:
+        status = "not comparable"
+        notes += [*input_changes(baseline.record, asked), remedy]
     return Checked(
         plan.name,
-        status,
-        "; ".join([*notes, *errors, *obstacles, *([remedy] if obstacles else [])]),
+        "changed" if broken or any(not each.tolerated for each in found) else status,
+        "; ".join(notes),
         sorted(found, key=lambda each: each.tolerated),
         version_changes(plan, baseline.record, rerun.record),
         sum(cell.seconds for cell in rerun.record.cells),

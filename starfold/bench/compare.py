@@ -1,17 +1,18 @@
 """Two runs side by side: their metrics, and what became of each group."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+from scipy.cluster.hierarchy import DisjointSet
 
-from starfold.base.arrays import ABSENT, NOISE, Ints, cross_cells
+from starfold.base.arrays import ABSENT, NOISE, Ints
 from starfold.base.errors import InputError
 from starfold.bench.differences import MISSING, band_name, changed_values, label_distance, step
-from starfold.bench.formats import cell, told_apart, versions_line
+from starfold.bench.formats import cell, told_apart
 from starfold.record.findings import Metrics
-from starfold.record.levels import Border
 from starfold.record.schema import Record, Run
 from starfold.report.text import counted, grid, p_value
 
@@ -20,13 +21,29 @@ from starfold.report.text import counted, grid, p_value
 class Fate:
     """Groups of the first run, and those of the second that hold the same rows."""
 
-    kind: str
     before: list[int]
     after: list[int]
     rows_before: int
     rows_after: int
     rows_shared: int
     rows_to_noise: int
+
+    @property
+    def kind(self) -> str:
+        match len(self.before), len(self.after):
+            case _, 0:
+                return "vanished"
+            case 0, _:
+                return "appeared"
+            case 1, 1 if 2 * self.rows_shared < self.rows_before:
+                return "shrank"
+            case 1, 1:
+                return "grew" if 2 * self.rows_shared < self.rows_after else "kept"
+            case 1, _:
+                return "split"
+            case _, 1:
+                return "merged"
+        return "regrouped"
 
 
 def matched_labels(a: Run, b: Run, *, same_rows: bool = False) -> tuple[Ints, Ints, str]:
@@ -58,24 +75,20 @@ def matched_labels(a: Run, b: Run, *, same_rows: bool = False) -> tuple[Ints, In
 
 def group_fates(a: Ints, b: Ints) -> list[Fate]:
     """Two groups are linked when they share half the smaller one. Linked groups have one fate."""
-    grouped = (a != NOISE) & (b != NOISE)
-    of_a, of_b, shared, _ = cross_cells(a[grouped], b[grouped])
-    sizes_a, sizes_b = np.bincount(a[a != NOISE]), np.bincount(b[b != NOISE])
-    linked = 2 * shared >= np.minimum(sizes_a[of_a], sizes_b[of_b])
-    split_at, nodes = len(sizes_a), len(sizes_a) + len(sizes_b)
-    ends = of_a[linked], split_at + of_b[linked]
-    count, family = connected_components(coo_array((shared[linked], ends), shape=(nodes, nodes)))
-    # Noise, at index -1, gets a family of its own.
-    in_a, in_b = np.r_[family[:split_at], count][a], np.r_[family[split_at:], count][b]
-    kinds = in_a, in_b, in_a[in_a == in_b], in_a[b == NOISE]
-    tallies = np.array([np.bincount(kind, minlength=count + 1) for kind in kinds]).T.tolist()
+    sizes_a, sizes_b = Counter(a.tolist()), Counter(b.tolist())
+    shared = Counter(zip(a.tolist(), b.tolist(), strict=True))
+    groups = [("A", x) for x in sorted(sizes_a)] + [("B", y) for y in sorted(sizes_b)]
+    families = DisjointSet(group for group in groups if group[1] != NOISE)
+    for (x, y), rows in shared.items():
+        if NOISE not in (x, y) and 2 * rows >= min(sizes_a[x], sizes_b[y]):
+            families.merge(("A", x), ("B", y))
     fates = []
-    for each, rows in enumerate(tallies[:count]):
-        before = np.flatnonzero((family[:split_at] == each) & (sizes_a > 0))
-        after = np.flatnonzero((family[split_at:] == each) & (sizes_b > 0))
-        if len(before) or len(after):
-            kind = _kind(len(before), len(after), *rows[:3])
-            fates.append(Fate(kind, before.tolist(), after.tolist(), *rows))
+    for family in families.subsets():
+        before, after = (sorted(group for run, group in family if run == side) for side in "AB")
+        rows_a, rows_b = sum(sizes_a[x] for x in before), sum(sizes_b[y] for y in after)
+        in_both = sum(shared[pair] for pair in product(before, after))
+        to_noise = sum(shared[x, NOISE] for x in before)
+        fates.append(Fate(before, after, rows_a, rows_b, in_both, to_noise))
     return fates
 
 
@@ -84,18 +97,17 @@ def side_by_side(a: Run, b: Run, *, same_rows: bool = False) -> str:
     agreement = 1 - label_distance(labels_a, labels_b)
     fates = group_fates(labels_a, labels_b)
     header = ["fate", "in A", "in B", "rows in A", "in B", "in both", "to noise", "status"]
-    versions = changed_values(a.record.provenance.versions, b.record.provenance.versions)
+    in_a = {f.after[0]: f"A{f.before[0]}" for f in fates if len(f.before) == len(f.after) == 1}
+    borders = _borders(a.record, "A", {}), _borders(b.record, "B", in_a)
     return "\n".join(
         [
-            *grid(_overview(a.record, b.record)),
-            *([f"  {versions_line(versions)}"] if versions else []),
-            "",
+            *_beside("Runs", _overview(a.record, b.record), _overview(b.record, a.record)),
             f"Groups: {counted(len(labels_a), 'row')} matched by {matched_by}; "
             f"ARI {agreement:.3f}, with noise as one more group",
             *grid([header, *(_fate_row(fate, a.record, b.record) for fate in fates)]),
-            *_section("Levels, from coarse to fine", _level_rows(a.record, b.record)),
-            *_section("Borders of the default level", _border_rows(a.record, b.record, fates)),
             "",
+            *_beside("Levels, from coarse to fine", _levels(a.record), _levels(b.record)),
+            *_beside("Borders of the default level", *borders),
             "Metrics",
             *grid(_metric_rows(a.record.metrics, b.record.metrics)),
         ]
@@ -116,30 +128,14 @@ def _same_things(a: Run, b: Run) -> bool:
 
 
 def _rows_by_id(run: Run) -> dict[str, int]:
-    ids = run.arrays["ids"].tolist()
-    rows = {name: row for row, name in enumerate(ids) if name}
-    for row, name in enumerate(ids):
-        if name and rows[name] != row:
+    rows: dict[str, int] = {}
+    for row, name in enumerate(run.arrays["ids"].tolist()):
+        if name and rows.setdefault(name, row) != row:
             raise InputError(
                 f"the id {name!r} names several rows of {run.record.table.name!r}, so rows cannot "
                 "be matched; make both runs with an --id column that has no repeats"
             )
     return rows
-
-
-def _kind(groups_a: int, groups_b: int, rows_a: int, rows_b: int, shared: int) -> str:
-    match groups_a, groups_b:
-        case _, 0:
-            return "vanished"
-        case 0, _:
-            return "appeared"
-        case 1, 1:
-            return "shrank" if 2 * shared < rows_a else "grew" if 2 * shared < rows_b else "kept"
-        case 1, _:
-            return "split"
-        case _, 1:
-            return "merged"
-    return "regrouped"
 
 
 def _fate_row(fate: Fate, a: Record, b: Record) -> list[str]:
@@ -152,54 +148,43 @@ def _fate_row(fate: Fate, a: Record, b: Record) -> list[str]:
     return [fate.kind, *groups, *map(str, rows), " -> ".join(dict.fromkeys(statuses))]
 
 
-def _section(title: str, rows: list[list[str]]) -> list[str]:
-    return ["", title, *grid(rows)] if rows[1:] else []
+def _beside(title: str, a: Mapping[str, object], b: Mapping[str, object]) -> list[str]:
+    """A section with a line for each key of either run, if there is any."""
+    rows = [[key, cell(a.get(key, "-")), cell(b.get(key, "-"))] for key in {**a, **b}]
+    return [title, *grid([["", "A", "B"], *rows]), ""] if rows else []
 
 
-def _level_rows(a: Record, b: Record) -> list[list[str]]:
-    def described(record: Record, level: int) -> str:
-        statuses = [branch.status for branch in record.tree if branch.level == level]
-        if not statuses:
-            return "-"
-        words = f"{counted(len(statuses), 'group')}, {statuses.count('distinct')} distinct"
-        return words + (" (default)" if level == record.level else "")
-
-    levels = sorted({branch.level for branch in a.tree + b.tree})
-    return [["level", "A", "B"], *([str(n), described(a, n), described(b, n)] for n in levels)]
-
-
-def _border_rows(a: Record, b: Record, fates: list[Fate]) -> list[list[str]]:
-    """Two borders share a line when the groups on both sides correspond one to one."""
-    twin = {f.before[0]: f.after[0] for f in fates if len(f.before) == len(f.after) == 1}
-    of_b = {frozenset((each.a, each.b)): each for each in b.borders if each.level == b.level}
-    pairs: list[tuple[Border | None, Border | None]] = [
-        (each, of_b.pop(frozenset((twin.get(each.a, NOISE), twin.get(each.b, NOISE))), None))
-        for each in a.borders
-        if each.level == a.level
-    ]
-    pairs += [(None, each) for each in of_b.values()]
-
-    def described(border: Border | None) -> list[str]:
-        if border is None:
-            return ["-", "", ""]
-        return [f"{border.a}|{border.b}", border.status, p_value(border.p)]
-
-    rows = [described(first) + described(second) for first, second in pairs]
-    return [["in A", "status", "p", "in B", "status", "p"], *rows]
+def _overview(own: Record, other: Record) -> dict[str, object]:
+    """Of the configuration and the versions, only what differs from the other run's."""
+    differing = changed_values(own.config, other.config)
+    differing += changed_values(own.provenance.versions, other.provenance.versions)
+    return {
+        "table": own.table.name,
+        "checksum": own.table.checksum[:12],
+        "seed": own.seed,
+        **{each.name: each.before for each in differing},
+        "verdict": own.verdict,
+        **{f"flag {flag}": "raised" for flag in own.flags},
+    }
 
 
-def _overview(a: Record, b: Record) -> list[list[str]]:
-    rows: list[tuple[object, ...]] = [
-        ("", "A", "B"),
-        ("table", a.table.name, b.table.name),
-        ("checksum", a.table.checksum[:12], b.table.checksum[:12]),
-        ("seed", a.seed, b.seed),
-        *((each.name, each.before, each.after) for each in changed_values(a.config, b.config)),
-        ("verdict", a.verdict, b.verdict),
-    ]
-    for flag in dict.fromkeys(a.flags + b.flags):
-        rows.append((f"flag {flag}", *("raised" if flag in r.flags else "-" for r in (a, b))))
-    return [[cell(value) for value in row] for row in rows]
+def _levels(record: Record) -> dict[str, str]:
+    sizes = Counter(branch.level for branch in record.tree)
+    distinct = Counter(branch.level for branch in record.tree if branch.status == "distinct")
+    return {
+        f"level {level}": f"{counted(size, 'group')}, {distinct[level]} distinct"
+        + (" (default)" if level == record.level else "")
+        for level, size in sorted(sizes.items())
+    }
+
+
+def _borders(record: Record, run: str, names: Mapping[int, str]) -> dict[str, str]:
+    """A group of B that corresponds to one of A takes its name, so their borders share a line."""
+    found = {}
+    for border in (each for each in record.borders if each.level == record.level):
+        sides = sorted(names.get(group, f"{run}{group}") for group in (border.a, border.b))
+        found["|".join(sides)] = f"{border.status}, p {p_value(border.p)}"
+    return found
 
 
 def _metric_rows(a: Metrics, b: Metrics) -> list[list[str]]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from starfold.base.arrays import ABSENT, Ints
 from starfold.base.errors import listed
-from starfold.bench.entries import CellTolerances, Tolerances, flatten
+from starfold.bench.entries import Tolerances, flatten
 from starfold.bench.results import Recording, Result
 from starfold.bench.suite import Plan
 from starfold.catalogue.metrics import METRICS
@@ -23,7 +23,8 @@ from starfold.report.text import counted
 MISSING = "absent"
 
 # The rest of a record may pass through the system's mathematics library, whose last bits vary.
-_DETAILS = ("search", "calibration", "groups", "tree", "borders", "cross_table", "covariates")
+_DETAILS = ("search", "calibration", "groups", "cross_table", "covariates")
+_LEVELS = ("level", "tree", "borders")
 _SHOWN_UNASKED = ("labels", "groups", "recovery", "best_recovery")
 _ROUNDING = 1e-9
 
@@ -37,31 +38,27 @@ class Difference:
     band: str = ""
     tolerated: bool = False
 
-    def told(self, form: str) -> str:
-        """`form` takes the values before and after. A digest would tell a reader nothing."""
-        withheld = is_digest(self.before) or is_digest(self.after)
-        return f"{self.name} {'changed' if withheld else form.format(self.before, self.after)}"
+    def __str__(self) -> str:
+        if is_digest(self.before) or is_digest(self.after):  # it would tell a reader nothing
+            return f"{self.name} changed"
+        return f"{self.name} was {self.before} and is {self.after}"
 
 
 def compared(
-    plan: Plan,
-    before: Recording,
-    after: Recording,
-    places: Sequence[Place],
-    baseline: str,
-    known: Sequence[Difference] = (),
+    plan: Plan, before: Recording, after: Recording, places: Sequence[Place], baseline: str
 ) -> tuple[list[Difference], str]:
-    """Everything that moved in these cells, after what is `known`, and one line that sums it up."""
-    found, changed = [*known], []
+    """Everything that moved in these cells, and one line that sums it up."""
+    found: list[Difference] = []
+    changed = []
     for place in places:
-        old, new = before.results[place], after.results[place]
         if plan.case:
             found += _run_differences(before.run, after.run, plan.case.tolerances)
         else:
-            method = plan.methods.get(place.method)
-            own = [*_cell_differences(old, new, method.tolerances if method else CellTolerances())]
+            margins = plan.methods[place.method].tolerances if place.method in plan.methods else {}
+            own = list(_cell_differences(before.results[place], after.results[place], margins))
             found += [replace(each, name=f"{place} {each.name}") for each in own]
-            changed += [str(place)] if any(not each.tolerated for each in own) else []
+            if any(not each.tolerated for each in own):
+                changed.append(str(place))
     cells = "" if plan.case else f"{counted(len(places), 'cell')} "
     if changed:
         return found, f"{len(changed)} of {cells}changed from {baseline}: {listed(changed)}"
@@ -70,52 +67,51 @@ def compared(
     return found, f"{cells}{'within the tolerances of' if found else 'equal to'} {baseline}"
 
 
-def version_changes(
-    plan: Plan, before: BenchmarkRecord, after: BenchmarkRecord
-) -> list[Difference]:
+def version_changes(plan: Plan, before: BenchmarkRecord, after: BenchmarkRecord) -> list[str]:
     """Of the libraries and files that a method ran both times."""
     found = []
-    for name in (name for name in before.methods if name in after.methods):
-        old, new = before.methods[name], after.methods[name]
+    for name, new in after.methods.items():
         owner = "" if plan.case else f"{new.sweep.name if new.sweep else name}: "
-        pairs = ((key, was, new.versions.get(key, was)) for key, was in old.versions.items())
-        found += [Difference(owner + key, was, now) for key, was, now in pairs if was != now]
+        for key, was in before.methods.get(name, new).versions.items():
+            if (now := new.versions.get(key, was)) != was:
+                found.append(f"{owner}{key} {was} -> {now}")
     return list(dict.fromkeys(found))
 
 
 def _cell_differences(
-    before: Result, after: Result, margins: CellTolerances
+    before: Result, after: Result, margins: dict[str, float]
 ) -> Iterator[Difference]:
     old, new = before.cell, after.cell
     if before.labels is None or after.labels is None:
         if old.status != new.status:
             yield Difference("status", old.status, new.status, new.message)
         return
-    stated = {
-        k: margin for k, margin in msgspec.structs.asdict(margins).items() if margin is not None
-    }
-    keys = stated or _SHOWN_UNASKED
-    tolerances = Tolerances(labels=stated.get("labels", 0), metrics=stated)
+    keys = margins or _SHOWN_UNASKED
     yield from changed_values({"verdict": old.verdict}, {"verdict": new.verdict})
     if "labels" in keys:
-        yield from _changed_labels(before.labels, after.labels, tolerances)
+        yield from _changed_labels("labels", before.labels, after.labels, margins.get("labels", 0))
     a, b = ({key: getattr(cell, key) for key in keys if key != "labels"} for cell in (old, new))
-    yield from _changed_metrics(a, b, tolerances)
+    yield from _changed_metrics(a, b, Tolerances(metrics=margins))
 
 
 def _run_differences(before: Run, after: Run, tolerances: Tolerances) -> Iterator[Difference]:
     """The weightiest first."""
     old, new = before.record, after.record
+    if not old.table.is_same(new.table):
+        yield Difference("table", "", "", "the same file is read differently")
     yield from changed_values({"verdict": old.verdict}, {"verdict": new.verdict})
     yield from changed_values({"config": old.config}, {"config": new.config})
-    yield from _changed_labels(before.arrays["labels"], after.arrays["labels"], tolerances)
+    labels = before.arrays["labels"], after.arrays["labels"]
+    yield from _changed_labels("labels", *labels, tolerances.labels)
     for flag in sorted({*old.flags} ^ {*new.flags}):
         a, b = ("raised" if flag in record.flags else "not raised" for record in (old, new))
         yield Difference(f"flag {flag}", a, b, tolerated=flag in tolerances.flags)
     yield from _changed_metrics(old.metrics, new.metrics, tolerances)
     if tolerances == Tolerances():  # the rest pairs up only between runs that should be equal
-        if old.tree:
-            yield from _changed_levels(before, after)
+        levels = zip(before.arrays["levels"], after.arrays["levels"], strict=False)
+        for level, (was, now) in enumerate(levels):
+            if level != old.level:
+                yield from _changed_labels(f"labels of level {level}", was, now, 0)
         yield from _changed_details(old, new)
 
 
@@ -150,51 +146,24 @@ def label_distance(before: Ints, after: Ints) -> float:
     return 1 - adjusted_rand(before - ABSENT, after - ABSENT)
 
 
-def _changed_levels(before: Run, after: Run) -> Iterator[Difference]:
-    """The other levels' labels, and each status that moved on a level whose groups did not."""
-    old, new = before.record, after.record
-    counts = ([int(level.max()) + 1 for level in run.arrays["levels"]] for run in (before, after))
-    a, b = (", ".join(map(str, each)) for each in counts)
-    if a != b:
-        yield Difference("groups at each level", a, b)
-    yield from changed_values({"default level": old.level}, {"default level": new.level})
-    pairs = zip(before.arrays["levels"], after.arrays["levels"], strict=False)
-    for level, (was, now) in enumerate(pairs):
-        if np.array_equal(was, now):
-            yield from changed_values(_statuses(old, level), _statuses(new, level))
-        elif not level == old.level == new.level:
-            yield from _changed_labels(was, now, Tolerances(), f"labels of level {level}")
-
-
-def _statuses(record: Record, level: int) -> dict[str, str]:
-    borders = {f"border {b.a}|{b.b}": b.status for b in record.borders if b.level == level}
-    groups = {f"group {g.group}": g.status for g in record.tree if g.level == level}
-    return {f"{name} of level {level}": status for name, status in {**borders, **groups}.items()}
-
-
-def _changed_labels(
-    before: Ints, after: Ints, tolerances: Tolerances, name: str = "labels"
-) -> Iterator[Difference]:
+def _changed_labels(name: str, before: Ints, after: Ints, margin: float) -> Iterator[Difference]:
     if before.shape != after.shape:
         yield Difference(name, f"{len(before)} rows", f"{len(after)} rows")
     elif rows := np.count_nonzero(before != after):
-        distance, margin = label_distance(before, after), tolerances.labels
+        distance = label_distance(before, after)
         change = f"{rows} of {len(before)} rows, 1 - ARI = {distance:.3g}"
         change += f" (tolerance {margin:g})" if margin else ""
         yield Difference(name, "", "", change, tolerated=margin > 0 and distance <= margin)
 
 
 def _changed_details(before: Record, after: Record) -> Iterator[Difference]:
-    """One line for each section, however many of its numbers moved."""
-    for section in _DETAILS:
+    """One line for each section, however many of its numbers moved. A status comes first."""
+    for section in (_LEVELS + _DETAILS) if before.tree else _DETAILS:  # format 1 has no levels
         sides = ({section: getattr(record, section)} for record in (before, after))
-        moved = [each for each in changed_values(*sides) if not _is_rounding(each)]
-        if section in ("tree", "borders"):  # statuses have their own lines
-            moved = [each for each in moved if before.tree and not each.name.endswith(".status")]
-        if moved:
-            first = moved[0]
+        if moved := [each for each in changed_values(*sides) if not _is_rounding(each)]:
+            shown = next((each for each in moved if each.name.endswith(".status")), moved[0])
             more = f" (and {len(moved) - 1} more in {section})" if moved[1:] else ""
-            yield Difference(first.name, first.before, first.after, (first.change + more).strip())
+            yield replace(shown, change=(shown.change + more).strip())
 
 
 def _is_rounding(moved: Difference) -> bool:

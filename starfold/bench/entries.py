@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from itertools import product
 from typing import Annotated, Any, Literal
 
@@ -9,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from starfold.base.config import Config
-from starfold.base.errors import InputError
+from starfold.base.errors import InputError, nearest
 from starfold.record.benchmark import Sweep
 from starfold.record.public import public_method
 
@@ -20,6 +21,7 @@ KINDS = ("estimator", "function", "command", "config")
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+(\.\w+)*")
 _PLAIN_WORD = re.compile(r"[\w.+-]{1,24}", re.ASCII)
 _MOST_SETTINGS = 200
+_CELL_TOLERANCES = ("labels", "recovery", "ari", "ami", "groups")
 
 
 class Tolerances(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -29,16 +31,6 @@ class Tolerances(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_d
     flags: list[str] = []  # those that may come and go
     bands: list[str] = []  # metrics that may cross a band, within their tolerance
     metrics: dict[str, Margin] = {}  # absolute
-
-
-class CellTolerances(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Once any is stated, only those that are stated are compared."""
-
-    labels: Margin | None = None  # 1 - ARI
-    recovery: Margin | None = None
-    ari: Margin | None = None
-    ami: Margin | None = None
-    groups: Margin | None = None
 
 
 class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -53,7 +45,7 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
     scaling: Literal["standard", "by_table", "none"] | None = None
     evidence: bool = False
     time_limit: _Limit | None = None
-    tolerances: CellTolerances = CellTolerances()
+    tolerances: dict[str, Margin] = {}  # if it states any, only those are compared
     title: str = ""
     about: str = ""
     sweep: Sweep | None = None  # set by `expanded`, and never stated
@@ -115,6 +107,8 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
         return replace(method, params=self.params | values)
 
     def verify(self) -> None:
+        for key in self.tolerances:
+            require_known(key, _CELL_TOLERANCES, "there is no tolerance")
         if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
             raise InputError("give exactly one of estimator, function, command and config")
         if (path := self.estimator or self.function) is not None:
@@ -131,6 +125,11 @@ class MethodEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_on
             Config.from_mapping(self.config)
         elif not any("{labels}" in word for word in self.command or []):
             raise InputError('the command needs "{labels}", the file that it must write')
+
+
+def require_known(name: str, known: Collection[str], complaint: str) -> None:
+    if name not in known:
+        raise InputError(f"{complaint} {name!r}; the nearest are {nearest(name, known)}")
 
 
 def filled(command: list[str], values: dict[str, Any]) -> list[str]:

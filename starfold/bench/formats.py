@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from starfold.bench.differences import Difference
+from starfold.record.store import writing_to
 from starfold.report.environment import render
 from starfold.report.text import grid, label
 
@@ -22,7 +24,7 @@ class Checked:
     status: Status
     summary: str
     differences: Sequence[Difference] = ()
-    versions: Sequence[Difference] = ()
+    versions: Sequence[str] = ()
     seconds: float = 0.0
 
     @property
@@ -31,9 +33,13 @@ class Checked:
         return [_HEADER, *map(_row, self.differences)] if self.differences else []
 
     @property
+    def versions_line(self) -> str:
+        return label(f"Versions differ: {', '.join(self.versions)}", _WIDEST)
+
+    @property
     def text(self) -> str:
         lead = f"{self.case}: {self.status}: {label(self.summary, _WIDEST)}"
-        versions = [f"  {versions_line(self.versions)}"] if self.versions else []
+        versions = [f"  {self.versions_line}"] if self.versions else []
         return "\n".join([lead, *grid(self.rows), *versions])
 
 
@@ -43,23 +49,17 @@ def exit_code(outcomes: Sequence[Checked]) -> int:
     return next((code for status, code in codes.items() if status in statuses), 0)
 
 
-def as_markdown(outcomes: Sequence[Checked]) -> str:
-    said = {"tally": tally(outcomes), "versions_line": versions_line}
-    return render("check/summary.md", outcomes=outcomes, **said)
-
-
-def as_junit(outcomes: Sequence[Checked]) -> str:
-    return render("check/junit.xml", outcomes=outcomes)
+def write_outcomes(outcomes: Sequence[Checked], junit: Path | None, markdown: Path | None) -> None:
+    for path, template in ((junit, "check/junit.xml"), (markdown, "check/summary.md")):
+        if path is not None:
+            with writing_to(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(render(template, outcomes=outcomes, tally=tally(outcomes)), "utf-8")
 
 
 def tally(outcomes: Sequence[Checked]) -> str:
     counts = Counter(outcome.status for outcome in outcomes)
     return ", ".join(f"{count} {status}" for status, count in counts.items())
-
-
-def versions_line(versions: Sequence[Difference]) -> str:
-    changes = ", ".join(f"{each.name} {each.before} -> {each.after}" for each in versions)
-    return label(f"Versions differ: {changes}", _WIDEST)
 
 
 def cell(value: object) -> str:

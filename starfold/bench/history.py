@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from starfold.base.errors import InputError
 from starfold.bench.changes import comparable, input_changes
-from starfold.bench.differences import Difference, compared, label_distance, version_changes
+from starfold.bench.differences import compared, label_distance, version_changes
 from starfold.bench.results import Recording, assembled, read_recording
 from starfold.bench.suite import STUDIES, Plan, Suite
 from starfold.catalogue.metrics import lookup
@@ -16,9 +16,9 @@ from starfold.record.benchmark import BenchmarkTable
 from starfold.record.study import read_study
 from starfold.report.ranking import Results
 from starfold.report.site_content import Content, Entry, History, Moment, Standing
+from starfold.report.text import listed
 
 KEY_NUMBERS = ("groups.count", "refits.recurrence_mean", "truth.recovery")
-_MOST_CHANGES = 3  # of one kind, in one line
 Read = TypeVar("Read")
 
 
@@ -88,8 +88,7 @@ def _publishable(plan: Plan, folder: Path) -> Recording:
 def _changed_since(plan: Plan, run: Recording) -> str:
     """By the suite's words alone, since a site is built without the tables."""
     tables = {name: BenchmarkTable(options=c.public_options()) for name, c in plan.tables.items()}
-    changes = input_changes(run.record, assembled(plan, tables, {}).record)
-    return _first_few([change.text for change in changes], "; ")
+    return listed([*input_changes(run.record, assembled(plan, tables, {}).record)])
 
 
 def _numbers(plan: Plan, run: Recording) -> dict[str, float | None]:
@@ -106,14 +105,13 @@ def _case_entry(plan: Plan, name: str, run: Recording, standing: Standing) -> En
 
 def _changes(plan: Plan, name: str, before: Recording, after: Recording) -> Iterator[str]:
     """What `check` would say of the later run, with the earlier one as its baseline."""
-    changes = input_changes(before.record, after.record)
-    yield from (change.text for change in changes)
+    yield from input_changes(before.record, after.record)
     if versions := version_changes(plan, before.record, after.record):
-        yield f"versions: {_told(versions)}"
-    if places := comparable(after.results, before, changes):
+        yield f"versions: {listed(versions)}"
+    if places := comparable(after.results, before, after.record):
         found, summary = compared(plan, before, after, places, name)
-        if defaults := [each for each in found if each.name.startswith("config.")]:
-            yield f"defaults: {_told(defaults)}"
+        if defaults := [str(each) for each in found if each.name.startswith("config.")]:
+            yield f"defaults: {listed(defaults)}"
         yield summary
     if plan.case:
         old, new = before.run.record, after.run.record
@@ -122,12 +120,3 @@ def _changes(plan: Plan, name: str, before: Recording, after: Recording) -> Iter
         a, b = before.run.arrays["labels"], after.run.arrays["labels"]
         if old.table.is_same(new.table) and len(a) == len(b) and (a != b).any():
             yield f"the labels moved: ARI {1 - label_distance(a, b):.3f} with the run before"
-
-
-def _told(changes: list[Difference]) -> str:
-    return _first_few([each.told("{} → {}") for each in changes], ", ")
-
-
-def _first_few(changes: list[str], separator: str) -> str:
-    more = [f"and {len(changes) - _MOST_CHANGES} more"] if changes[_MOST_CHANGES:] else []
-    return separator.join(changes[:_MOST_CHANGES] + more)

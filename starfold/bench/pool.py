@@ -21,7 +21,6 @@ from starfold.bench.worker import Answer, Attempt
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA")  # so that methods' times compare
 _POLL_SECONDS = 0.02
 _LEAST_IMPORT_SECONDS = 120.0
-_KILLED = "its process was killed"
 _SUPERVISOR = "from starfold.bench.supervisor import main; main()"
 
 
@@ -29,7 +28,7 @@ class Worker:
     """Serves one entry of the suite, at any setting of its grid."""
 
     def __init__(self, root: Path, family: str) -> None:
-        self.family, self.unimportable = family, ""
+        self.family = family
         self._connection, theirs = Pipe()
         scratch = tempfile.mkdtemp(prefix="starfold-")
         limits = {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
@@ -88,7 +87,7 @@ def _death(code: int) -> str:
     if code >= 0:
         return f"its process exited with code {code}"
     cause = ", as happens when memory runs out" if -code == signal.SIGKILL else ""
-    return f"{_KILLED} by signal {-code} ({signal.strsignal(-code)}){cause}"
+    return f"its process was killed by signal {-code} ({signal.strsignal(-code)}){cause}"
 
 
 class Pool:
@@ -102,18 +101,16 @@ class Pool:
         return Pool, (self._root,)
 
     def run(self, entry: MethodEntry, job: Job, limit: float) -> Answer:
+        """A new worker imports the method first, so that the imports count in no cell's limit."""
         worker, startup = self._workers.get(threading.get_ident()), 0.0
-        usable = worker and (worker.end.alive or worker.unimportable)
-        if not worker or not usable or worker.family != entry.family:
-            if worker:
-                worker.end()
+        if worker and worker.family != entry.family:
+            worker.end()
+        if not worker or not worker.end.alive:
             worker = self._workers[threading.get_ident()] = Worker(self._root, entry.family)
-            ready, _ = worker.ask(entry, None, max(limit, _LEAST_IMPORT_SECONDS))
-            if ready.message.startswith(_KILLED):  # perhaps from outside, so the next cell retries
-                return ready, {}
-            worker.unimportable, startup = ready.message, ready.cpu_seconds
-        if worker.unimportable:
-            return Attempt(message=f"it could not be imported: {worker.unimportable}"), {}
+            imported, _ = worker.ask(entry, None, max(limit, _LEAST_IMPORT_SECONDS))
+            if not worker.end.alive:
+                return imported, {}
+            startup = imported.cpu_seconds
         attempt, arrays = worker.ask(entry, job, limit)
         attempt.startup_cpu_seconds += startup
         return attempt, arrays

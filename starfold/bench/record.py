@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from starfold.base.errors import InputError
 from starfold.base.workers import FinishedTasks, Progress
 from starfold.bench.cells import run_cells
-from starfold.bench.changes import comparable, input_changes
+from starfold.bench.changes import comparable
 from starfold.bench.results import Recording, assembled, read_recording, write_recording
 from starfold.bench.suite import Plan, Suite
 from starfold.bench.tables import load_tables
@@ -33,7 +33,7 @@ def record_plan(
     again: Collection[str] | None,
     commit: str | None,
     n_jobs: int,
-    progress: Progress | None = None,
+    progress: Progress,
 ) -> tuple[Path, Recording, int]:
     """The new folder, what it holds, and how many of its cells were kept from an earlier run.
 
@@ -41,24 +41,17 @@ def record_plan(
     `commit` dates from before any recording, which itself changes the repository.
     """
     now = datetime.now(UTC)
-    loaded, errors = load_tables(plan)
-    if errors:
-        raise InputError(errors[0])
-    tables = {name: each.described for name, each in loaded.items()}
-    earlier, kept = assembled(plan, tables, {}), set[Place]()
+    data, tables = load_tables(plan)
+    earlier = assembled(plan, tables, {})
+    kept: set[Place] = set()
     if again is not None and (source := suite.current(plan)):
-        asked, earlier = earlier, read_recording(plan, source)
-        applying = comparable(plan.places, earlier, input_changes(earlier.record, asked.record))
-        kept = {place for place in applying if place.method not in plan.methods_named(again)}
-        # One method's cells are never a mixture of two versions of its code.
-        mixed = {p.method for p in plan.places if p not in kept} & {p.method for p in kept}
-        stale = {m for m in mixed if is_outdated(earlier.record.methods[m].versions, suite.root)}
-        kept = {place for place in kept if place.method not in stale}
+        asked, earlier = earlier.record, read_recording(plan, source)
+        kept = _kept(plan, again, earlier, asked)
 
     pending = [place for place in plan.places if place not in kept]
     with _journal(plan, suite.results / plan.name) as journal:
         results = {place: earlier.results[place] for place in plan.places if place in kept}
-        results |= run_cells(suite, plan, loaded, pending, n_jobs, progress, journal, commit)
+        results |= run_cells(plan, data, tables, pending, n_jobs, progress, journal)
         recording = assembled(plan, tables, results, now.isoformat(timespec="seconds"), commit)
         methods = recording.record.methods
         for name in methods.keys() - {place.method for place in pending}:
@@ -68,6 +61,17 @@ def record_plan(
         folder = suite.results / plan.name / f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 16:04x}"
         write_recording(plan, recording, folder)
     return folder, recording, len(kept)
+
+
+def _kept(
+    plan: Plan, again: Collection[str], earlier: Recording, asked: BenchmarkRecord
+) -> set[Place]:
+    """One method's cells are never a mixture of two versions of its code."""
+    others = set(plan.places) - set(plan.places_of(again))
+    kept = comparable(others, earlier, asked)
+    mixed = {p.method for p in others.difference(kept)} & {p.method for p in kept}
+    stale = {method for method in mixed if is_outdated(earlier.record.methods[method].versions)}
+    return {place for place in kept if place.method not in stale}
 
 
 def benchmark_summary(record: BenchmarkRecord) -> str:

@@ -1,5 +1,6 @@
 """One run of a benchmark or a case, in memory and in its folder under bench/results."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -151,7 +152,10 @@ def write_recording(plan: Plan, recording: Recording, folder: Path) -> None:
         stated = _Statement(
             case.seed, table.options or {}, case.config, table.digests, table.source
         )
-        write_run(recording.run, folder, lambda: {STATEMENT: as_json(stated).decode()})
+        run = recording.run
+        origin = dataclasses.replace(run.record.provenance, commit=recording.record.commit)
+        run = Run(dataclasses.replace(run.record, provenance=origin), run.arrays)
+        write_run(run, folder, lambda: {STATEMENT: as_json(stated).decode()})
         return
     with staging(folder) as staged:
         labels = {place: each.labels for place, each in results.items() if each.labels is not None}

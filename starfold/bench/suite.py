@@ -14,16 +14,16 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Table
 
 from starfold.base.config import Config
-from starfold.base.errors import InputError, nearest
+from starfold.base.errors import InputError
 from starfold.base.files import replace_files
 from starfold.bench.entries import (
     KINDS,
     STARFOLD,
     Benchmark,
-    CellTolerances,
     MethodEntry,
     Tolerances,
     flatten,
+    require_known,
 )
 from starfold.record.benchmark import BENCHMARK, Place
 from starfold.record.public import QUOTING_OPTIONS, digest, is_digest
@@ -37,6 +37,7 @@ STUDIES = "studies"  # the one folder under bench/results that is not a case
 
 _FOLDER_NAME = re.compile(r"[A-Za-z0-9]([\w.-]{0,98}\w)?", re.ASCII)
 _BUILT_IN: dict[str, dict[str, Any]] = {STARFOLD: {"config": {}}, **RIVALS}
+_NEVER_STATED = {"name", "suite", "sweep"}
 _Entry = TypeVar("_Entry", bound=msgspec.Struct)
 
 
@@ -88,9 +89,9 @@ class Plan:
         """Those of one method come together, so that its workers stay warm."""
         return [Place(t, m, s) for m in self.methods for t in self.tables for s in self.entry.seeds]
 
-    def methods_named(self, names: Collection[str]) -> dict[str, MethodEntry]:
+    def places_of(self, methods: Collection[str]) -> list[Place]:
         """The name of an entry with a grid stands for all its settings."""
-        return {name: each for name, each in self.methods.items() if {name, each.family} & {*names}}
+        return [p for p in self.places if {p.method, self.methods[p.method].family} & {*methods}]
 
 
 def plan_of(case: Case) -> Plan:
@@ -113,12 +114,7 @@ class Suite:
     path: Path
     cases: dict[str, Plan]
     suites: dict[str, list[str]]  # named lists of cases
-    methods: dict[str, MethodEntry]
     benchmarks: dict[str, Plan]
-
-    @property
-    def root(self) -> Path:
-        return self.path.parent.parent
 
     @property
     def results(self) -> Path:
@@ -141,9 +137,10 @@ class Suite:
     def select(self, names: Sequence[str]) -> list[Plan]:
         """What these names of cases, suites and benchmarks stand for; the usual ones if none."""
         known = self.cases | self.benchmarks
-        kinds = "case, suite or benchmark" if self.benchmarks else "case or suite"
         for name in names:
-            require_known(name, [*known, *self.suites], f"{self.path} has no {kinds}")
+            require_known(
+                name, [*known, *self.suites], f"{self.path} has no case, suite or benchmark"
+            )
         usual = [name for name, plan in known.items() if not plan.entry.on_request]
         chosen = [case for name in names or usual for case in self.suites.get(name, [name])]
         return [known[name] for name in dict.fromkeys(chosen)]
@@ -166,7 +163,7 @@ def read_suite(root: Path = Path()) -> Suite:
     """The suite of the repository at `root`."""
     path = root / SUITE_FILE
     document = _parse(path).unwrap()
-    with _within(str(path)):
+    with within(str(path)):
         sections = msgspec.convert(document, _Sections)
         cases = {name: _case(name, stated) for name, stated in sections.cases.items()}
         families = {
@@ -178,7 +175,6 @@ def read_suite(root: Path = Path()) -> Suite:
             path,
             {name: plan_of(case) for name, case in cases.items()},
             sections.suites,
-            {method.name: method for family in families.values() for method in family},
             {name: _benchmark(name, sections, cases, families) for name in sections.benchmarks},
         )
 
@@ -197,9 +193,7 @@ def _parse(path: Path) -> tomlkit.TOMLDocument:
 
 def _entry(kind: type[_Entry], name: str, stated: dict[str, Any]) -> _Entry:
     for key in stated:
-        require_known(
-            key, set(kind.__struct_fields__) - {"name", "suite", "sweep"}, "it can have no key"
-        )
+        require_known(key, set(kind.__struct_fields__) - _NEVER_STATED, "it can have no key")
     entry = msgspec.convert({**stated, "name": name}, kind)
     for folder in (name, stated.get("baseline")):
         if folder is not None and not _FOLDER_NAME.fullmatch(folder):
@@ -211,7 +205,8 @@ def _entry(kind: type[_Entry], name: str, stated: dict[str, Any]) -> _Entry:
 
 
 @contextmanager
-def _within(place: str) -> Iterator[None]:
+def within(place: str) -> Iterator[None]:
+    """Name the place in an error."""
     try:
         yield
     except (InputError, msgspec.ValidationError) as error:
@@ -222,7 +217,7 @@ def _case(name: str, stated: dict[str, Any]) -> Case:
     match stated:
         case {"tolerances": {"metrics": dict(metrics)}}:  # TOML nests an unquoted search.score
             stated["tolerances"]["metrics"] = flatten(metrics)
-    with _within(f"case {name!r}"):
+    with within(f"case {name!r}"):
         case = _entry(Case, name, stated)
         options = [each.name for each in fields(TableOptions)]
         for key in case.options:
@@ -233,11 +228,7 @@ def _case(name: str, stated: dict[str, Any]) -> Case:
 
 
 def _methods(name: str, stated: dict[str, Any]) -> list[MethodEntry]:
-    with _within(f"method {name!r}"):
-        match stated:
-            case {"tolerances": dict(margins)}:
-                for key in margins:
-                    require_known(key, CellTolerances.__struct_fields__, "there is no tolerance")
+    with within(f"method {name!r}"):
         if not stated.keys() & KINDS:  # a built-in method's entry may add a grid or a title
             stated = _BUILT_IN.get(name, {}) | stated
         methods = _entry(MethodEntry, name, stated).expanded()
@@ -249,7 +240,7 @@ def _methods(name: str, stated: dict[str, Any]) -> list[MethodEntry]:
 def _benchmark(
     name: str, sections: _Sections, cases: dict[str, Case], families: dict[str, list[MethodEntry]]
 ) -> Plan:
-    with _within(f"benchmark {name!r}"):
+    with within(f"benchmark {name!r}"):
         entry = _entry(Benchmark, name, sections.benchmarks[name])
         for key in ("methods", "seeds"):
             if len(set(getattr(entry, key))) < len(getattr(entry, key)):
@@ -297,8 +288,3 @@ def _check_names(stated: _Sections) -> None:
             raise InputError(f"suite {name!r} is empty; list its cases, or remove it")
         for member in members:
             require_known(member, stated.cases, f"suite {name!r}: there is no case")
-
-
-def require_known(name: str, known: Collection[str], complaint: str) -> None:
-    if name not in known:
-        raise InputError(f"{complaint} {name!r}; the nearest are {nearest(name, known)}")

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from starfold.bench.changes import option_changes
 from starfold.bench.entries import MethodEntry
 from starfold.bench.methods import Job
 from starfold.bench.results import CaseTable
-from starfold.bench.suite import Case, Plan
+from starfold.bench.suite import Case, Plan, within
 from starfold.bench.versions import file_digest
 from starfold.points.arcsinh import arcsinh
 from starfold.record.benchmark import BenchmarkTable, Digests
@@ -32,16 +33,19 @@ _MOST_COLUMNS = 100  # those beyond share a digest, to keep a record small
 
 @dataclass(frozen=True)
 class Rows:
-    """The part of a table that is sent to the workers."""
+    """A benchmark's table. A method gets only the `Job` that is made from it."""
 
     values: Floats  # complete rows in file order, with no constant column
     columns: list[str]
+    classes: Ints  # -1 where unknown
+    n_classes: int
     geometry: tuple[Scaling, Distance] | None
-    one_unit: bool = False
-    cofactor: float | None = None
+    one_unit: bool
+    cofactor: float | None
 
-    def job(self, method: MethodEntry, seed: int, k: int | None) -> Job:
+    def job(self, method: MethodEntry, seed: int) -> Job:
         values, by_table = self.values, method.input_scaling == "by_table"
+        k = self.n_classes if method.is_told_k else None
         if method.input_scaling == "none":
             return Job(values, self.columns, seed, k, self.geometry)
         if by_table and self.cofactor:
@@ -51,38 +55,30 @@ class Rows:
         return Job(scaled, self.columns, seed, k, None)
 
 
-@dataclass(frozen=True)
-class LoadedTable:
-    data: Rows | Table  # a case takes its table whole
-    classes: Ints | None  # -1 where unknown
-    described: BenchmarkTable
-
-
 def load_tables(
-    plan: Plan, baseline: Mapping[str, BenchmarkTable] | None = None
-) -> tuple[dict[str, LoadedTable], list[str]]:
-    """Those that can be read, and why any cannot."""
-    loaded, errors = {}, []
+    plan: Plan, baseline: Mapping[str, BenchmarkTable] = {}
+) -> tuple[dict[str, Rows | Table], dict[str, BenchmarkTable]]:
+    """The data of each, and what a record says of it. A case takes its table whole."""
+    data: dict[str, Rows | Table] = {}
+    described: dict[str, BenchmarkTable] = {}
     for name, case in plan.tables.items():
-        was = baseline[name].options if baseline and name in baseline else None
+        was = baseline[name].options if name in baseline else None
         if was and not option_changes(was, case.public_options()):
             # The same options in another order are read in the baseline's, as its record was.
             ordered = {key: value for key, value in was.items() if not is_digest(value)}
             case = replace(case, options=case.options | ordered)
-        try:
-            loaded[name] = _whole(case) if plan.case else complete_rows(case)
-        except InputError as error:
-            errors.append(str(error) if plan.case else f"table {name!r}: {error}")
-    return loaded, errors
+        with nullcontext() if plan.case else within(f"table {name!r}"):
+            data[name], described[name] = _whole(case) if plan.case else complete_rows(case)
+    return data, described
 
 
-def _load(case: Case) -> Table:
+def load_case(case: Case) -> Table:
     config, options = case.configuration(), case.table_options()
     return load_table(case.table, options, min_rows=config.min_rows, metric=config.metric)
 
 
-def _whole(case: Case) -> LoadedTable:
-    table, columns = _load(case), dict[str, Array]()
+def _whole(case: Case) -> tuple[Table, CaseTable]:
+    table, columns = load_case(case), dict[str, Array]()
     used = table.row_of >= 0
     for prefix, matrix in (("", table.values), ("the error of ", table.errors)):
         if matrix is not None:
@@ -100,10 +96,10 @@ def _whole(case: Case) -> LoadedTable:
         summary=table.summary,
         source=source,
     )
-    return LoadedTable(table, None, described)
+    return table, described
 
 
-def complete_rows(case: Case) -> LoadedTable:
+def complete_rows(case: Case) -> tuple[Rows, BenchmarkTable]:
     credit: str | None
     entry = entries().get(case.table)
     if entry and not case.options and entry.layout != "arff":
@@ -112,7 +108,7 @@ def complete_rows(case: Case) -> LoadedTable:
         title, credit, geometry = found.title, found.credit, None
         one_unit, cofactor = entry.one_unit, entry.cofactor
     else:
-        table = _load(case)
+        table = load_case(case)
         used = table.row_of >= 0
         values, names, classes = table.values[table.row_of[used]], table.features, None
         title, credit, geometry = "", table.summary.credit, (table.scaling, table.metric)
@@ -127,10 +123,10 @@ def complete_rows(case: Case) -> LoadedTable:
     if not names:
         raise InputError("it has no two different rows without blanks; leave out the worst columns")
     columns = dict(zip(names, values.T, strict=True))
-    count = 0
     if classes is not None:
-        columns[_CLASSES] = classes = classes[complete]
-        count = len(np.unique(classes[classes >= 0]))
+        columns[_CLASSES] = classes[complete]
+    classes = columns.get(_CLASSES, np.full(len(values), -1))
+    count = len(np.unique(classes[classes >= 0]))
     described = BenchmarkTable(
         title=title,
         suite=case.suite,
@@ -141,7 +137,7 @@ def complete_rows(case: Case) -> LoadedTable:
         options=case.public_options(),
         synthetic=bool(entry and entry.synthetic),
     )
-    return LoadedTable(Rows(values, names, geometry, one_unit, cofactor), classes, described)
+    return Rows(values, names, classes, count, geometry, one_unit, cofactor), described
 
 
 def _digests(columns: Mapping[str, Array]) -> Digests:

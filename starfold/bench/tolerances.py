@@ -33,15 +33,5 @@ def measure_tolerances(runs: Sequence[Run]) -> Tolerances:
     )
 
 
-def beyond_tolerance(runs: Sequence[Run]) -> list[str]:
-    """What varies between these runs in a way that no tolerance excuses."""
-    records = [run.record for run in runs]
-    found = ["the verdict varies"] if len({each.verdict for each in records}) > 1 else []
-    for key in sorted({key for each in records for key in each.metrics}):
-        if len({each.metrics.get(key) is None for each in records}) > 1:
-            found.append(f"{key} is undefined at some seeds")
-    return found
-
-
 def _margin(spread: float) -> float:
     return float(_TWO_DIGITS.create_decimal(f"{_SAFETY * spread:.12g}"))

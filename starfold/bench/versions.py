@@ -16,15 +16,20 @@ def loaded_code(entry: MethodEntry, root: Path) -> tuple[list[str], dict[str, st
     """This process's top-level modules, and a digest of each file that is the repository's own."""
     modules = dict(sys.modules)
     names = [getattr(module, "__dict__", {}).get("__file__") for module in modules.values()]
-    own = [name for name in names if isinstance(name, str) and name.startswith(str(root))]
-    paths = [*map(Path, own), *(root / word for word in entry.command or [])]
-    files = {
-        path.relative_to(root).as_posix(): digest
-        for path in paths
-        if is_users(path, root) and (digest := file_digest(path))
-    }
+    files: dict[str, str] = {}
+    for name in [*names, *(entry.command or [])]:
+        if isinstance(name, str):
+            files |= _own_file(name, root)
     tops = {name.partition(".")[0] for name in modules} - sys.stdlib_module_names
     return sorted(tops), files
+
+
+@cache
+def _own_file(name: str, root: Path) -> dict[str, str]:
+    """Its digest when first seen, since a worker goes on running the version that it loaded."""
+    if is_users(path := root / name, root) and (digest := file_digest(path)):
+        return {path.relative_to(root).as_posix(): digest}
+    return {}
 
 
 def is_users(path: Path, root: Path) -> bool:
@@ -41,10 +46,10 @@ def file_digest(path: Path) -> str | None:
         return None
 
 
-def is_outdated(versions: Mapping[str, str], root: Path) -> bool:
+def is_outdated(versions: Mapping[str, str]) -> bool:
     """Whether any library or file that a method's record names is another one now."""
     now = library_versions(_versions_by_module()) | {OWN_SOURCES: package_digest()}
-    return any((now.get(name) or file_digest(root / name)) != was for name, was in versions.items())
+    return any((now.get(name) or file_digest(Path(name))) != was for name, was in versions.items())
 
 
 @cache

@@ -87,8 +87,6 @@ def serve(descriptor: int) -> NoReturn:
     """Answers each request with an attempt at its job or, if it has none, at the imports."""
     root, connection = Path.cwd(), Connection(descriptor)
     sys.path = [str(root), *sys.path, str(root / "bench")]
-    files: dict[str, str] = {}
-    listed = None
     while True:
         (entry, job), stopwatch = connection.recv(), Stopwatch()
         try:
@@ -97,11 +95,7 @@ def serve(descriptor: int) -> NoReturn:
             attempt, arrays = Attempt(message=_described(error, root)), {}
         attempt.seconds, attempt.cpu_seconds = stopwatch.spent.tolist()
         attempt.startup_cpu_seconds = float(stopwatch.compiling[1])
-        if listed != (entry.name, len(sys.modules)):
-            modules, loaded = loaded_code(entry, root)
-            listed = entry.name, len(sys.modules)
-            files = loaded | files  # a digest is that of the version which was loaded
-        attempt.modules, attempt.files = modules, files
+        attempt.modules, attempt.files = loaded_code(entry, root)
         connection.send((attempt, arrays))
 
 

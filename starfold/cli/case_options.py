@@ -26,7 +26,7 @@ Scheduler = Annotated[
 
 def chosen(suite: "Suite", names: list[str] | None, methods: list[str] | None) -> list["Plan"]:
     """With `methods`, even none, only benchmarks are meant: those that hold one of them."""
-    from starfold.bench.suite import require_known
+    from starfold.bench.entries import require_known
     from starfold.rivals import require_libraries
 
     selected = suite.select(names or [])
@@ -43,7 +43,7 @@ def chosen(suite: "Suite", names: list[str] | None, methods: list[str] | None) -
     held = {name for entry in entries for name in (entry.name, entry.family)}
     for method in methods:
         require_known(method, held, "the benchmark has no method")
-    return [plan for plan in benchmarks if not methods or plan.methods_named(methods)]
+    return [plan for plan in benchmarks if not methods or plan.places_of(methods)]
 
 
 @contextmanager

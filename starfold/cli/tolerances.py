@@ -1,6 +1,5 @@
 """`starfold tolerances`."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -20,28 +19,21 @@ def tolerances(
     import msgspec
     import tomlkit
 
-    from starfold.bench.cells import run_cells
     from starfold.bench.suite import read_suite
-    from starfold.bench.tables import load_tables
-    from starfold.bench.tolerances import beyond_tolerance, measure_tolerances
+    from starfold.bench.tables import load_case
+    from starfold.bench.tolerances import measure_tolerances
+    from starfold.record.public import slim
+    from starfold.run.pipeline import run_table
 
-    suite = read_suite()
-    for plan in suite.select(names):
+    for plan in read_suite().select(names):
         if not plan.case:
             raise InputError(
                 f"{plan.name!r} is a benchmark; record it with several seeds, and take a method's "
                 "tolerances from their spread in its CSV file"
             )
-        (loaded, errors), (first,), runs = load_tables(plan), plan.places, []
-        if errors:
-            raise InputError(f"case {plan.name!r}: {errors[0]}")
-        for seed in range(first.seed, first.seed + seeds):
+        table, config, runs = load_case(plan.case), plan.case.configuration(), []
+        for seed in range(plan.case.seed, plan.case.seed + seeds):
             with working_on(plan, f" at seed {seed}") as progress:
-                results = run_cells(
-                    suite, plan, loaded, [first._replace(seed=seed)], jobs, progress
-                )
-            runs += [result.run for result in results.values() if result.run]
+                runs.append(slim(run_table(table, config, seed, jobs, progress=progress)))
         measured = msgspec.to_builtins(measure_tolerances(runs))
         print(tomlkit.dumps({"cases": {plan.name: {"tolerances": measured}}}))
-        for reason in beyond_tolerance(runs):
-            print(f"{plan.name}: {reason}, which no tolerance excuses", file=sys.stderr)

@@ -185,7 +185,7 @@ def test_a_method_that_misbehaves_loses_only_its_own_cell(starfold):
         "SystemExit in mine.py, line 15",
         "",
         "time limit of 0.1 s",
-        "it could not be imported",
+        "ModuleNotFoundError",
     ]
     for cell, message in zip(cells, messages, strict=True):
         assert message in cell.message
@@ -264,9 +264,24 @@ def test_the_gate_says_what_it_cannot_compare_and_checks_the_rest(starfold, star
     assert result.exit_code == 4
     assert "1 cell equal to" in result.stdout
     assert "the table stars has changed (values were edited in 'x', 'y', 'z')" in result.stdout
-    assert "the seeds were 0 and are 0, 1" in result.stdout
+    assert "the seeds were [0] and are [0, 1]" in result.stdout
     edit(SUITE, 'cluster"', 'cluster"\nscaling = "none"')
     assert "scaling was standard and is none" in starfold("check", "b").stdout
+
+
+def test_an_unreadable_table_is_named(starfold, stars):
+    stars(Path("data/stars.csv"))
+    declare(tables=["two_blobs", "stars"], more='[cases.stars]\ntable = "data/stars.csv"')
+    starfold("bench", "b", "--accept")
+    Path("data/stars.csv").unlink()
+    with pytest.raises(InputError, match=r"benchmark 'b': table 'stars': data/stars\.csv"):
+        starfold("check", "b")
+
+
+def test_an_import_that_ends_its_process_fails_each_cell(starfold):
+    declare("import os\nos._exit(7)", seeds=range(2))
+    starfold("bench", "--jobs", 1)
+    assert [cell.message for cell in recorded()[0].cells] == ["its process exited with code 7"] * 2
 
 
 def test_a_method_may_stray_within_its_tolerances_but_not_fail(starfold):
@@ -331,7 +346,7 @@ def test_the_site_tells_when_the_suite_has_changed_since_the_run(starfold, stars
         (", 'other'", "", "it has lost 1 method, 'other'"),
         ("[methods.other]", 'scaling = "none"\n[methods.other]', "the method mine has changed"),
         ('stars.csv"', 'stars.csv"\noptions.exclude = "z"', "the table s has changed (options."),
-        ("[0]", "[1]", "the seed was 0 and is 1"),
+        ("[0]", "[1]", "the seeds were [0] and are [1]"),
     ]:
         SUITE.write_text(stated.replace(old, new))
         content = Gatherer(read_suite()).content()
@@ -368,8 +383,9 @@ def test_a_grid_gives_a_method_for_each_combination(starfold):
 
 def test_a_grid_fills_a_command_or_a_configuration():
     command = '[methods.c]\ncommand = ["x", "-r{r}", "{labels}"]\ngrid = { r = [1, "a"] }'
-    declare(more=f"{command}\n[methods.starfold]\ngrid = {{ n_trials = [3, 4] }}")
-    methods = read_suite().methods
+    more = f"{command}\n[methods.starfold]\ngrid = {{ n_trials = [3, 4] }}"
+    declare(methods=["c", "starfold"], more=more)
+    methods = read_suite().benchmarks["b"].methods
     assert methods["c@r=a"].command == ["x", "-ra", "{labels}"]
     assert methods["starfold@n_trials=4"].config == {"n_trials": 4}
 

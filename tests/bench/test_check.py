@@ -63,10 +63,10 @@ def test_a_moved_file_is_still_the_same_table(baseline, starfold):
         (lambda r: r.update(verdict="not_supported"), "verdict"),
         (lambda r: r["flags"].remove("null_not_run"), "flag null_not_run"),
         (lambda r: r["groups"][1].update(recurrence=0.123), "groups[1].recurrence"),
-        (lambda r: r["borders"][0].update(status="continuous"), "border 0|"),
+        (lambda r: r["borders"][0].update(status="continuous"), "borders[0].status"),
         (lambda r: r["borders"][0].update(p=0.123), "borders[0].p"),
-        (lambda r: r["tree"][0].update(status="slice"), "group 0 of level 0"),
-        (lambda r: r.update(level=7), "default level"),
+        (lambda r: r["tree"][0].update(status="slice"), "tree[0].status"),
+        (lambda r: r.update(level=7), "level  "),
         (lambda r: r["search"]["trials"][2].update(score=0.123), "search.trials[2].score"),
     ],
 )
@@ -114,7 +114,7 @@ def test_a_changed_default_fails(baseline, starfold, monkeypatch):
     [
         ("baseline =", "# baseline =", "no baseline"),
         ('baseline = "', 'baseline = "lost', "is missing"),
-        ("seed = 1", "seed = 2", "seed was 1 and is 2"),
+        ("seed = 1", "seed = 2", "seeds were [1] and are [2]"),
         ("n_refits = 4", "n_refits = 5", "config.n_refits was 4 and is 5"),
         ("n_refits = 4", "", "config.n_refits was 4 and is absent"),
         ("n_refits = 4", "n_refits = 4\nalpha = 0.1", "config.alpha was absent"),

@@ -87,8 +87,8 @@ def test_levels_and_borders_stand_side_by_side(baseline, starfold):
     was, border["status"] = border["status"], "continuous"
     (baseline / "record.json").write_text(json.dumps(record))
     shown = starfold("compare", other, baseline).stdout
-    name = rf"{border['a']}\|{border['b']}"
-    assert re.search(rf"{name} +{was} +\S+ +{name} +continuous", shown)
+    name = rf"A{border['a']}\|A{border['b']}"
+    assert re.search(rf"{name} +{was}, p \S+ +continuous, p", shown)
     assert re.search(r"distinct \(default\) +\d groups?, \d distinct \(default\)", shown)
 
 

@@ -20,7 +20,7 @@ def test_names_of_cases_and_suites_select_each_case_once(tmp_path):
     suite = suite_of(tmp_path, '[suites]\nboth = ["b", "a"]\n[cases.b]\ntable = "b"\n' + CASE)
     assert [case.name for case in suite.select(["a", "both"])] == ["a", "b"]
     assert [case.name for case in suite.select([])] == ["b", "a"]
-    with pytest.raises(InputError, match="no case or suite 'bath'; the nearest are 'both"):
+    with pytest.raises(InputError, match="or benchmark 'bath'; the nearest are 'both"):
         suite.select(["bath"])
 
 

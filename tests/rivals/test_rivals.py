@@ -51,7 +51,7 @@ def test_rivals_need_no_entry_and_find_two_blobs():
 def test_an_entry_adds_to_a_rival_unless_it_names_its_own_code():
     more = '[methods.leiden]\ngrid = { resolution = [1, 2] }\n[methods.evoc]\nfunction = "my:own"'
     declare(["leiden", "evoc"], more=more)
-    methods = read_suite().methods
+    methods = read_suite().benchmarks["b"].methods
     swept, own = methods["leiden@resolution=2"], methods["evoc"]
     assert (swept.function, swept.params) == ("starfold.rivals.leiden:cluster", {"resolution": 2})
     assert (own.function, own.title, own.input_scaling) == ("my:own", "", "standard")
@@ -79,7 +79,7 @@ def test_astrolink_is_held_to_starfolds_level(monkeypatch, require):
 
 def given(table, scaling="by_table"):
     method = MethodEntry(name="m", function="m:f", scaling=scaling)
-    return complete_rows(Case(name="t", table=table)).data.job(method, 0, None).rows
+    return complete_rows(Case(name="t", table=table))[0].job(method, 0).rows
 
 
 def test_columns_of_one_unit_keep_their_proportions():
