@@ -15,10 +15,11 @@ from starfold.base.config import Config
 from starfold.base.errors import InputError, nearest
 from starfold.base.labels import read_labels
 from starfold.tables.annotated import is_annotated
-from starfold.tables.load import feature_values, load_table, table_from_memory
+from starfold.tables.load import load_table, table_from_memory
 from starfold.tables.objects import from_array, is_instance
 from starfold.tables.options import TableOptions
 from starfold.tables.others import as_covariate
+from starfold.tables.second import feature_values
 from starfold.tables.table import Table
 
 RandomState = int | np.random.Generator | np.random.RandomState | None

@@ -136,7 +136,7 @@ def replicate(
         k: v if isinstance(v, str) else str(getattr(v, "name", "") or k) for k, v in design.items()
     }
     table = read_second(X_new, run.record.table, run.arrays, TableOptions(**table_options), design)
-    result.check_same_axes(table.annotated, table.values)
+    result.check_same_axes(table.source, table.values)
     question = Question(**names, reference=None if reference is None else str(reference))
     with Dispatcher(n_jobs) as dispatcher, threadpool_limits(1):
         return Replication(result, *replicate_run(run, table, question, dispatcher))

@@ -25,7 +25,7 @@ from starfold.report.terminal import summary
 from starfold.report.text import label
 from starfold.run.folder import mend
 from starfold.stability.consensus import Consensus
-from starfold.tables.annotated import Annotated, is_annotated, obsm_key
+from starfold.tables.annotated import is_annotated, obsm_key
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -183,11 +183,11 @@ class Result:
 
     def predict(self, X_new: Any, level: int | None = None) -> Ints:
         """Each new row's group: -1 if it is noise or far from the table, -2 if it is too blank."""
-        from starfold.tables.load import feature_values
+        from starfold.tables.second import feature_values
 
         model = self.model
         values = feature_values(X_new, self.record.table, self.run.arrays)
-        self.check_same_axes(Annotated.of(X_new) if is_annotated(X_new) else None, values)
+        self.check_same_axes(X_new, values)
         usable, points, left_out = self._placed(values)
         labels = np.full(len(values), ABSENT, np.int32)
         labels[usable] = model.vote(points, left_out, self._fitted_labels(level)).labels
@@ -267,10 +267,10 @@ class Result:
         scaler = Scaler.from_arrays(arrays, self.record.config.metric or "euclidean")
         return usable, *self.model.place(scaler.transform(np.where(blank, np.nan, values)[usable]))
 
-    def check_same_axes(self, cells: Annotated | None, values: Floats) -> None:
+    def check_same_axes(self, cells: Any, values: Floats) -> None:
         """A sample's own X_pca has its own axes. Only cells in common show that they are shared."""
         features = (each.name for each in self.record.table.columns if each.role == "feature")
-        if cells is None or not (key := obsm_key(cells, features)):
+        if not is_annotated(cells) or not (key := obsm_key(cells, features)):
             return
         new = self._placed(values)[1]
         shared = {row.tobytes() for row in self.model.points} & {row.tobytes() for row in new}

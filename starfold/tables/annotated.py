@@ -1,81 +1,64 @@
 """From AnnData, in memory or on disk, to columns: `obs`, and one matrix as the features."""
 
+import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from starfold.base.arrays import Floats
 from starfold.base.errors import InputError, listed
 from starfold.record.schema import TableSummary
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.genes import Genes
-from starfold.tables.objects import (
-    MAX_SPARSE_CELLS,
-    check_sparse,
-    from_matrix,
-    from_pandas,
-    is_instance,
-)
+from starfold.tables.objects import from_matrix, from_pandas, is_instance
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import MAX_COLUMNS, RawTable, check_size
 from starfold.tables.reduction import COMPONENTS, Reduction
 from starfold.tables.where import rows_where
 
+MAX_SPARSE_CELLS = 20_000_000
 _SYMBOLS = ("feature_name", "gene_symbols", "gene_symbol", "gene_name")  # beside Ensembl ids
 _DEPTH = "total counts"
-
-
-@dataclass(frozen=True)
-class Annotated:
-    obs: Any
-    obsm: dict[str, Any]
-    layers: dict[str, tuple[Any, Any]]  # each matrix of genes, X and raw too, with its `var`
-
-    @classmethod
-    def of(cls, data: Any) -> "Annotated":
-        layers = {name: (matrix, data.var) for name, matrix in data.layers.items() if name}
-        for name, holder in (("X", data), ("raw", data.raw)):
-            if holder is not None and holder.X is not None:
-                layers.setdefault(name, (holder.X, holder.var))
-        return cls(data.obs, dict(data.obsm), layers)
-
-    def genes(self, layer: str) -> Genes:
-        if layer not in self.layers:
-            raise InputError(
-                f"there is no layer {layer!r}; choose one of {listed(self.layers)} with --layer"
-            )
-        matrix, var = self.layers[layer]
-        symbols = next((var[name] for name in _SYMBOLS if name in var), var.index)
-        return Genes(layer, matrix, _unique(var.index), list(map(str, symbols)))
-
-
-def _unique(names: Any) -> list[str]:
-    """A repeated symbol becomes TBCE-1, as anndata would make it."""
-    from anndata.utils import make_index_unique
-
-    return list(make_index_unique(names.astype(str)))
 
 
 def is_annotated(data: Any) -> bool:
     return is_instance(data, "anndata", "AnnData")
 
 
-def from_annotated(data: Annotated, options: TableOptions) -> RawTable:
-    check_size(len(data.obs), 1)
-    obs = [
-        replace(column, kind=Kind.ANNOTATION) if column.kind == Kind.PLAIN else column
-        for column in from_pandas(data.obs)
-    ]
-    genes = data.genes(options.layer or "X") if options.layer or "X" in data.layers else None
+def layers_of(data: Any) -> list[str]:
+    """The matrices of genes, X and raw too."""
+    holders = {"X": data, "raw": data.raw}
+    present = [name for name, held in holders.items() if held is not None and held.X is not None]
+    return [*filter(None, data.layers), *present]
+
+
+def genes_of(data: Any, layer: str) -> Genes:
+    from anndata.utils import make_index_unique
+
+    if layer in data.layers:
+        matrix, var = data.layers[layer], data.var
+    elif layer in layers_of(data):
+        matrix, var = (data.X, data.var) if layer == "X" else (data.raw.X, data.raw.var)
+    else:
+        raise InputError(
+            f"there is no layer {layer!r}; choose one of {listed(layers_of(data))} with --layer"
+        )
+    symbols = next((var[name] for name in _SYMBOLS if name in var), var.index)
+    ids = make_index_unique(var.index.astype(str))  # a repeated symbol becomes TBCE-1
+    return Genes(layer, matrix, list(ids), list(map(str, symbols)))
+
+
+def from_annotated(data: Any, options: TableOptions) -> RawTable:
+    obs, layers = _obs_columns(data), layers_of(data)
+    genes = genes_of(data, options.layer or "X") if options.layer or "X" in layers else None
     key, reduction = options.obsm or _default_matrix(data, options), None
     if key in data.obsm:
         named = _named_genes(genes, obs, replace(options, exclude=()))
         columns = _from_obsm(key, data.obsm[key]) + named
     elif genes is None or key not in (None, "X"):
-        held = {"--obsm": data.obsm, "--layer": data.layers}
+        held = {"--obsm": data.obsm, "--layer": layers}
         choices = [f"{option} takes {listed(names)}" for option, names in held.items() if names]
         raise InputError("; ".join([f"there is no matrix {key or 'X'!r}", *choices]))
     elif key is None and _needs_reducing(genes):
@@ -87,29 +70,35 @@ def from_annotated(data: Annotated, options: TableOptions) -> RawTable:
         columns = _as_they_are(genes)
     taken = {column.name for column in columns}
     obs = [replace(c, name=f"obs.{c.name}") if c.name in taken else c for c in obs]
-    if "raw" in data.layers and options.layer is None:  # X is then often scaled, or cut down
-        genes = data.genes("raw")
-    return RawTable(obs + columns, genes=genes, reduction=reduction, annotated=data)
+    if "raw" in layers and options.layer is None:  # X is then often scaled, or cut down
+        genes = genes_of(data, "raw")
+    return RawTable(obs + columns, genes=genes, reduction=reduction)
 
 
-def features_of(
-    data: Annotated, summary: TableSummary, reduction: Reduction | None
-) -> dict[str, Floats]:
-    """A fitted table's features, for new cells."""
+def features_of(data: Any, summary: TableSummary, reduction: Reduction | None) -> RawTable:
+    """`obs` and a fitted table's features, for new cells."""
     if reduction is not None:
-        return reduction.components(data.genes(reduction.layer))
-    features = [column for column in summary.columns if column.role == "feature"]
-    layer = next((name for name in data.layers if features[0].reason == _gene_of(name)), None)
-    options = TableOptions(columns=tuple(column.name for column in features), layer=layer)
-    raw = from_annotated(data, options)
-    return {name: raw.find_one(name, "the fitted table").numbers for name in options.columns}
+        return RawTable(
+            _obs_columns(data) + _components(reduction, genes_of(data, reduction.layer))
+        )
+    features = {c.name: c.reason for c in summary.columns if c.role == "feature"}
+    layer = next((name for name in layers_of(data) if _gene_of(name) in features.values()), None)
+    raw = from_annotated(data, TableOptions(columns=tuple(features), layer=layer))
+    return RawTable([c for c in raw.columns if c.name in features or c.origin is None])
+
+
+def _obs_columns(data: Any) -> list[RawColumn]:
+    return [
+        replace(column, kind=Kind.ANNOTATION) if column.kind == Kind.PLAIN else column
+        for column in from_pandas(data.obs)
+    ]
 
 
 def _gene_of(layer: str) -> str:
     return f"a column of {layer}"
 
 
-def obsm_key(data: Annotated, columns: Iterable[str]) -> str | None:
+def obsm_key(data: Any, columns: Iterable[str]) -> str | None:
     """The matrix of `obsm` that holds some of these columns."""
     wanted = {re.sub(r"\[\d+\]$", "", name) for name in columns}
     for key, matrix in data.obsm.items():
@@ -118,7 +107,7 @@ def obsm_key(data: Annotated, columns: Iterable[str]) -> str | None:
     return None
 
 
-def _default_matrix(data: Annotated, options: TableOptions) -> str | None:
+def _default_matrix(data: Any, options: TableOptions) -> str | None:
     """A key of `obsm`, or None for the genes."""
     usual = "X_pca" if "X_pca" in data.obsm and options.layer is None else None
     return obsm_key(data, options.columns) or usual
@@ -131,8 +120,11 @@ def _needs_reducing(genes: Genes) -> bool:
 
 
 def _in_memory(matrix: Any, remedy: str) -> Any:
-    if hasattr(matrix, "format"):
-        check_sparse(matrix.shape, remedy)
+    if hasattr(matrix, "format") and math.prod(matrix.shape) > MAX_SPARSE_CELLS:
+        raise InputError(
+            f"a sparse matrix of {matrix.shape[0]:,} x {matrix.shape[1]:,} is past the limit of "
+            f"{MAX_SPARSE_CELLS:,} cells; {remedy}"
+        )
     check_size(*[*matrix.shape, 1][:2])
     return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix[:]
 
@@ -185,9 +177,12 @@ def _reduced(
     steps = ["normalised for depth"] * genes.are_counts + ["logged"] * reduction.units.logged
     steps += ["scaled"] * genes.are_counts
     origin = ", ".join([f"components of {len(reduction.genes):,} genes of {genes.layer}", *steps])
-    columns = [
+    depth = [RawColumn(_DEPTH, genes.depths, Kind.ANNOTATION, origin="the sum over genes")]
+    return reduction, depth * genes.are_counts + _components(reduction, genes, origin)
+
+
+def _components(reduction: Reduction, genes: Genes, origin: str | None = None) -> list[RawColumn]:
+    return [
         RawColumn(name, cells, Kind.COMPONENTS, COMPONENTS, origin=origin)
         for name, cells in reduction.components(genes).items()
     ]
-    depth = [RawColumn(_DEPTH, genes.depths, Kind.ANNOTATION, origin="the sum over genes")]
-    return reduction, depth * genes.are_counts + columns

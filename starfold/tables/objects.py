@@ -14,11 +14,12 @@ from starfold.base.threads import side_by_side
 from starfold.tables.cells import Kind, RawColumn, to_numpy
 from starfold.tables.raw import RawTable, check_size
 
-MAX_SPARSE_CELLS = 20_000_000
 _LEAST_EMBEDDING = 8  # shorter lists are coordinates or bands
 
 
 def read_object(data: Any) -> RawTable:
+    if isinstance(data, RawTable):
+        return data
     if is_instance(data, "pandas", "DataFrame"):
         return RawTable(from_pandas(data))
     if is_instance(data, "astropy.table", "Table"):
@@ -31,12 +32,7 @@ def read_object(data: Any) -> RawTable:
         return RawTable(from_arrow_table(pa.table(data)))
     if names := getattr(getattr(data, "dtype", None), "names", None):
         return RawTable(from_named({name: data[name] for name in names}))
-    return RawTable(from_matrix(data))
-
-
-def has_names(data: Any) -> bool:
-    named = any(hasattr(data, attribute) for attribute in ("columns", "keys"))
-    return named or bool(getattr(getattr(data, "dtype", None), "names", None))
+    return RawTable(from_matrix(data), has_names=False)
 
 
 def default_names(count: int) -> list[str]:
@@ -62,14 +58,6 @@ def from_matrix(data: Any) -> list[RawColumn]:
     if matrix.dtype == bool:
         matrix = matrix.astype(np.uint8)
     return from_named(dict(zip(default_names(matrix.shape[1]), _by_column(matrix), strict=True)))
-
-
-def check_sparse(shape: Sequence[int], remedy: str) -> None:
-    if math.prod(shape) > MAX_SPARSE_CELLS:
-        raise InputError(
-            f"a sparse matrix of {shape[0]:,} x {shape[1]:,} is past the limit of "
-            f"{MAX_SPARSE_CELLS:,} cells; {remedy}"
-        )
 
 
 def from_named(arrays: Mapping[Any, Any]) -> list[RawColumn]:

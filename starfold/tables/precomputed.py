@@ -1,6 +1,5 @@
 """A matrix of distances as coordinates that have those distances: classical scaling."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,7 +14,7 @@ from starfold.tables.checks import check_numeric
 from starfold.tables.encoding import MOST_COMPONENTS, Encoding
 from starfold.tables.objects import read_object
 from starfold.tables.options import DEFAULTS, TableOptions
-from starfold.tables.raw import MAX_COLUMNS, RawTable, check_memory, check_size
+from starfold.tables.raw import MAX_COLUMNS, RawTable, check_memory
 
 _BITS = 22  # of a squared distance
 _AXIS_BITS = 53 - _BITS - 15  # a sum over 2**15 rows stays exact
@@ -38,9 +37,11 @@ class ClassicalScaling(Encoding):
     axes: Floats  # fitted rows x components, as whole numbers
     scales: Floats
 
-    def of_table(self, raw: RawTable) -> Floats:
+    def of_table(self, raw: RawTable) -> RawTable:
+        """With components in place of its distances."""
         columns = _in_order(distance_columns(raw), self.names.tolist())
-        return self.components(np.array([column.numbers for column in columns]).T)
+        made = self.columns(np.array([column.numbers for column in columns]).T, Kind.COMPONENTS)
+        return replace(raw, columns=_without(raw, columns) + made)
 
     def components(self, data: Any) -> Floats:
         if data.shape[-1] != len(self.means) or not (data.min() >= 0 and data.max() < np.inf):
@@ -59,11 +60,9 @@ def from_distances(data: Any, options: TableOptions) -> RawTable:
     """`data` is a `RawTable` or an object in memory."""
     if hasattr(data, "tocsr") or (isinstance(data, RawTable) and data.genes):
         raise InputError("distances must be a dense matrix that has every pair; give an array")
-    if isinstance(data, np.ndarray) and data.ndim == 1 and not data.dtype.names:
-        data = _from_condensed(data)
     if (rows := getattr(data, "shape", [0])[0]) > MAX_COLUMNS:
         raise InputError(f"distances of {rows:,} rows pass the limit of {MAX_COLUMNS:,}; use fewer")
-    raw = data if isinstance(data, RawTable) else read_object(data)
+    raw = read_object(data)
     if options.columns:
         raise InputError("--columns cannot choose among distances; use --where or --exclude")
     columns = distance_columns(raw, options)
@@ -72,8 +71,7 @@ def from_distances(data: Any, options: TableOptions) -> RawTable:
             f"a matrix of distances is square, but this has {raw.rows:,} rows and "
             f"{len(columns):,} columns of numbers; name other columns in --id or --exclude"
         )
-    measured = set(columns)
-    beside = [column for column in raw.columns if column not in measured]
+    beside = _without(raw, columns)
     columns = _in_order(columns, ids := beside[0].text().tolist() if beside else [])
     check_memory(raw.rows, raw.rows, copies=6)
     for column in columns:
@@ -92,8 +90,7 @@ def from_distances(data: Any, options: TableOptions) -> RawTable:
 def distance_columns(raw: RawTable, options: TableOptions = DEFAULTS) -> list[RawColumn]:
     """The columns of numbers that no option gives another role. Any first extra one holds ids."""
     named = [*options.exclude, *options.against, options.id, options.truth, options.labels]
-    taken = {column for name in named if name for column in raw.find(name, "an option")}
-    free = [column for column in raw.columns if column not in taken]
+    free = _without(raw, [c for name in named if name for c in raw.find(name, "an option")])
     columns = [c for c in free if c.kind in (Kind.PLAIN, Kind.EMBEDDING) and not c.is_text]
     columns = [column for column in columns if column.name or column.finite.size]
     return columns[len(columns) == raw.rows + 1 and columns[0].is_whole :]
@@ -115,6 +112,11 @@ def check_no_distances(data: Any, options: TableOptions) -> None:
         )
 
 
+def _without(raw: RawTable, columns: list[RawColumn]) -> list[RawColumn]:
+    taken = set(columns)
+    return [column for column in raw.columns if column not in taken]
+
+
 def _in_order(columns: list[RawColumn], names: list[str]) -> list[RawColumn]:
     """By name if they have just these names, and otherwise as they stand."""
     by_name = {column.name: column for column in columns}
@@ -130,13 +132,6 @@ def _make_symmetric(values: Floats, names: list[str]) -> None:
     np.fill_diagonal(values, np.where(abs(values.diagonal()) <= slack, 0, values.diagonal()))
     values[(values < 0) & (values >= -slack)] = 0
     matrix.among(np.arange(len(values)))  # which refuses what is no distance
-
-
-def _from_condensed(pairs: Floats) -> Any:
-    from scipy.spatial.distance import squareform
-
-    check_size(rows := math.isqrt(2 * len(pairs)) + 1, rows)
-    return squareform(pairs) if 2 * len(pairs) == rows * (rows - 1) else pairs
 
 
 def _squared(distances: Floats, reach: float) -> Floats:

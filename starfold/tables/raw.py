@@ -33,11 +33,11 @@ class Terms(NamedTuple):
 class RawTable:
     columns: list[RawColumn]
     place: Callable[[int], str] = "row {}".format  # where users find a row, for messages
+    has_names: bool = True  # or else its columns are x0, x1 and so on
     curated: bool = False  # every column is known to be a measurement, so nothing is guessed
     genes: Genes | None = None  # of AnnData
     terms: Terms | None = None  # of a sparse matrix
     reduction: Reduction | Encoding | None = None  # what made the features from another input
-    annotated: Any = None  # all the parts of AnnData
 
     @property
     def rows(self) -> int:

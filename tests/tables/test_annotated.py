@@ -9,8 +9,9 @@ from sklearn.preprocessing import scale
 
 from starfold.base.errors import InputError
 from starfold.tables import genes, reduction
-from starfold.tables.load import feature_values, load_table, table_from_memory
+from starfold.tables.load import load_table, table_from_memory
 from starfold.tables.options import TableOptions
+from starfold.tables.second import feature_values
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from starfold.base.errors import InputError
-from starfold.tables.load import feature_values, table_from_memory
+from starfold.tables.load import table_from_memory
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import check_size
+from starfold.tables.second import feature_values
 from starfold.tables.table import FILTERED, NONFINITE
 
 CELLS = st.sampled_from([0.0, -0.0, 1.0, -1.0, 0.1, -2.7, 5e-324, -1e300, 1e300])

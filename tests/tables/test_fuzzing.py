@@ -37,7 +37,7 @@ def read(tmp_path_factory):
 
     def read(content):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_delimited(path, DEFAULTS)  # unwrapped, so that no fault hides as damage
+        return read_delimited(path)  # unwrapped, so that no fault hides as damage
 
     return read
 

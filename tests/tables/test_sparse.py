@@ -11,8 +11,9 @@ from sklearn.preprocessing import normalize
 
 import starfold
 from starfold.base.errors import InputError
-from starfold.tables.load import feature_values, load_table, table_from_memory
+from starfold.tables.load import load_table, table_from_memory
 from starfold.tables.options import TableOptions
+from starfold.tables.second import feature_values
 
 
 def word_counts(rows=300, topics=3, width=3000, words=30):

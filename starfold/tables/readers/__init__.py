@@ -1,6 +1,8 @@
 """One reader for each file format, chosen by the file's suffix."""
 
+import warnings
 from collections.abc import Callable
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from starfold.tables.readers.fits import read_fits
 from starfold.tables.readers.matrices import matrix_of_10x, read_10x, read_mtx, read_npy, read_npz
 from starfold.tables.readers.stores import is_zarr, read_h5ad, read_zarr
 
-_READERS: dict[str, Callable[[Path, TableOptions], Any]] = {
+_READERS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ""], read_delimited),
     **dict.fromkeys([".ecsv", ".mrt", ".tbl", ".ipac"], read_delimited),  # told by their content
     **dict.fromkeys(parquet.SUFFIXES, parquet.read_parquet),
@@ -27,16 +29,9 @@ _READERS: dict[str, Callable[[Path, TableOptions], Any]] = {
     ".h5ad": read_h5ad,
     ".arff": read_arff,
     ".fcs": read_fcs,
-    ".npy": lambda path, _: read_npy(path),
-    ".npz": lambda path, _: read_npz(path),
-    ".mtx": lambda path, _: read_mtx(path),
-}
-_OPTION_SERVES = {
-    "header": (read_delimited, read_xlsx),
-    "sheet": (read_xlsx,),
-    "hdu": (read_fits, read_votable),
-    "obsm": (read_h5ad, read_zarr, read_10x),
-    "layer": (read_h5ad, read_zarr),
+    ".npy": read_npy,
+    ".npz": read_npz,
+    ".mtx": read_mtx,
 }
 
 
@@ -54,7 +49,7 @@ def suffix_of(path: Path) -> str:
 
 
 def read_file(path: Path, options: TableOptions) -> Any:
-    """A `RawTable`, or the bare matrix that the file holds."""
+    """A `RawTable`, or the AnnData or bare matrix that the file holds."""
     suffix = suffix_of(path)
     if path.is_dir():
         suffix = ".zarr" if is_zarr(path) else ".mtx" if matrix_of_10x(path) else ".parquet"
@@ -66,13 +61,15 @@ def read_file(path: Path, options: TableOptions) -> Any:
             ".fits, .ecsv, .vot, .h5ad, .zarr, .arff, .fcs, .npy, .npz or .mtx"
         )
     reader = read_10x if suffix == ".mtx" and matrix_of_10x(path) else _READERS[suffix]
-    for option, readers in _OPTION_SERVES.items():
-        if getattr(options, option) is not None and reader not in readers:
-            raise InputError(f"--{option} does not apply to a {suffix} file; leave it out")
+    stated = {"header": options.header, "sheet": options.sheet, "hdu": options.hdu}
+    stated = {name: value for name, value in stated.items() if value is not None}
+    if unfit := stated.keys() - signature(reader).parameters.keys():
+        raise InputError(f"--{min(unfit)} does not apply to a {suffix} file; leave it out")
     try:
-        if reader is read_delimited and (described := described_format(path)):
-            return read_described(path, described)
-        return reader(path, options)
+        with warnings.catch_warnings(action="ignore"):  # on styles, units and old layouts
+            if reader is read_delimited and (described := described_format(path)):
+                return read_described(path, described)
+            return reader(path, **stated)
     except InputError:
         raise
     except Exception as error:  # each library has its own errors for a damaged file

@@ -7,14 +7,13 @@ import numpy as np
 
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.objects import strings
-from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable
 from starfold.tables.readers.delimited import as_utf8
 
 _TYPED = r"""(?im)^( *@attribute\s+(?:'[^']*'|"[^"]*"|[^\s'"]+)\s+){}"""
 
 
-def read_arff(path: Path, options: TableOptions) -> RawTable:
+def read_arff(path: Path) -> RawTable:
     import arff
 
     # The library has no dates, and it would cut the fractions that Weka allows in an "integer".

@@ -1,14 +1,12 @@
 """ECSV, VOTable, IPAC and the tables of AAS journals and the CDS, through astropy."""
 
 import re
-import warnings
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from starfold.base.errors import import_extra
 from starfold.tables.objects import read_object
-from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, choose_part
 from starfold.tables.readers.delimited import open_bytes
 
@@ -17,11 +15,11 @@ _DESCRIPTION = rb"(?im)^Byte-by-byte Description of file"
 _IPAC = rb"(\\.*\n|[ \t]*\n)*(\|.*\|[ \t]*\n){1,4}( +[^|\s]|[^|\n]*\n)"
 
 
-def read_votable(path: Path, options: TableOptions) -> RawTable:
+def read_votable(path: Path, hdu: str | None = None) -> RawTable:
     with open_bytes(path) as stream:
         found = list(astropy("io.votable").parse(stream, verify="ignore").iter_tables())
     tables = {number: (each.name, len(each.array)) for number, each in enumerate(found)}
-    return read_object(found[choose_table(tables, options.hdu)].to_table(use_names_over_ids=True))
+    return read_object(found[choose_table(tables, hdu)].to_table(use_names_over_ids=True))
 
 
 def described_format(path: Path) -> dict[str, Any] | None:
@@ -43,7 +41,7 @@ def described_format(path: Path) -> dict[str, Any] | None:
 
 
 def read_described(path: Path, arguments: dict[str, Any]) -> RawTable:
-    with open_bytes(path) as stream, warnings.catch_warnings(action="ignore"):
+    with open_bytes(path) as stream:
         if arguments["format"] == "ecsv":
             return read_object(astropy("table").Table.read(stream, **arguments))
         return read_object(astropy("table").Table.read(path, guess=False, **arguments))

@@ -18,7 +18,6 @@ from typing import Any
 from starfold.base.errors import InputError
 from starfold.tables.cells import RawColumn, has_decimal_commas, matches, number_in
 from starfold.tables.objects import default_names
-from starfold.tables.options import TableOptions
 from starfold.tables.raw import MAX_ROWS, RawTable, check_size, memory_limit
 from starfold.tables.readers.header import (
     COMMENT,
@@ -43,14 +42,14 @@ def open_bytes(path: Path) -> Any:
     return OPENERS.get(path.suffix.lower(), open)(path, "rb")
 
 
-def read_delimited(path: Path, options: TableOptions) -> RawTable:
+def read_delimited(path: Path, header: bool | None = None) -> RawTable:
     csv.field_size_limit(2**31 - 1)
     data = as_utf8(path)
     comments = sum(1 for _ in takewhile(re.compile(r"#|\s*$").match, _lines(data)))
     rows = HEAD_ROWS if data[: 2**20].count(b"\n") > HEAD_ROWS or len(data) < 2**20 else 20
     separator = _separator("".join(islice(_lines(data), comments, comments + rows)))
     head = list(islice(_records(data, separator), comments + rows))
-    names, skipped = find_names(head, options.header)
+    names, skipped = find_names(head, header)
     check_size(0, width := len(names))
 
     def body() -> Iterator[tuple[int, Row]]:
@@ -64,7 +63,9 @@ def read_delimited(path: Path, options: TableOptions) -> RawTable:
     comma = has_decimal_commas([row for line, row in head if line > skipped], separator)
     named = [RawColumn(n, c, decimal_comma=comma) for n, c in zip(names, columns, strict=True)]
     return RawTable(
-        with_notes_marked(named), lambda row: f"line {next(islice(body(), row, None))[0]}"
+        with_notes_marked(named),
+        place=lambda row: f"line {next(islice(body(), row, None))[0]}",
+        has_names=names != default_names(width),
     )
 
 

@@ -1,6 +1,5 @@
 """Excel workbooks."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -11,7 +10,6 @@ from typing import Any
 from starfold.base.errors import InputError, import_extra
 from starfold.tables.cells import RawColumn
 from starfold.tables.objects import cell_text, default_names, strings
-from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, choose_part
 from starfold.tables.readers.header import HEAD_ROWS, Row, find_header, ruled_off
 from starfold.tables.readers.notes import with_notes_marked
@@ -19,18 +17,17 @@ from starfold.tables.readers.notes import with_notes_marked
 Place = tuple[int, int]  # a row and a column of the sheet, from 1
 
 
-def read_xlsx(path: Path, options: TableOptions) -> RawTable:
+def read_xlsx(path: Path, sheet: str | None = None, header: bool | None = None) -> RawTable:
     empty: set[Place] = set()
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # on styles and the like
-        with _open(path, values=True) as book:
-            sheets = [s for s in book.worksheets if options.sheet or s.sheet_state == "visible"]
-            sizes = {s.title: len(list(islice(_rows(s, set()), HEAD_ROWS))) for s in sheets}
-            sheet = choose_part({s: n for s, n in sizes.items() if n}, options.sheet, "--sheet")
-            numbers, rows = zip(*_rows(book[sheet], empty), strict=True)
-        formulas = _formulas_among(empty, path, sheet) if empty else {}
+    with _open(path, values=True) as book:
+        sheets = [each for each in book.worksheets if sheet or each.sheet_state == "visible"]
+        sizes = {each.title: len(list(islice(_rows(each, set()), HEAD_ROWS))) for each in sheets}
+        sheet = choose_part({title: n for title, n in sizes.items() if n}, sheet, "--sheet")
+        numbers, rows = zip(*_rows(book[sheet], empty), strict=True)
+    formulas = _formulas_among(empty, path, sheet) if empty else {}
     width = max(map(len, rows))
     padded = [row + [""] * (width - len(row)) for row in rows]
-    start, is_header = find_header(padded[:HEAD_ROWS], options.header)
+    start, is_header = find_header(padded[:HEAD_ROWS], header)
     names = padded[start] if is_header else [""] * width
     if is_header:
         start += 1 + ruled_off(padded[start + 1 : start + 3])
@@ -55,7 +52,9 @@ def read_xlsx(path: Path, options: TableOptions) -> RawTable:
     if not is_header:
         named = zip(columns, default_names(len(columns)), strict=True)
         columns = [replace(column, name=name) for column, name in named]
-    return RawTable(columns, lambda row: f"row {numbers[start + row]} of sheet {sheet!r}")
+    return RawTable(
+        columns, lambda row: f"row {numbers[start + row]} of sheet {sheet!r}", is_header
+    )
 
 
 def _open(path: Path, *, values: bool) -> Any:

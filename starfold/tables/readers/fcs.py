@@ -8,7 +8,6 @@ import numpy as np
 from starfold.base.arrays import Floats
 from starfold.base.errors import InputError, import_extra, listed
 from starfold.tables.cells import Kind, RawColumn
-from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, check_size
 
 _NO_MARKER = re.compile(
@@ -17,7 +16,7 @@ _NO_MARKER = re.compile(
 )
 
 
-def read_fcs(path: Path, options: TableOptions) -> RawTable:
+def read_fcs(path: Path) -> RawTable:
     flowio = import_extra("flowio", "bio", "reading FCS")
     stated = flowio.FlowData(path, only_text=True)
     check_size(stated.event_count, stated.channel_count)

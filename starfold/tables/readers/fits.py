@@ -1,7 +1,6 @@
 """FITS tables. astropy reads them, but for what it leaves out of the standard's rules on TNULL."""
 
 import re
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,30 +9,28 @@ import numpy as np
 
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.objects import from_named, strings
-from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, check_size
 from starfold.tables.readers.astro import astropy, choose_table
 
 _TIME_SCALE = re.compile(r"(TIME|TAI|TT|TDT|ET|IAT|UT1|UTC|GMT|GPS|TCG|TCB|TDB|LOCAL)(\(|$)")
 
 
-def read_fits(path: Path, options: TableOptions) -> RawTable:
+def read_fits(path: Path, hdu: str | None = None) -> RawTable:
     fits = astropy("io.fits")
-    with warnings.catch_warnings(action="ignore"), fits.open(path) as hdus:
+    with fits.open(path) as hdus:
         tables = {
-            number: (hdu.name, hdu.header["NAXIS2"])
-            for number, hdu in enumerate(hdus)
-            if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)
+            number: (each.name, each.header["NAXIS2"])
+            for number, each in enumerate(hdus)
+            if isinstance(each, fits.BinTableHDU | fits.TableHDU)
         }
-        hdu = hdus[choose_table(tables, options.hdu)]
-        check_size(hdu.header["NAXIS2"], hdu.header["TFIELDS"])
-        stored = np.ndarray.view(hdu.data, np.ndarray)
-        fields = [
-            (c, stored[name]) for c, name in zip(hdu.columns, stored.dtype.names or (), strict=True)
-        ]
-        if isinstance(hdu, fits.TableHDU):
+        table = hdus[choose_table(tables, hdu)]
+        check_size(table.header["NAXIS2"], table.header["TFIELDS"])
+        stored = np.ndarray.view(table.data, np.ndarray)
+        names = stored.dtype.names or ()
+        fields = [(column, stored[name]) for column, name in zip(table.columns, names, strict=True)]
+        if isinstance(table, fits.TableHDU):
             return RawTable([_from_text(*field) for field in fields])
-        return RawTable(_from_binary(hdu, fields))
+        return RawTable(_from_binary(table, fields))
 
 
 def _from_binary(hdu: Any, fields: list[tuple[Any, Any]]) -> list[RawColumn]:

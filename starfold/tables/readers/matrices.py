@@ -8,9 +8,6 @@ import numpy as np
 
 from starfold.base.arrays import Array
 from starfold.base.errors import InputError, import_extra
-from starfold.tables.annotated import Annotated, from_annotated
-from starfold.tables.options import TableOptions
-from starfold.tables.raw import RawTable
 from starfold.tables.readers.delimited import read_rows
 from starfold.tables.sparse import check_sparse_size
 
@@ -59,10 +56,11 @@ def matrix_of_10x(path: Path) -> Path | None:
     return found[0] if found else None
 
 
-def read_10x(path: Path, options: TableOptions) -> RawTable:
+def read_10x(path: Path) -> Any:
+    """As AnnData."""
     import pandas as pd
 
-    import_extra("anndata", "bio", "reading a 10x folder")
+    anndata = import_extra("anndata", "bio", "reading a 10x folder")
     matrix = matrix_of_10x(path) or path
     if not (listing := _beside(matrix, "features") or _beside(matrix, "genes")):
         raise InputError(f"there is no features.tsv or genes.tsv beside {matrix.name}; restore it")
@@ -77,7 +75,7 @@ def read_10x(path: Path, options: TableOptions) -> RawTable:
     kept |= ~kept.any()
     var = pd.DataFrame(index=[row[:2][-1] for row in genes])[kept]
     obs = pd.DataFrame(index=pd.Index([row[0] for row in cells], name="barcode"))
-    return from_annotated(Annotated(obs, {}, {"X": (counts.T.tocsr()[:, kept], var)}), options)
+    return anndata.AnnData(counts.T.tocsr()[:, kept], obs, var)
 
 
 def _beside(matrix: Path, name: str) -> Path | None:

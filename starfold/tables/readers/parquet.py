@@ -7,7 +7,6 @@ from pathlib import Path
 from starfold.base.errors import InputError, import_extra
 from starfold.tables.cells import Kind
 from starfold.tables.objects import from_arrow_table, read_object
-from starfold.tables.options import TableOptions
 from starfold.tables.raw import RawTable, check_size
 
 SUFFIXES = (".parquet", ".parq", ".pq")
@@ -15,7 +14,7 @@ _ASTROPY = b"table_meta_yaml"
 _HIDDEN = re.compile(r"[._][^=]*")  # such as _SUCCESS and _temporary
 
 
-def read_parquet(path: Path, options: TableOptions) -> RawTable:
+def read_parquet(path: Path) -> RawTable:
     import pyarrow.parquet as pq
 
     if path.is_dir():
