@@ -22,6 +22,7 @@ from starfold.tables.objects import from_array, from_matrix
 from starfold.tables.options import DEFAULTS, TableOptions
 from starfold.tables.raw import RawTable
 from starfold.tables.readers import read_file
+from starfold.tables.where import rows_where
 
 CLASS_COLUMN = "class"
 RETRIES = 3
@@ -33,14 +34,6 @@ class File:
     path: str
     sha256: str
     url: str | None = None
-
-
-@dataclass(frozen=True)
-class Cut:
-    """The rows within a distance of a point, in the columns that the point names."""
-
-    within: float
-    of: dict[str, float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +50,7 @@ class Entry:
     id: str | None = None
     truth: str = CLASS_COLUMN
     features: tuple[str, ...] = ()  # where the file holds other columns too
-    members: tuple[Cut, ...] = ()  # where the classes are members and field, by these cuts
+    members: str | None = None  # where the classes are members and field: the cut, as in --where
     layout: Literal["parquet", "file", "text", "spaced", "mat", "npy", "arff", "fcs", "generated"]
     credit: str
     licence: str = "not known"
@@ -150,13 +143,10 @@ def _generated(entry: Entry) -> Floats:
     return np.asarray(draw(seeds.generator(0, "registry", entry.name), entry.rows).round(_DECIMALS))
 
 
-def _with_members(raw: RawTable, cuts: tuple[Cut, ...]) -> RawTable:
-    """With a class column, which is blank where a row lacks a value that the cuts need."""
-    beyond = np.full(raw.rows, -np.inf)
-    for cut in cuts:
-        steps = [raw.find_one(name, "the cut").numbers - at for name, at in cut.of.items()]
-        beyond = np.maximum(beyond, np.sqrt(sum(step * step for step in steps)) - cut.within)
-    classes = np.select([beyond <= 0, beyond > 0], ["member", "field"], "")
+def _with_members(raw: RawTable, cut: str) -> RawTable:
+    """With a class column, which is blank where a row passes neither the cut nor its negation."""
+    sides = [rows_where(raw, cut), rows_where(raw, f"not ({cut})")]
+    classes = np.select(sides, ["member", "field"], "")
     return replace(raw, columns=raw.columns + from_array(CLASS_COLUMN, classes))
 
 
