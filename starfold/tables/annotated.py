@@ -11,7 +11,7 @@ import numpy as np
 from starfold.base.errors import InputError, listed
 from starfold.record.schema import TableSummary
 from starfold.tables.cells import Kind, RawColumn
-from starfold.tables.genes import Genes
+from starfold.tables.genes import Genes, reading
 from starfold.tables.objects import from_matrix, from_pandas, is_instance
 from starfold.tables.options import TableOptions
 from starfold.tables.raw import MAX_COLUMNS, RawTable, check_size
@@ -54,7 +54,7 @@ def from_annotated(data: Any, options: TableOptions) -> RawTable:
     obs, layers = _obs_columns(data), layers_of(data)
     genes = genes_of(data, options.layer or "X") if options.layer or "X" in layers else None
     key, reduction = options.obsm or _default_matrix(data, options), None
-    if key in data.obsm:
+    if key is not None and key in data.obsm:
         named = _named_genes(genes, obs, replace(options, exclude=()))
         columns = _from_obsm(key, data.obsm[key]) + named
     elif genes is None or key not in (None, "X"):
@@ -103,7 +103,7 @@ def obsm_key(data: Any, columns: Iterable[str]) -> str | None:
     wanted = {re.sub(r"\[\d+\]$", "", name) for name in columns}
     for key, matrix in data.obsm.items():
         if wanted & {key, *map(str, getattr(matrix, "columns", ()))}:
-            return key
+            return str(key)
     return None
 
 
@@ -126,7 +126,8 @@ def _in_memory(matrix: Any, remedy: str) -> Any:
             f"{MAX_SPARSE_CELLS:,} cells; {remedy}"
         )
     check_size(*[*matrix.shape, 1][:2])
-    return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix[:]
+    with reading("the matrix"):
+        return matrix.to_memory() if hasattr(matrix, "to_memory") else matrix[:]
 
 
 def _as_they_are(genes: Genes) -> list[RawColumn]:

@@ -226,11 +226,7 @@ def matches(strings: Any, pattern: str) -> Array:
 
 
 def _is_one_of(strings: Any, texts: tuple[str, ...]) -> Array:
-    return matches(strings, "^({})$".format("|".join(map(_literal, texts))))
-
-
-def _literal(text: str) -> str:
-    return "".join(f"\\x{{{ord(character):x}}}" for character in text)
+    return matches(strings, "^({})$".format("|".join(map(re.escape, texts))))
 
 
 def to_numpy(array: Any) -> Array:

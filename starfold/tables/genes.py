@@ -6,6 +6,7 @@ the CPU nor the order of the cells.
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -85,12 +86,10 @@ class Genes:
         size = max(1, _BLOCK_ENTRIES * (10 if self.is_sparse else 1) // max(columns, 1))
         for start in range(0, rows, size):
             some = slice(start, min(start + size, rows))
-            try:
+            with reading(self.layer):
                 cells = self._by_rows[some]
                 block = csr_array(cells if self.is_sparse else np.asarray(cells, np.float64))
                 block.check_format()
-            except (OSError, ValueError) as error:
-                raise InputError(f"{self.layer} is damaged ({error}); restore the file") from error
             block.data = block.data.astype(np.float64)
             block.sum_duplicates()
             yield some, block
@@ -110,6 +109,15 @@ class Genes:
             least, most = float(finite.min(initial=least)), float(finite.max(initial=most))
             depths[some] = block @ np.ones(block.shape[1])
         return least, most, depths
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """A matrix on disk shows its damage only when it is read, and each codec has its own errors."""
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, EOFError) as error:
+        raise InputError(f"{name} is damaged ({error}); restore the file") from error
 
 
 def log_steps(values: Floats) -> Floats:

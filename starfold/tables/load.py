@@ -15,10 +15,7 @@ from starfold.tables.annotated import from_annotated, is_annotated
 from starfold.tables.cells import Kind, RawColumn
 from starfold.tables.objects import from_array, read_object
 from starfold.tables.options import DEFAULTS, TableOptions
-from starfold.tables.precomputed import (
-    check_no_distances,
-    from_distances,
-)
+from starfold.tables.precomputed import check_no_distances, from_distances
 from starfold.tables.prepare import prepare
 from starfold.tables.raw import RawTable
 from starfold.tables.readers import read_file, table_name

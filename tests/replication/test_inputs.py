@@ -37,6 +37,15 @@ def test_names_are_matched_in_any_case_and_order(first, blobs):
     assert again.shifts.equals(starfold.replicate(first, second).shifts)
 
 
+def test_only_a_table_without_names_is_matched_by_position(blobs, tmp_path):
+    kind = np.repeat([0, 1, 2], [300, 200, 100])
+    result = starfold.audit(blobs(0).iloc[:, ::-1], kind, NO_COPIES)
+    second = blobs(1)
+    second.iloc[:, ::-1].to_csv(bare := tmp_path / "bare.csv", header=False, index=False)
+    for table in (second, bare):
+        assert np.array_equal(starfold.replicate(result, table).labels, result.predict(second))
+
+
 def test_blanks_and_ratings():
     rng = np.random.default_rng(0)
     X = (rng.normal(size=(600, 6)) + 5 * np.tile(np.eye(3), 2)[KIND]).round()

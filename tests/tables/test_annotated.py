@@ -130,6 +130,28 @@ def test_a_dataframe_in_obsm_keeps_its_names(cells, tmp_path):
     assert np.array_equal(feature_values(cells, table.summary), values)
 
 
+def test_a_files_matrices_stay_on_disk_and_other_elements_are_passed_over(cells, tmp_path):
+    cells.raw, cells.layers["dense"] = cells.copy(), cells.X.toarray()
+    cells.obsm["X_pca"] = np.random.default_rng(0).normal(size=(300, 4))
+    cells.write_h5ad(path := tmp_path / "t.h5ad")
+    with h5py.File(path, "r+") as file:
+        file["obsm"].create_group("airr").attrs["encoding-type"] = "awkward-array"
+    assert hasattr(load_table(path).genes.matrix, "to_memory")
+    assert isinstance(load_table(path, TableOptions(layer="dense")).genes.matrix, h5py.Dataset)
+
+
+@pytest.mark.parametrize("part", ["obsm/X_pca", "X/data"])
+def test_a_damaged_matrix_is_named(cells, tmp_path, part):
+    if "pca" in part:
+        cells.obsm["X_pca"] = np.random.default_rng(0).normal(size=(300, 4))
+    cells.write_zarr(path := tmp_path / "t.zarr")
+    for chunk in (path / part).rglob("0*"):
+        if chunk.is_file():
+            chunk.write_bytes(chunk.read_bytes()[:40])
+    with pytest.raises(InputError, match="is damaged"):
+        load_table(path)
+
+
 def test_the_layout_of_early_anndata(tmp_path):
     components = np.random.default_rng(0).normal(size=(80, 3))
     with h5py.File(tmp_path / "t.h5ad", "w") as file:

@@ -77,6 +77,7 @@ def test_paths_that_cannot_be_read(tmp_path):
         (tmp_path, {}, "holds no Parquet files"),
         (tmp_path / "t.xls", {}, r"\.xls files cannot be read"),
         (tmp_path / "t.csv", {"sheet": "a"}, "--sheet does not apply"),
+        ("digits", {"layer": "counts"}, "only to AnnData"),
     ]:
         with pytest.raises(InputError, match=message):
             load(source, **options)

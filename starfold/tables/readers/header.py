@@ -41,19 +41,25 @@ def find_names(records: list[tuple[int, Row]], stated: bool | None) -> tuple[lis
     start, is_header = find_header([row for _, row in rows], stated)
     line, first = rows[start]
     if is_header:
-        names = [first[0].removeprefix("#") or first[0], *first[1:]]
-        unnamed_last = not any(row[-1].strip() for _, row in rows[start + 1 :])
-        padding = [""] * (width - len(names))
-        names = [*names, *padding] if unnamed_last else [*padding, *names]
-        if any(map(str.strip, names[width:])):
-            raise InputError(f"line {line} names {len(names)} columns, but the rows have {width}")
         below = [row for _, row in rows[start + 1 :]]
-        return [name.strip() for name in names[:width]], rows[start + ruled_off(below)][0]
+        return _as_names(first, line, below, width), rows[start + ruled_off(below)][0]
+    # numpy.savetxt writes the names in a comment just above the data.
     skipped, above = max(((n, row) for n, row in records if n < line), default=(0, [""]))
-    names = [above[0].strip().lstrip("#"), *above[1:]]  # as numpy.savetxt writes a header
-    names = [name.strip() for name in names[not names[0] and len(names) > width :]]
+    names = [name.strip() for name in [above[0].strip().lstrip("#"), *above[1:]]]
+    if not names[0] and len(names) > width:  # the "#" stood alone
+        del names[0]
     commented = stated is not False and "#" in above[0] and len(names) == width
     return names if commented else default_names(width), skipped
+
+
+def _as_names(header: Row, line: int, below: list[Row], width: int) -> list[str]:
+    """A short header lacks the name of an empty last column, or else that of the index."""
+    names = [name.strip() for name in [header[0].removeprefix("#") or header[0], *header[1:]]]
+    if any(names[width:]):
+        raise InputError(f"line {line} names {len(names)} columns, but the rows have {width}")
+    padding = [""] * (width - len(names))
+    last_is_empty = not any(row[-1].strip() for row in below)
+    return names[:width] + padding if last_is_empty else padding + names[:width]
 
 
 def ruled_off(below: list[Row]) -> int:

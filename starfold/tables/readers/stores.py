@@ -33,23 +33,24 @@ def read_zarr(path: Path) -> Any:
 
 def _on_disk(root: Any) -> Any:
     """AnnData's own backed mode would read the layers into memory."""
-    anndata = import_extra("anndata", "bio", "reading AnnData")
+    parts = {"X", "obs", "var", "obsm", "layers", "raw"} & set(root)
+    return import_extra("anndata", "bio", "reading AnnData").AnnData(**_opened(root, parts))
 
-    def opened(group: Any, names: Iterable[str]) -> dict[str, Any]:
-        """Other kinds of element hold no features, and may need a library of their own."""
-        found = {}
-        for name in names:
-            element = group[name]
-            unstated = "array" if hasattr(element, "shape") else "dict"
-            match element.attrs.get("encoding-type", unstated):
-                case "array":
-                    found[name] = element
-                case "csr_matrix" | "csc_matrix":
-                    found[name] = anndata.io.sparse_dataset(element)
-                case "dataframe":
-                    found[name] = anndata.io.read_elem(element)
-                case "dict" | "raw":
-                    found[name] = opened(element, element)
-        return found
 
-    return anndata.AnnData(**opened(root, {"X", "obs", "var", "obsm", "layers", "raw"} & set(root)))
+def _opened(group: Any, names: Iterable[str]) -> dict[str, Any]:
+    """Other kinds of element hold no features, and may need a library of their own."""
+    from anndata.io import read_elem, sparse_dataset
+
+    found = {}
+    for name in names:
+        element = group[name]
+        match element.attrs.get("encoding-type", "array" if hasattr(element, "shape") else "dict"):
+            case "array":
+                found[name] = element
+            case "csr_matrix" | "csc_matrix":
+                found[name] = sparse_dataset(element)
+            case "dataframe":
+                found[name] = read_elem(element)
+            case "dict" | "raw":
+                found[name] = _opened(element, element)
+    return found
