@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from starfold.base.arrays import Array, Floats
+from starfold.base.arrays import Floats
 from starfold.base.config import Config
 from starfold.base.errors import InputError, nearest
-from starfold.base.labels import read_labels
 from starfold.tables.annotated import is_annotated
 from starfold.tables.load import load_table, table_from_memory
 from starfold.tables.objects import from_array, is_instance
@@ -64,8 +63,11 @@ def as_table(
         table = load_table(source, replace(options, truth=truth), min_rows=min_rows, metric=metric)
     else:
         raise InputError("a file's errors and known classes must be columns of that file")
-    extra = {str(name): _beside(name, beside[name], len(table.row_of)) for name in beside}
-    return replace(table, covariates=table.covariates | extra)
+    covariates = dict(table.covariates)
+    for name, cells in beside.items():
+        column = from_array(str(name), for_each_row(repr(name), cells, table))[0]
+        covariates[str(name)] = as_covariate(column)
+    return replace(table, covariates=covariates)
 
 
 def index_of(X: Any) -> Any:
@@ -75,19 +77,13 @@ def index_of(X: Any) -> Any:
     return X.index if is_instance(X, "pandas", "DataFrame") else None
 
 
-def as_labels(labels: Any, rows: int) -> Array:
-    if np.shape(labels) != (rows,):
+def for_each_row(name: str, cells: Any, table: Table) -> Any:
+    if np.shape(cells) != table.row_of.shape:
         raise InputError(
-            f"labels has shape {np.shape(labels)}; give one for each of the {rows:,} rows, "
-            "or a column's name"
+            f"{name} has shape {np.shape(cells)}; give one for each of the "
+            f"{len(table.row_of):,} rows, or a column's name"
         )
-    return read_labels(labels).text()
-
-
-def _beside(name: Any, cells: Any, rows: int) -> Array:
-    if np.shape(cells) != (rows,):
-        raise InputError(f"{name!r} has shape {np.shape(cells)}; give one value for each row")
-    return as_covariate(from_array(str(name), cells)[0])
+    return cells
 
 
 def as_source_code(

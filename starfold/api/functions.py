@@ -7,6 +7,7 @@ from starfold.api import arguments
 from starfold.api.result import Result
 from starfold.base.config import Config
 from starfold.base.errors import InputError
+from starfold.base.labels import read_labels
 from starfold.base.workers import Progress
 from starfold.run import budget
 from starfold.run.pipeline import run_table
@@ -101,7 +102,8 @@ def audit(
     column = {"labels": labels} if isinstance(labels, str) else {}
     table = arguments.as_table(X, None, truth, against, table_options | column, config)
     if not column:
-        table = replace(table, audited=arguments.as_labels(labels, len(table.row_of)))
+        given = read_labels(arguments.for_each_row("labels", labels, table))
+        table = replace(table, audited=given.text())
     named = {"truth": truth, "against": against}
     rest = arguments.as_source_code(config, seed, named, table_options)
     command = f"starfold.audit(X, {repr(labels) if column else 'labels'}{rest})"

@@ -86,13 +86,12 @@ class Result:
     def borders(self) -> "DataFrame":
         """One row for each pair of neighbouring groups, at each level."""
         names = ["level", "a", "b", "separation", "p", "status", "kind"]
-        return as_frame([asdict(each) for each in self.record.borders], names)
+        return as_frame(self.record.borders, names)
 
     @property
     def tree(self) -> "DataFrame":
         """One row for each group of each level, with its group at the next coarser level."""
-        names = [field.name for field in fields(Branch)]
-        frame = as_frame([asdict(each) for each in self.record.tree], names)
+        frame = as_frame(self.record.tree, [field.name for field in fields(Branch)])
         return frame.astype({"parent": "Int64", "p": float})
 
     @property
@@ -160,12 +159,10 @@ class Result:
     @property
     def trials(self) -> "DataFrame":
         """One row for each trial of the search; none after `validate`."""
-        trials = (
-            [asdict(trial) for trial in self.record.search.trials] if self.record.search else []
-        )
-        frame = as_frame([{**trial.pop("setting"), **trial} for trial in trials])
-        if not trials:
-            return frame
+        if self.record.search is None:
+            return as_frame([])
+        trials = map(asdict, self.record.search.trials)
+        frame = as_frame([trial.pop("setting") | trial for trial in trials])
         return frame.assign(gap=frame["score"] - frame["copy_score"]).set_index("number")
 
     @property

@@ -15,16 +15,18 @@ from starfold.run.journal import Journal
 def claim(folder: Path, fingerprint: str, versions: dict[str, str]) -> Iterator[Journal | None]:
     """Lock the folder for this run and give its journal, or None if the run is finished there."""
     owner = f"{fingerprint} {versions}"  # another library version may plan other fits
-    journal = _open_journal(folder, owner)
-    if journal is not None:
-        with closing(journal):
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        names = {path.name for path in folder.iterdir()}
+    if RECORD not in names:
+        if JOURNAL not in names:
+            require_vacant(folder, names)
+        with _locked(folder, owner) as journal:
             # Another command may have finished the run just before the lock came free.
             if not (folder / RECORD).exists():
                 _require_owner(folder, journal, fingerprint, owner)
                 try:
                     yield journal
-                except sqlite3.Error as error:
-                    raise _journal_error(folder, error) from error
                 finally:
                     if (folder / RECORD).exists() or not journal:
                         journal.close()
@@ -57,18 +59,19 @@ def mend(folder: Path, companions: Mapping[str, str]) -> list[str]:
     return [path.name for path in wrong]
 
 
-def _open_journal(folder: Path, owner: str) -> Journal | None:
-    with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        names = {path.name for path in folder.iterdir()}
-        if RECORD in names:
-            return None
-        if JOURNAL not in names:
-            require_vacant(folder, names)
+@contextmanager
+def _locked(folder: Path, owner: str) -> Iterator[Journal]:
     try:
-        return Journal(folder / JOURNAL, owner)
+        with closing(Journal(folder / JOURNAL, owner)) as journal:
+            yield journal
     except sqlite3.Error as error:
-        raise _journal_error(folder, error) from error
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            message = f"another command is writing to {folder}; wait for it, or change --out"
+        elif isinstance(error, sqlite3.OperationalError):
+            message = f"cannot write to {folder} ({error}); choose another folder"
+        else:
+            message = f"{folder / JOURNAL} is damaged ({error}); remove {folder} to start afresh"
+        raise InputError(message) from error
 
 
 def _require_owner(folder: Path, journal: Journal, fingerprint: str, owner: str) -> None:
@@ -79,14 +82,6 @@ def _require_owner(folder: Path, journal: Journal, fingerprint: str, owner: str)
             f"{folder} holds an unfinished run that differs in its {other}; "
             "choose another folder with --out, or remove that one"
         )
-
-
-def _journal_error(folder: Path, error: sqlite3.Error) -> InputError:
-    if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
-        return InputError(f"another command is writing to {folder}; wait for it, or change --out")
-    if isinstance(error, sqlite3.OperationalError):
-        return InputError(f"cannot write to {folder} ({error}); choose another folder")
-    return InputError(f"{folder / JOURNAL} is damaged ({error}); remove {folder} to start afresh")
 
 
 def _remove_journal(folder: Path) -> None:

@@ -23,15 +23,9 @@ def row_arrays(table: Table, evidence: Evidence) -> dict[str, Array]:
 
     refits, levels = evidence.refits, _input_levels(table, evidence)
     smallest_type = np.min_scalar_type(-int(refits.labels.max(initial=1)) - 1)
-    cut = {"consensus_labels": evidence.consensus.labels} if evidence.consensus else {}
-    optional = {}
-    if evidence.levels.membership.any():
-        optional[MEMBERSHIP] = spread(evidence.levels.membership, np.float32, np.nan)
-    if table.audited is not None:
-        optional[MISPLACED] = spread(evidence.levels.misplaced, np.int32, ABSENT)
-    return optional | {
-        "ids": table.ids.astype(object),
-        "left_out": table.left_out.astype(object),
+    arrays = {
+        "ids": table.ids.astype(object, copy=False),
+        "left_out": table.left_out.astype(object, copy=False),
         "labels": levels[evidence.levels.default],
         "levels": levels,
         "own_support": spread(refits.own_support, np.float32, np.nan),
@@ -39,8 +33,14 @@ def row_arrays(table: Table, evidence: Evidence) -> dict[str, Array]:
         "strength": spread(evidence.strengths, np.float32, np.nan),
         "map": spread(evidence.map.T, np.float32, np.nan),
         "refit_labels": spread(refits.labels, smallest_type, ABSENT),
-        **{name: spread(labels, np.int32, ABSENT) for name, labels in cut.items()},
     }
+    if evidence.consensus:
+        arrays["consensus_labels"] = spread(evidence.consensus.labels, np.int32, ABSENT)
+    if evidence.levels.membership.any():
+        arrays[MEMBERSHIP] = spread(evidence.levels.membership, np.float32, np.nan)
+    if table.audited is not None:
+        arrays[MISPLACED] = spread(evidence.levels.misplaced, np.int32, ABSENT)
+    return arrays
 
 
 def _input_levels(table: Table, evidence: Evidence) -> Ints:
