@@ -49,7 +49,7 @@ def recover(
     if clusterer is not None:
         from starfold.api.clusterers import as_method
 
-        budget.affordable_cost(table, config, 1)  # before the clusterer's trial fit
+        budget.affordable(table, config, 1)  # before the clusterer's trial fit
         method, call = as_method(clusterer, X, table), "validate(X, clusterer"
         described = " ".join(repr(clusterer).split())
     named = {"X_err": X_err, "sampler": sampler, "truth": truth, "against": against}

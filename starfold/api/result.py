@@ -15,10 +15,10 @@ from starfold.base.errors import InputError, ReportError
 from starfold.points.predict import Model
 from starfold.points.scaling import Scaler
 from starfold.record.findings import Metrics, Verdict
-from starfold.record.labels import MISPLACED, labels_csv, row_columns
+from starfold.record.labels import MISPLACED, row_columns
 from starfold.record.levels import Branch
 from starfold.record.schema import Record, Run
-from starfold.record.store import LABELS, REPORT, read_run, write_run
+from starfold.record.store import REPORT, read_run, write_run
 from starfold.report.plot import Plots
 from starfold.report.reliance import reliable
 from starfold.report.terminal import summary
@@ -200,14 +200,8 @@ class Result:
     def save(self, folder: str | Path) -> None:
         """Write the run folder. Nothing is overwritten."""
         folder = Path(folder).expanduser()
-        write_run(self.run, folder, self.companions)
+        write_run(self.run, folder)
         mend(folder, self.report_for(folder))
-
-    def companions(self) -> dict[str, str]:
-        """The files that are written with the record, by name."""
-        if "ids" not in self.run.arrays:
-            return {}
-        return {LABELS: labels_csv(self.run.arrays, self._names, self.level)}
 
     def report_for(self, folder: Path) -> dict[str, str]:
         """The report, by name. It is written once the run is safe in its folder."""
@@ -238,16 +232,11 @@ class Result:
 
         return render_run(self.run, folder=folder)
 
-    @property
-    def _names(self) -> list[str]:
-        """Those of an audit's groups; none for any other run."""
-        return [group.name for group in self.record.groups if group.name is not None]
-
     def _named(self, labels: Ints) -> Array:
         """Integers if every name is one, and otherwise text."""
-        if not self._names:
+        if not self.record.group_names:
             return labels
-        names = np.array([*self._names, str(ABSENT), str(NOISE)], object)
+        names = np.array([*self.record.group_names, str(ABSENT), str(NOISE)], object)
         whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
         return names.astype(np.int64 if whole else object)[labels]
 

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from starfold.base.arrays import Ints
+from starfold.base.files import replace_files
 from starfold.bench.suite import Plan, plan_of
 from starfold.record.benchmark import (
     EVIDENCE,
@@ -155,7 +156,9 @@ def write_recording(plan: Plan, recording: Recording, folder: Path) -> None:
         run = recording.run
         origin = dataclasses.replace(run.record.provenance, commit=recording.record.commit)
         run = Run(dataclasses.replace(run.record, provenance=origin), run.arrays)
-        write_run(run, folder, lambda: {STATEMENT: as_json(stated).decode()})
+        with staging(folder) as staged:
+            write_run(run, staged)
+            replace_files({staged / STATEMENT: as_json(stated)})
         return
     with staging(folder) as staged:
         labels = {place: each.labels for place, each in results.items() if each.labels is not None}

@@ -119,20 +119,18 @@ def _run_into(
     from starfold.api.result import Result
     from starfold.base.workers import use_scheduler
     from starfold.record.provenance import versions
-    from starfold.record.store import LABELS, REPORT, fill_folder, read_run, writing_to
+    from starfold.record.store import LABELS, REPORT, fill_folder, labels_file, read_run
     from starfold.report.terminal import summary
     from starfold.run import budget
     from starfold.run.folder import claim, mend
     from starfold.run.pipeline import run_table
 
     seed, jobs, scheduler = given["seed"], given["jobs"], given["scheduler"]
-    budget.affordable_cost(
-        table, config, 1 if scheduler else budget.affordable_jobs(table, config, jobs)
-    )
+    budget.affordable(table, config, 1 if scheduler else jobs)
     with claim(folder, budget.fingerprint(table, config, seed), versions(config)) as journal:
         if journal is None:
             result = Result(read_run(folder))
-            mended = mend(folder, result.companions())
+            mended = mend(folder, labels_file(result.run))
             _note(f"{folder} already holds this run, finished.")
             for file in mended + mend(folder, result.report_for(folder)):
                 _note(f"Wrote {file} again, from the record.")
@@ -151,8 +149,7 @@ def _run_into(
                     scaler=scaler,
                 )
             result, drawn = Result(run), start_page(run, folder)
-            with writing_to(folder):
-                fill_folder(run, folder, result.companions)
+            fill_folder(run, folder)
             mend(folder, {REPORT: page} if (page := drawn()) else result.report_for(folder))
     print(summary(result.record, folder))
     print(f"\nReport: {folder / REPORT}\nLabels: {folder / LABELS}")
@@ -182,8 +179,7 @@ def _read_config(given: dict[str, Any]) -> "Config":
 def _forecast(table: "Table", config: "Config", jobs: int, folder: Path) -> str:
     from starfold.run import budget
 
-    n_jobs = budget.affordable_jobs(table, config, jobs)
-    seconds, needed = budget.affordable_cost(table, config, n_jobs)
+    n_jobs, seconds, needed = budget.affordable(table, config, jobs)
     config = budget.resolved(config, table)
     return (
         f"Scaling: {config.scaling}. Metric: {config.metric}. Jobs: {budget.count_jobs(n_jobs)}.\n"

@@ -123,6 +123,11 @@ class Record:
     provenance: Provenance
     fingerprint: str = ""  # equal for two runs of the same input, configuration and seed
 
+    @property
+    def group_names(self) -> list[str]:
+        """Those of an audit's groups; none for any other run."""
+        return [group.name for group in self.groups if group.name is not None]
+
 
 @dataclass(frozen=True)
 class Run:

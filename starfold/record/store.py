@@ -17,6 +17,7 @@ from starfold.base.arrays import Array
 from starfold.base.errors import InputError
 from starfold.base.files import replace_files
 from starfold.base.threads import in_background
+from starfold.record.labels import labels_csv
 from starfold.record.migrations import Stored, migrated
 from starfold.record.schema import FORMAT, Record, Run
 
@@ -25,8 +26,6 @@ ARRAYS = "arrays.npz"
 LABELS = "labels.csv"
 REPORT = "report.html"
 JOURNAL = "unfinished.sqlite"
-
-Companions = Callable[[], Mapping[str, str]]  # makes the other files of a run, by name
 
 # NumPy pickles text of varying length, so such an array is stored as the bytes of a JSON list.
 _TEXT = ".json"
@@ -94,16 +93,16 @@ def _fits(arrays: Mapping[str, Array], record: Record) -> bool:
     return bool(sizes.tolist() == [group.size for group in record.groups])
 
 
-def write_run(run: Run, folder: str | Path, companions: Companions = dict) -> None:
-    """Write a run and its companion files into a folder that holds no file of a run."""
+def write_run(run: Run, folder: str | Path) -> None:
+    """Write a run, without its report, into a folder that holds no file of a run."""
     folder = Path(folder)
     with writing_to(folder):
         if folder.exists():
             require_vacant(folder, {path.name for path in folder.iterdir()})
-            fill_folder(run, folder, companions)
+            fill_folder(run, folder)
         else:
             with staging(folder) as staged:
-                fill_folder(run, staged, companions)
+                fill_folder(run, staged)
 
 
 @contextmanager
@@ -118,16 +117,22 @@ def staging(folder: Path) -> Iterator[Path]:
             staged.rename(folder)
 
 
-def fill_folder(run: Run, folder: Path, companions: Companions) -> None:
+def fill_folder(run: Run, folder: Path) -> None:
     """The record comes last and in one step, so a folder that holds it has the whole run."""
-    with TemporaryDirectory(prefix=".", dir=folder) as scratch:
+    with writing_to(folder), TemporaryDirectory(prefix=".", dir=folder) as scratch:
         written = in_background(lambda: _write_arrays(run, Path(scratch, ARRAYS)))
-        contents = {name: text.encode() for name, text in companions().items()}
+        contents = {name: text.encode() for name, text in labels_file(run).items()}
         contents[RECORD] = as_json(run.record)
         written()
         replace_files({Path(scratch, name): content for name, content in contents.items()})
         for name in [ARRAYS, *contents]:
             Path(scratch, name).replace(folder / name)
+
+
+def labels_file(run: Run) -> dict[str, str]:
+    """Its text by its name, unless the run is slim."""
+    names, level = run.record.group_names, run.record.level
+    return {LABELS: labels_csv(run.arrays, names, level)} if "ids" in run.arrays else {}
 
 
 def require_vacant(folder: Path, names: set[str]) -> None:

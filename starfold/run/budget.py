@@ -51,28 +51,22 @@ def count_jobs(n_jobs: int | None) -> int:
     return int(joblib.effective_n_jobs(n_jobs))
 
 
-def affordable_jobs(table: Table, config: Config, n_jobs: int | None) -> int | None:
-    """Where `n_jobs` asks for all cores, as many as the memory allows. A count stays as given."""
-    rows, columns = int(table.counted.sum()), len(table.features)
-    jobs = wanted = _local_jobs(n_jobs)
-    while jobs > 1 and estimate_cost(rows, columns, config, jobs)[1] > memory_limit():
-        jobs -= 1
-    return jobs if jobs < wanted and n_jobs is not None and n_jobs < 0 else n_jobs
+def affordable(table: Table, config: Config, n_jobs: int | None) -> tuple[int | None, float, int]:
+    """The jobs, and the run's estimated seconds and bytes. One that would not fit is refused.
 
-
-def _local_jobs(n_jobs: int | None) -> int:
-    """A cluster's jobs take none of this machine's memory."""
+    Where `n_jobs` asks for all cores, it gets as many as the memory allows.
+    """
+    rows, columns, limit = int(table.counted.sum()), len(table.features), memory_limit()
     jobs = count_jobs(n_jobs)
-    return 1 if on_cluster() else jobs
-
-
-def affordable_cost(table: Table, config: Config, n_jobs: int | None) -> tuple[float, float]:
-    """Estimated seconds and bytes. A run that would not fit in memory is refused."""
-    rows, columns = int(table.counted.sum()), len(table.features)
-    seconds, needed = estimate_cost(rows, columns, config, _local_jobs(n_jobs))
-    if needed > (limit := memory_limit()):
+    if on_cluster():  # its jobs take none of this machine's memory
+        jobs = 1
+    if n_jobs is not None and n_jobs < 0:
+        while jobs > 1 and estimate_cost(rows, columns, config, jobs)[1] > limit:
+            n_jobs = jobs = jobs - 1
+    seconds, needed = estimate_cost(rows, columns, config, jobs)
+    if needed > limit:
         raise InputError(
             f"{rows:,} rows x {columns:,} columns need about {needed / 1e9:.1f} GB of memory, and "
             f"the limit here is {limit / 1e9:.1f} GB; use fewer jobs, rows or columns"
         )
-    return seconds, needed
+    return n_jobs, seconds, needed

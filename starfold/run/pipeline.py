@@ -65,8 +65,7 @@ def run_table(
             progress(stage, done, total)
 
     config = budget.resolved(config, table)
-    n_jobs = budget.affordable_jobs(table, config, n_jobs)
-    budget.affordable_cost(table, config, n_jobs)
+    n_jobs = budget.affordable(table, config, n_jobs)[0]
     # The fast engine's kernels release the GIL, and the libraries do not.
     threads = config.engine == "fast" or method is not None
     if not threads:

@@ -130,7 +130,7 @@ def test_a_drawn_seed_is_recorded_and_the_command_repeats_the_run(stars, quick):
         ({"X_err": 1, "sampler": lambda X, rng: X}, "both"),
         ({"sampler": lambda X, rng: X[1:]}, "300 rows"),
         ({"truth": [1, 2]}, "one class for each"),
-        ({"against": {"batch": [1, 2]}}, "one value for each"),
+        ({"against": {"batch": [1, 2]}}, "one for each of the 300 rows"),
     ],
 )
 def test_bad_arguments_are_named(stars, quick, arguments, cause):

@@ -5,6 +5,7 @@ import pytest
 import starfold
 from starfold import InputError
 from starfold.record.public import slim
+from starfold.record.store import labels_file
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +21,7 @@ def test_a_loaded_result_is_the_saved_one(result, loaded):
     np.testing.assert_equal(vars(loaded.consensus), vars(result.consensus))
     for name in ("rows", "groups", "properties", "trials", "cross_table"):
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(result, name))
-    assert loaded.companions() == result.companions()
+    assert labels_file(loaded.run) == labels_file(result.run)
     assert loaded._repr_html_() == result._repr_html_()
 
 

@@ -141,6 +141,8 @@ def invent_run(
         "left_out": np.full(rows, "", object),
         "map": layout.T.copy(),
         "own_support": support if refitted else np.full(rows, np.nan),
+        "unresolved": np.zeros(rows),
+        "strength": np.ones(rows),
     }
     return schema.Run(record, arrays)
 
