@@ -66,14 +66,14 @@ class RawColumn:
         """float64, with NaN for blanks, words and missing-value codes."""
         if self._typed:
             single = self.cells.dtype == np.float32
-            numbers: Floats = np.array(self.cells, dtype=np.float32 if single else np.float64)
+            numbers: Floats = np.ascontiguousarray(self.cells, np.float32 if single else np.float64)
             if hasattr(self.cells, "mask"):
-                numbers[self.cells.mask] = np.nan
+                numbers = np.where(self.cells.mask, np.nan, numbers)
         else:
             numbers = self._parse()
         numbers = as_printed(numbers)
         if self.missing:
-            numbers[np.isin(numbers, _numeric(self.missing))] = np.nan
+            numbers = np.where(np.isin(numbers, _numeric(self.missing)), np.nan, numbers)
         return numbers
 
     @cached_property

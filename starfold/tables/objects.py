@@ -12,6 +12,7 @@ from starfold.base.arrays import Array
 from starfold.base.errors import InputError
 from starfold.base.threads import side_by_side
 from starfold.tables.cells import Kind, RawColumn, to_numpy
+from starfold.tables.precision import as_printed
 from starfold.tables.raw import RawTable, check_size
 
 _LEAST_EMBEDDING = 8  # shorter lists are coordinates or bands
@@ -145,12 +146,18 @@ def _by_column(matrix: Array) -> Array:
     """Transposed in strips that fit the cache, since a wide matrix is slow to read by column."""
     if matrix.flags.f_contiguous or hasattr(matrix, "mask") or matrix.shape[1] < 16:
         return matrix.T
-    columns = np.empty(matrix.shape[::-1], matrix.dtype.newbyteorder("="))
+    is_single = matrix.dtype == np.float32
+    columns = np.empty(matrix.shape[::-1], float if is_single else matrix.dtype.newbyteorder("="))
 
     def fill(start: int) -> None:
         columns[:, start : start + 128] = matrix[start : start + 128].T
 
+    def widen(at: int) -> None:
+        columns[at] = as_printed(columns[at].astype(np.float32))
+
     list(side_by_side(fill, range(0, len(matrix), 128)))
+    if is_single:  # in place, or each column would make a copy of its own
+        list(side_by_side(widen, range(len(columns))))
     return columns
 
 
