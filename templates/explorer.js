@@ -18,6 +18,9 @@ const bytes = (text) => {
   for (let i = 0; i < result.length; i++) result[i] = letters.charCodeAt(i);
   return result;
 };
+const placesOf = ({ places }) =>
+  Float32Array.from(new Uint16Array(bytes(places).buffer), (at) => (at > GRID ? NaN : at));
+const plottable = [...data.map, ...data.columns.filter(({ places }) => places)];
 let axes, xs, ys; // a blank's place is NaN, which is never drawn or found
 const support = data.support && bytes(data.support);
 const levels = data.levels.map((level) => ({
@@ -67,13 +70,27 @@ function middles() {
 }
 
 function setAxes() {
-  axes = ["across", "up"].map((id) => data.axes[byId(id).selectedIndex]);
-  [xs, ys] = axes.map(({ places }) =>
-    Float32Array.from(new Uint16Array(bytes(places).buffer), (at) => (at > GRID ? NaN : at))
-  );
+  axes = ["across", "up"].map((id) => plottable[byId(id).selectedIndex]);
+  [xs, ys] = axes.map(placesOf);
   for (const level of levels) level.middles = null;
   byId("viewer").classList.toggle("on-columns", axes.some((axis) => axis.ends));
   zoom(0);
+}
+
+// A column's value at a place on its axis.
+function valueOf({ ends: [low, high], cofactor }, place) {
+  const even = low + (high - low) * (place / GRID);
+  return cofactor ? cofactor * Math.sinh(even) : even;
+}
+
+// That value, to no more digits than the place can tell, nor than `steps` places can.
+function wordsFor(column, place, steps = 2) {
+  const value = valueOf(column, place);
+  const unit = 10 ** Math.ceil(Math.log10(valueOf(column, place + steps) - value));
+  const rounded = unit ? Math.round(value / unit) * unit : value;
+  const [below, above] = column.strays;
+  const sign = below && place === 0 ? "≤ " : above && place === GRID ? "≥ " : "";
+  return sign + Number(rounded.toPrecision(13));
 }
 
 function nearest(left, top, reach = REACH) {
@@ -125,7 +142,7 @@ function shade(percent) {
 function colourOf(code) {
   const { column } = state;
   if (column ? code === BLANK : code < 0) return data.grey;
-  if (column?.shades) return shade(column.shades[code]);
+  if (column?.scale) return shade(code);
   return (!column && levels[state.level].byNumber.get(code)?.colour) || data.palette[code % BLANK];
 }
 
@@ -185,13 +202,11 @@ function draw() {
 }
 
 // Round values at about even distances, whether the axis is linear or an arcsinh.
-function drawTicks({ ends, cofactor }, middle, side, write) {
+function drawTicks(axis, middle, side, write) {
+  const { ends, cofactor } = axis;
   if (!ends) return;
   const [low, span] = [ends[0], ends[1] - ends[0]];
-  const valueAt = (place) => {
-    const even = low + (span * place) / GRID;
-    return cofactor ? cofactor * Math.sinh(even) : even;
-  };
+  const valueAt = (place) => valueOf(axis, place);
   const placeOf = (value) =>
     (((cofactor ? Math.asinh(value / cofactor) : value) - low) / span) * GRID;
   const fillStyle = getComputedStyle(document.body).color;
@@ -265,6 +280,10 @@ function describe(row) {
   if (support && support[row] !== BLANK) lines.push(`support ${support[row]}%${ownLevel}`);
   const { column } = state;
   if (column?.words) lines.push(`${column.name}: ${column.words[column.cells[row]] ?? "blank"}`);
+  if (column?.places) {
+    const place = column.byRow[row];
+    lines.push(`${column.name}: ${place >= 0 ? wordsFor(column, place) : "blank"}`);
+  }
   if (data.texts?.[row]) lines.push(data.texts[row]);
   return lines;
 }
@@ -342,10 +361,25 @@ function find(wanted) {
   pin(row, exact >= 0 ? "" : ` (no row on the map has this id; this is the ${which} it)`);
 }
 
+// Each row's place on the ramp of colours, in percent. The ramp spans the middle 96% of the rows.
+function shadeRows(column) {
+  column.byRow = placesOf(column);
+  const known = column.byRow.filter((place) => place >= 0).sort();
+  const tail = Math.floor(known.length / 50);
+  let [low, high] = [known[tail], known.at(-1 - tail)];
+  if (low === high) [low, high] = [0, GRID];
+  column.scale = [
+    (low > known[0] ? "≤ " : "") + wordsFor(column, low, (high - low) / 1000 + 2),
+    (high < known.at(-1) ? "≥ " : "") + wordsFor(column, high, (high - low) / 1000 + 2),
+  ];
+  const percent = (place) => 100 * Math.min(Math.max((place - low) / (high - low), 0), 1);
+  return Uint8Array.from(column.byRow, (place) => (place >= 0 ? percent(place) : BLANK));
+}
+
 function colourBy(value) {
   const [kind, index] = value.split(" ");
   const column = kind === "column" ? data.columns[index] : null;
-  if (column) column.cells ??= bytes(column.codes);
+  if (column) column.cells ??= column.places ? shadeRows(column) : bytes(column.codes);
   state.column = column;
   if (!column && Number(index) !== state.level) {
     state.level = Number(index);
@@ -364,9 +398,9 @@ function showKey() {
     return entry;
   };
   const key = [];
-  if (column?.shades) {
+  if (column?.scale) {
     const background = `linear-gradient(to right, ${data.ramp})`;
-    key.push(column.ends[0], element("i", "", { background, width: "8rem" }), column.ends[1]);
+    key.push(column.scale[0], element("i", "", { background, width: "8rem" }), column.scale[1]);
   } else if (column) {
     key.push(...column.words.map((words, code) => swatch(words, colourOf(code))));
   }
@@ -389,9 +423,8 @@ function fillMenu() {
   });
   const missing = data.offered - data.columns.length;
   if (support) {
-    const shades = [...Array(101).keys()];
-    const column = { name: "Support", section: "Groups", ends: ["0%", "100%"] };
-    data.columns.unshift({ ...column, shades, cells: support });
+    const scale = ["0%", "100%"];
+    data.columns.unshift({ name: "Support", section: "Groups", scale, cells: support });
   }
   for (const [index, { section, name }] of data.columns.entries()) {
     offer(section, name, `column ${index}`);
@@ -404,11 +437,11 @@ function fillMenu() {
   }
   byId("colour").value = `level ${data.level}`;
   for (const [side, id] of ["across", "up"].entries()) {
-    byId(id).append(...data.axes.map(({ name }) => new Option(name)));
-    const opening = data.axes.findIndex(({ name, ends }) => ends && name === data.opening[side]);
+    byId(id).append(...plottable.map(({ name }) => new Option(name)));
+    const opening = plottable.findIndex(({ name, ends }) => ends && name === data.opening[side]);
     byId(id).selectedIndex = opening < 0 ? side : opening;
     byId(id).onchange = setAxes;
-    byId(id).closest("div").hidden = data.axes.length === 2;
+    byId(id).closest("div").hidden = plottable.length === 2;
   }
 }
 

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +21,7 @@ from starfold.report.reliance import marked
 
 MOST_NAMED_GROUPS = 1_000  # of a level; the rest show their numbers
 LONGEST_ID = 200
-_CODES = 255  # a cell takes one byte, and the last code is a blank
+_CODES = 255  # a category takes one byte, and the last code is a blank
 _GRID = 2**16 - 2  # a place on an axis takes two
 _MOST_TO_OPEN_ON = 3  # features
 _SHARE_FOR_COLUMNS = 0.3  # of the budget, at least
@@ -39,11 +39,11 @@ def explorer_data(run: Run, budget: int) -> str:
             break
         most = max(int(len(data["ids"]) / excess * 0.95), 1)
     spent = len(_encoded(data))
-    for kind, packed in _offers(run, points):
-        spent += len(_encoded(packed)) + 1
+    for column in _columns(run, points):
+        spent += len(_encoded(column)) + 1
         if spent > budget:
             break
-        data[kind].append(packed)
+        data["columns"].append(column)
     return _encoded(data).decode()
 
 
@@ -57,7 +57,7 @@ def _rows(run: Run, points: Points, levels: list[list[Node]]) -> dict[str, Any]:
         "texts": _of_drawn(run, "drawn.texts", points).tolist()
         if "drawn.texts" in run.arrays
         else None,
-        "axes": [
+        "map": [
             {"name": f"Map {name}", "places": _places(places, places.min(), places.max())}
             for name, places in zip("xy", points.places, strict=True)
         ],
@@ -111,30 +111,40 @@ def _level(nodes: list[Node], labels: Ints) -> dict[str, Any]:
     }
 
 
-def _offers(run: Run, points: Points) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Columns to colour by, and axes. Those that the page speaks of get room first."""
+def _columns(run: Run, points: Points) -> Iterator[dict[str, Any]]:
+    """Columns to colour by or plot. Those that the page speaks of get room first."""
     record = run.record
     classes = [column.name for column in record.table.columns if column.role == "known class"]
-    telling = {*classes, *(profile.column for profile in record.profiles)}
-    others = [replace(each, values=each.values[points.rows]) for each in other_columns(run.arrays)]
-    features, groups = [], [*members(points.labels[record.level] - NOISE).values()][:300]
+    profiled = {*classes, *(profile.column for profile in record.profiles)}
+    offered = []
+    for column in other_columns(run.arrays):
+        section = "Known class" if column.name in classes else "Other columns"
+        offered.append((section, replace(column, values=column.values[points.rows])))
+    first = [(section, column) for section, column in offered if column.name in profiled]
+    last = [(section, column) for section, column in offered if column.name not in profiled]
     if "drawn.rows" in run.arrays and not is_told_in_words(record):
-        values = _of_drawn(run, "drawn.values", points)
-        features = [*map(OtherColumn, run.arrays["drawn.features"], values)]
-    for first, some in ((True, features), (False, others)):
-        for column in others:
-            if (column.name in telling) == first:
-                section = "Known class" if column.name in classes else "Other columns"
-                yield "columns", {"section": section, **_column(column)}
-        for column in some:
-            if first:
-                yield "columns", {"section": "Features", **_column(column)}
-            if column.categories is None and np.isfinite(column.values).any():
-                yield "axes", _axis(record, column, groups)
+        names, values = run.arrays["drawn.features"], _of_drawn(run, "drawn.values", points)
+        first += [("Features", feature) for feature in map(OtherColumn, names, values)]
+    groups = [*members(points.labels[record.level] - NOISE).values()][:300]
+    for section, column in first + last:
+        heading = {"section": section, "name": text.label(column.name, 60)}
+        if column.categories is not None:
+            yield heading | _categories(column.categories, column.values)
+        elif np.isfinite(column.values).any():
+            yield heading | _numbers(record, column, groups)
 
 
-def _axis(record: Record, column: OtherColumn, groups: list[Ints]) -> dict[str, Any]:
-    """A skewed column is drawn as asinh(x / cofactor), and stray values at the axis's ends."""
+def _categories(categories: Sequence[str], codes: Array) -> dict[str, Any]:
+    words = text.labels(categories[:_CODES], 40)
+    if len(categories) > _CODES:
+        words[-1] = "(other)"
+    codes = codes.astype(np.int64)  # they are stored in a type too narrow for _CODES
+    codes = np.where(codes < 0, _CODES, codes.clip(max=_CODES - 1))
+    return {"codes": _packed(codes, "u1"), "words": words}
+
+
+def _numbers(record: Record, column: OtherColumn, groups: list[Ints]) -> dict[str, Any]:
+    """Places on an axis. A skewed column gets asinh(x / cofactor), and stray values the ends."""
     values, cofactor = column.values.astype(np.float64), None
     for each in record.treatments:
         if each.column == column.name and each.kind in ("log", "arcsinh"):
@@ -150,51 +160,17 @@ def _axis(record: Record, column: OtherColumn, groups: list[Ints]) -> dict[str, 
     reach = np.ptp(ends) / 4 or np.inf
     low = float(max(ends.min() - reach, values[known].min()))
     high = float(min(ends.max() + reach, values[known].max()))
-    name, places = text.label(column.name, 60), _places(values, low, high)
-    return {"name": name, "places": places, "ends": [low, high], "cofactor": cofactor}
+    return {
+        "places": _places(values, low, high),
+        "ends": [low, high],
+        "strays": [bool((values < low).any()), bool((values > high).any())],
+        "cofactor": cofactor,
+    }
 
 
 def _places(values: Floats, low: float, high: float) -> str:
     shares = (values - low) / (high - low) if high > low else 0 * values + 0.5
     return _packed(np.nan_to_num(np.rint(shares.clip(0, 1) * _GRID), nan=_GRID + 1), "<u2")
-
-
-def _column(column: OtherColumn) -> dict[str, Any]:
-    """Each row gets a code, and each code its words and, for numbers, its place on the ramp."""
-    values, name = column.values, text.label(column.name, 60)
-    if column.categories is not None:
-        names = text.labels(column.categories[:_CODES], 40)
-        if len(column.categories) > _CODES:
-            names[-1] = "(other)"
-        places = values.astype(np.int64)  # they are stored in a type too narrow for _CODES
-        codes = np.where(places < 0, _CODES, places.clip(max=_CODES - 1))
-        return {"name": name, "codes": _packed(codes, "u1"), "words": names}
-    known = np.isfinite(values)
-    ordered = np.sort(values[known]).astype(np.float64)
-    if not len(ordered):
-        return {"name": name, "codes": _packed(np.full(len(values), _CODES), "u1"), "words": []}
-    lows = np.unique(ordered)
-    if len(lows) > _CODES:  # a code then stands for a range, and the ranges hold equal shares
-        lows = np.unique(ordered[np.arange(_CODES) * len(ordered) // _CODES])
-    highs = ordered[np.append(ordered.searchsorted(lows[1:]), len(ordered)) - 1]
-    low, high = ordered[[len(ordered) // 50, -1 - len(ordered) // 50]].tolist()
-    if low == high:
-        low, high = ordered[[0, -1]].tolist()
-    with np.errstate(over="ignore", invalid="ignore"):
-        shades = np.nan_to_num(100 * ((lows / 2 + highs / 2 - low) / (high - low))).clip(0, 100)
-    return {
-        "name": name,
-        "codes": _packed(np.where(known, lows.searchsorted(values, "right") - 1, _CODES), "u1"),
-        "words": [
-            f"{a:z.6g}" if a == b else f"{text.measured(a, b)} to {text.measured(b, a)}"
-            for a, b in zip(lows.tolist(), highs.tolist(), strict=True)
-        ],
-        "shades": np.rint(shades).astype(int).tolist(),
-        "ends": [
-            "≤ " * bool(low > ordered[0]) + text.measured(low, high),
-            "≥ " * bool(high < ordered[-1]) + text.measured(high, low),
-        ],
-    }
 
 
 def _packed(values: Array, dtype: str) -> str:

@@ -225,6 +225,15 @@ def test_the_map_is_coloured_by_level_support_class_or_column(page):
     expect(page.locator("#found")).to_contain_text("kind: odd")
 
 
+def test_a_row_shows_its_value_in_the_column_that_colours_the_map(page, run):
+    page.get_by_label("Colour by").select_option(label="mg_fe")
+    page.get_by_label("Find a row").fill("row 17")
+    shown = float(page.locator("#found").inner_text().partition("mg_fe: ")[2])
+    values = run.arrays["drawn.values"][run.arrays["drawn.features"].tolist().index("mg_fe")]
+    own = values[run.arrays["drawn.rows"].searchsorted(17)]
+    assert shown == pytest.approx(own, abs=np.ptp(values) / 4000)
+
+
 def test_zooming_and_dragging_move_the_rows(page):
     def ring():
         page.evaluate(INKED, [])

@@ -97,12 +97,12 @@ def test_a_long_table_is_drawn_as_a_sample_that_keeps_its_rare_groups(invented, 
     assert "A sample of 50,000" not in render_run(invented())
 
 
-def test_a_columns_codes_say_what_each_row_holds(invented, without_charts):
+def test_a_columns_places_say_what_each_row_holds(invented, without_charts):
     run = invented()
     column = next(each for each in rows_of(render_run(run))["columns"] if each["name"] == "age")
-    for code, value in zip(b64decode(column["codes"]), run.arrays["drawn.values"][2], strict=True):
-        low, *_, high = map(float, 2 * column["words"][code].split(" to "))
-        assert low - 0.006 * abs(low) <= value <= high + 0.006 * abs(high)
+    places = np.frombuffer(b64decode(column["places"]), "<u2")
+    values = np.interp(places, (0, 65534), column["ends"])
+    np.testing.assert_allclose(values, run.arrays["drawn.values"][2], atol=np.ptp(values) / 1e5)
 
 
 def test_any_table_stays_under_five_megabytes(invented):
