@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from starfold.catalogue.flags import FLAGS, Flag
@@ -30,13 +30,6 @@ class Step:
     action: str  # may hold users' text
     detail: str  # never does, and marks code with `backticks`
     command: str = ""  # to copy
-
-
-@dataclass(frozen=True)
-class Caution:
-    flag: Flag
-    meaning: str  # may hold users' text
-    advice: str  # "" where it would presume groups that the verdict denies
 
 
 def next_steps(record: Record, folder: Path | None = None) -> list[Step]:
@@ -74,13 +67,13 @@ def figures_command(folder: Path) -> str:
     return shlex.join(["starfold", "figures", "./" * str(folder).startswith("-") + str(folder)])
 
 
-def cautions(record: Record) -> list[Caution]:
+def cautions(record: Record) -> list[Flag]:
     """The warnings that ask for something which the verdict has not already said."""
-    return [each for each in _raised(record) if each.flag.level == "warning" and each.advice]
+    return [each for each in _raised(record) if each.level == "warning" and each.advice]
 
 
-def notes(record: Record) -> list[Caution]:
-    return [each for each in _raised(record) if each.flag.level == "note" or not each.advice]
+def notes(record: Record) -> list[Flag]:
+    return [each for each in _raised(record) if each.level == "note" or not each.advice]
 
 
 def tone(record: Record, band: Band) -> str:
@@ -93,7 +86,8 @@ def decision(record: Record, metric: Metric, band: Band) -> str:
     return band.decision if is_supported(record) and not overruled else ""
 
 
-def _raised(record: Record) -> list[Caution]:
+def _raised(record: Record) -> list[Flag]:
+    """With this run's details, and without advice that presumes what the verdict denies."""
     raised = []
     for flag in (FLAGS[name] for name in record.flags if name in FLAGS):
         meaning = flag.meaning
@@ -105,7 +99,7 @@ def _raised(record: Record) -> list[Caution]:
         if flag.name == "count_unstable" and (interval := count_interval(record)):
             meaning = f"{meaning[:-1]}: mostly {interval.partition(' group')[0]}."
         applies = flag.about == "run" or (flag.about == "groups" and is_supported(record))
-        raised.append(Caution(flag, meaning, flag.advice if applies else ""))
+        raised.append(replace(flag, meaning=meaning, advice=flag.advice if applies else ""))
     return raised
 
 

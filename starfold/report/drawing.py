@@ -20,14 +20,13 @@ import matplotlib
 import matplotlib.figure
 import numpy as np
 from markupsafe import Markup
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_mixed import MixedModeRenderer
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.font_manager import fontManager
-from matplotlib.transforms import Bbox, ScaledTranslation
+from matplotlib.transforms import ScaledTranslation
 
-from starfold.report import text
-from starfold.report.colours import PALETTE
+from starfold.report import colours, text
 
 Draw = Callable[[Axes], object]
 Style = dict[str, Any]
@@ -45,7 +44,7 @@ _STYLE: Style = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
-    "axes.prop_cycle": f"cycler(color={PALETTE})",
+    "axes.prop_cycle": f"cycler(color={colours.PALETTE})",
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
     "legend.frameon": False,
@@ -112,26 +111,22 @@ def paper() -> Any:
     return matplotlib.rcParams["axes.facecolor"]
 
 
-def key(ax: Axes, entries: dict[str, Artist] | None = None, columns: int = 3) -> None:
-    """A legend under the axes, of these entries or else of the artists that have a label."""
-    handles, names = (
-        ([*entries.values()], [*entries]) if entries else ax.get_legend_handles_labels()
-    )
-    if not handles:
+def key(ax: Axes, columns: int = 3, beside: bool = False) -> None:
+    """A legend of the artists that have a label, under the axes or beside them."""
+    # matplotlib's own choice would drop a user's name that begins with "_".
+    labelled = {each: str(each.get_label()) for each in (*ax.collections, *ax.lines, *ax.patches)}
+    entries = {each: name for each, name in labelled.items() if not re.match("_child|$", name)}
+    if not entries:
         return
-    inches = 0.12 + 0.16 * bool(ax.get_xlabel())
-    if ticks := ax.xaxis.get_major_ticks(1) if ax.axison and len(ax.get_xticks()) else None:
-        slanted = ticks[0].label1.get_rotation()
-        longest = max(text.columns(t.get_text()) for t in ax.get_xticklabels()) if slanted else 0
-        inches += 0.2 + 0.056 * longest
-    drop = ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans)
+    drop = ScaledTranslation(0, 0 if beside else -_inches_below(ax), ax.figure.dpi_scale_trans)
     legend = ax.legend(
-        handles,
-        names,
+        entries.keys(),
+        entries.values(),
         loc="upper left",
-        bbox_to_anchor=(0, 0),
+        bbox_to_anchor=(1.02, 1) if beside else (0, 0),
         bbox_transform=ax.transAxes + drop,
         ncols=columns,
+        fontsize="small" if beside else None,
         frameon=False,
         borderaxespad=0,
         borderpad=0,
@@ -141,6 +136,15 @@ def key(ax: Axes, entries: dict[str, Artist] | None = None, columns: int = 3) ->
     )
     for name in legend.get_texts():
         name.set(**PLAIN)
+
+
+def _inches_below(ax: Axes) -> float:
+    """The room that the x axis's names take."""
+    inches = 0.12 + 0.16 * bool(ax.get_xlabel())
+    if not ax.axison or not (ticks := ax.get_xticklabels()):
+        return inches
+    slanted = [text.columns(tick.get_text()) for tick in ticks if tick.get_rotation()]
+    return inches + 0.2 + 0.056 * max(slanted, default=0)
 
 
 def name_ticks(ax: Axes, side: str, names: Sequence[str], most: int = 30, width: int = 22) -> None:
@@ -158,6 +162,17 @@ def name_ticks(ax: Axes, side: str, names: Sequence[str], most: int = 30, width:
     axis.set_ticks(range(0, len(names), step), shown, **style)
 
 
+def curves(ax: Axes, lines: Mapping[str, Any], steps: Sequence[str], most: int = 12) -> None:
+    """Each named line of values, over at most `most` of the steps' names. None leaves a gap."""
+    size = 4 if len(steps) < 60 else 1.5
+    names = text.labels([*lines], 28)
+    for place, (name, values) in enumerate(zip(names, lines.values(), strict=True)):
+        style: Style = {"marker": colours.marker(place), "color": colours.nth(place), "ms": size}
+        ax.plot(np.array(values, float), label=name, **style)
+    name_ticks(ax, "x", steps, most)
+    ax.set_xlim(-0.4, len(steps) - 0.6)
+
+
 def chart(draw: Draw, alt: str, size: Size = SIZE) -> Markup:
     """Inline SVG with real text, in the page's own font and ink. The same input, the same bytes."""
     with _styled(_PAGE_STYLE), warnings.catch_warnings():
@@ -170,16 +185,15 @@ def chart(draw: Draw, alt: str, size: Size = SIZE) -> Markup:
         for line in ax.lines:  # each marker would be an element of the page
             if len(np.atleast_1d(line.get_xdata())) > _MOST_MARKERS and line.get_marker() != "None":
                 line.set_rasterized(True)
-        # Measuring just after the one drawing reuses its text metrics; a layout engine would
-        # draw everything twice. The view is then cut, or widened, to what was drawn.
-        boxes: list[Bbox] = []
-        canvas = FigureCanvasSVG(figure)
-        canvas.mpl_connect("draw_event", lambda event: boxes.append(_extent(ax, event)))
-        svg = io.StringIO()
-        figure.dpi = _PAGE_DPI
-        anonymous = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        canvas.print_svg(svg, metadata=anonymous)  # type: ignore[no-untyped-call]
-    box = boxes[0].padded(3)
+        # `savefig` would draw everything twice to measure it. Here the view is cut, or widened,
+        # to what one drawing left.
+        svg, anonymous = io.StringIO(), dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        vectors = RendererSVG(72 * width, 72 * height, svg, None, _PAGE_DPI, metadata=anonymous)  # type: ignore[no-untyped-call]
+        renderer: Any = MixedModeRenderer(figure, width, height, _PAGE_DPI, vectors)  # type: ignore[no-untyped-call]
+        FigureCanvasSVG(figure).figure.draw(renderer)
+        outside = [*ax.texts, *filter(None, [ax.get_legend()])]
+        box = (ax.get_tightbbox(renderer, bbox_extra_artists=outside) or ax.bbox).padded(3)
+        renderer.finalize()
     return _inline(svg.getvalue(), alt, (box.x0, 72 * height - box.y1, box.width, box.height))
 
 
@@ -207,12 +221,6 @@ def _styled(more: Style) -> Iterator[None]:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(_STYLE | more)  # type: ignore[arg-type]
         yield
-
-
-def _extent(ax: Axes, event: Any) -> Bbox:
-    legend = ax.get_legend()
-    extra = [*ax.child_axes, *ax.texts, *([legend] if legend else [])]
-    return ax.get_tightbbox(event.renderer, bbox_extra_artists=extra) or ax.bbox
 
 
 def _inline(svg: str, alt: str, view: tuple[float, float, float, float]) -> Markup:

@@ -1,7 +1,6 @@
 """A run's groups at every level, with the name and colour that each keeps wherever it is shown."""
 
 from dataclasses import dataclass
-from itertools import count
 
 from starfold.base.errors import InputError
 from starfold.record.levels import Border, Branch
@@ -46,8 +45,8 @@ class Node:
 
 def levels_of(record: Record) -> list[list[Node]]:
     """Coarse to fine, each level's groups by number. A record without a tree has one level."""
-    colour = _colours(record)
     tree = record.tree or [Branch(0, g.label, None, g.size, g.status, None) for g in record.groups]
+    colour = _colours(tree, record.level)
     levels: list[list[Node]] = [[] for _ in range(1 + max((b.level for b in tree), default=0))]
     words = {(record.level, g.label): _rarest(g.words[:3]) for g in record.groups if g.words}
     for b in sorted(tree, key=lambda each: each.group):
@@ -87,22 +86,14 @@ def level_or_default(record: Record, level: int | None) -> int:
     return record.level if level is None else int(level) % levels
 
 
-def _colours(record: Record) -> dict[tuple[int, int], str]:
+def _colours(tree: list[Branch], level: int) -> dict[tuple[int, int], str]:
     """A group shares its colour with its largest part, so a change of level moves few colours."""
-    level = record.level
-    colour = {(level, group.label): colours.nth(group.label) for group in record.groups}
-    unused = map(colours.nth, count(len(record.groups)))
-    for branch in sorted(record.tree, key=lambda each: (-each.level, -each.size)):
-        if branch.level <= level:
-            own = colour.get((branch.level, branch.group)) or next(unused)
-            colour[branch.level, branch.group] = own
-            if branch.parent is not None:
-                colour.setdefault((branch.level - 1, branch.parent), own)
-    passed_on = set()
-    for branch in sorted(record.tree, key=lambda each: (each.level, -each.size)):
-        if branch.level > level:
-            parent = branch.level - 1, -1 if branch.parent is None else branch.parent
-            inherited = None if parent in passed_on else colour.get(parent)
-            colour[branch.level, branch.group] = inherited or next(unused)
-            passed_on.add(parent)
-    return colour
+    lineages: dict[tuple[int, int], tuple[int, int]] = {}  # each is named by its coarsest group
+    unclaimed: dict[tuple[int, int | None], tuple[int, int]] = {}
+    for branch in sorted(tree, key=lambda each: (each.level, -each.size)):
+        key = branch.level, branch.group
+        lineages[key] = unclaimed[key] = unclaimed.pop((branch.level - 1, branch.parent), key)
+    reported = [lineages[key] for key in sorted(lineages) if key[0] == level]
+    in_turn = dict.fromkeys([*reported, *lineages.values()])
+    colour = {lineage: colours.nth(index) for index, lineage in enumerate(in_turn)}
+    return {key: colour[lineage] for key, lineage in lineages.items()}

@@ -1,12 +1,14 @@
 """The points of a map: the rows themselves, or the cells of a slim record's grid."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Array, Floats, Ints, members
+from starfold.base.arrays import ABSENT, Array, Floats, Ints
 from starfold.record.figure_data import MOST_DRAWN, drawn_rows
 from starfold.record.schema import Run
+from starfold.report.text import columns
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,27 @@ def points_of(run: Run, most: int = MOST_DRAWN) -> Points:
     )
 
 
-def label_places(places: Floats, labels: Ints) -> Floats:
-    """For each group, its point nearest to its median: a mean can lie on another group."""
-    found = np.full((labels.max(initial=NOISE) + 1, 2), np.nan)
-    for group, rows in members(labels).items():
-        own = places[:, rows].T
-        found[group] = own[np.square(own - np.median(own, axis=0)).sum(axis=1).argmin()]
-    return found
+def name_places(
+    places: Floats, labels: Ints, names: dict[int, str], font_size: float
+) -> Iterator[tuple[int, float, float]]:
+    """Each group and the place for its name, in the units of `places` and `font_size`.
+
+    A name sits on its group, or just off one that it would hide. It is left out if it would cover
+    an earlier name.
+    """
+    taken: list[tuple[float, float, float]] = []
+    for group, name in names.items():
+        if not len(own := places[:, labels == group].T):
+            continue
+        # The point nearest to the median: a mean can lie on another group.
+        x, y = own[np.square(own - np.median(own, axis=0)).sum(axis=1).argmin()]
+        reach = np.median(np.abs(own - (x, y)).max(axis=1))
+        if reach < 0.5 * font_size:
+            y += reach + 0.9 * font_size
+        half = font_size * (0.32 * columns(name) + 0.25)  # of its width
+        if all(abs(x - u) >= half + w or abs(y - v) >= 1.45 * font_size for u, v, w in taken):
+            taken.append((x, y, half))
+            yield group, x, y
 
 
 def _if_defined(values: Array | None) -> Floats | None:

@@ -8,14 +8,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from starfold.record.benchmark import BenchmarkRecord, Sweep
 from starfold.report import colours, text
-from starfold.report.drawing import (
-    PLAIN,
-    Figure,
-    ink,
-    key,
-    name_ticks,
-    paper,
-)
+from starfold.report.drawing import PLAIN, Figure, curves, ink, key, paper
 from starfold.report.ranking import Ranking, Results
 from starfold.report.ranking_table import as_latex, as_markdown
 
@@ -107,19 +100,17 @@ def _sweep(part: Results, sweep: dict[str, Sweep], best: str) -> Figure:
         lines[", ".join(others)].append(method)
 
     def draw(ax: Axes) -> None:
-        names = text.labels([*lines], _NAME_WIDTH)
-        for place, (name, methods) in enumerate(zip(names, lines.values(), strict=True)):
-            means, colour = [part.scores[each].mean() for each in methods], colours.nth(place)
-            ax.plot(means, f"{colours.marker(place)}-", color=colour, ms=4, label=name)
-            if part.record.seeds[1:]:
-                low, high = np.array([part.spread("recovery", m, part.scored) for m in methods]).T
-                ax.fill_between(range(len(methods)), low, high, color=colour, alpha=0.2, lw=0)
+        means = {name: [part.scores[m].mean() for m in line] for name, line in lines.items()}
+        curves(ax, means, grid[across])
+        if part.record.seeds[1:]:
+            for place, line in enumerate(lines.values()):
+                low, high = np.array([part.spread("recovery", m, part.scored) for m in line]).T
+                ax.fill_between(range(len(line)), low, high, fc=colours.nth(place), alpha=0.2)
         step = grid[across].index(str(sweep[best].setting[across]))
         ring = {"mfc": "none", "color": ink(), "ms": 11, "label": "Best, picked with hindsight"}
         ax.plot(step, part.scores[best].mean(), "o", **ring)
-        name_ticks(ax, "x", grid[across])
         ax.set_xlabel(across, **PLAIN)
-        ax.set(ylabel="Mean recovery", xmargin=0.08, ymargin=0.1)
+        ax.set(ylabel="Mean recovery", ymargin=0.1)
         key(ax, columns=2)
 
     caption = (

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from html import unescape
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from starfold.report import colours
 from starfold.report.descriptions import Phrase, describe
 from starfold.report.environment import render
 from starfold.report.levels import Node, levels_of
-from starfold.report.points import label_places
+from starfold.report.points import name_places
 from starfold.report.terminal import as_columns, wrapped
 from starfold.report.text import label, labels, p_value, percent
 
@@ -24,6 +25,7 @@ _MOST_LINES = 20  # of groups, in the terminal
 _MOST_DOTS = 4000  # of each sample
 _MOST_NAMED = 30  # on a map
 _MAP_SIZE = 1000, 750
+_FONT_SIZE = 32  # in the same units, as in the style sheet
 
 
 def new_descriptions(run: Record, found: ReplicationRecord) -> list[list[Phrase]]:
@@ -109,12 +111,10 @@ def _dots(places: Array, groups: Array, nodes: list[Node]) -> dict[str, Any]:
         )
         for group in np.unique(groups).tolist()
     ]
-    names: list[tuple[str, float, float]] = []
-    middles = zip(nodes, label_places(places.T, groups).tolist(), strict=False)
-    for node, (x, y) in sorted(middles, key=lambda each: not each[0].name.startswith("new ")):
-        if x == x and all(abs(x - u) > 130 or abs(y - v) > 45 for _, u, v in names):
-            names.append((label(node.name, 10), x, y))
-    return {"paths": paths, "names": names[:_MOST_NAMED]}
+    new_first = sorted(nodes, key=lambda node: not node.name.startswith("new "))
+    names = {node.group: label(node.name, 10) for node in new_first}
+    named = islice(name_places(places.T, groups, names, _FONT_SIZE), _MOST_NAMED)
+    return {"paths": paths, "names": [(names[group], x, y) for group, x, y in named]}
 
 
 def _names(run: Record) -> list[str]:

@@ -1,48 +1,34 @@
 """The charts of histories and studies, which only the site has."""
 
 from functools import partial
-from itertools import cycle
 
-import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from starfold.record.study import Study, StudyTable
-from starfold.report import colours, text
-from starfold.report.drawing import PLAIN, Figure, ink, key, name_ticks
+from starfold.report.drawing import Figure, curves, ink, key
 from starfold.report.site_content import History
 
 
 def over_time(history: History, together: str = "") -> list[Figure]:
     """A chart for each key number, or one for all of them under the title `together`."""
     moments = history.moments
-    titles = dict.fromkeys(
-        t for m in moments for t, value in m.numbers.items() if value is not None
-    )
-    if len(moments) < 2 or not titles:
+    titles = dict.fromkeys(title for moment in moments for title in moment.numbers)
+    series = {title: [moment.numbers.get(title) for moment in moments] for title in titles}
+    series = {title: values for title, values in series.items() if set(values) != {None}}
+    if len(moments) < 2 or not series:
         return []
 
-    def draw(lines: list[str], title: str, ax: Axes) -> None:
-        for place, line in enumerate(lines):
-            values = np.array([moment.numbers.get(line) for moment in moments], float)
-            style = colours.marker(place) + "-"
-            ax.plot(values, style, color=colours.nth(place), ms=4, label=text.label(line, 24))
+    def draw(title: str, ax: Axes) -> None:
+        lines = series if together else {"": series[title]}
+        curves(ax, lines, [moment.started[:10] for moment in moments], most=4)
         for place, moment in enumerate(moments):
             if moment.standing == "baseline":
                 ax.axvline(place, color=ink(), lw=0.8, ls="--", zorder=0)
-        step = -(-len(moments) // 4)
-        dates = [moment.started[:16].replace("T", "\n") for moment in moments]
-        ax.set_xticks(range(0, len(moments), step), dates[::step], **PLAIN)
-        ax.set(xlim=(-0.4, len(moments) - 0.6), title=title, ylim=(0, None))
-        if all(isinstance(m.numbers.get(lines[0]), int | None) for m in moments):
-            ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        ax.set_ylim(0, 1.08 * ax.get_ylim()[1])
-        if together:
-            ax.set_xlabel(" ")  # room for the dates' second line
-            key(ax, columns=2)
+        ax.set(title=title, ylim=(0, 1.08 * ax.get_ylim()[1]))
+        ax.locator_params("y", nbins=5, integer=True)  # it gives way where the values are shares
+        key(ax, columns=2)
 
-    groups = {together: [*titles]} if together else {title: [title] for title in titles}
-    panels = {title: partial(draw, lines, title) for title, lines in groups.items()}
+    panels = {title: partial(draw, title) for title in ([together] if together else series)}
     caption = "One point for each run, oldest first. A dashed line marks the baseline."
     return [Figure("Over time", caption, panels, (3.3, 2.2 if together else 1.2))]
 
@@ -58,8 +44,6 @@ def study_curves(study: Study) -> list[Figure]:
 
 def _curve(table: StudyTable, ax: Axes) -> None:
     steps, *series = zip(*table.rows, strict=True)
-    for name, values, dash in zip(table.columns[1:], series, cycle(("-", "--", ":", "-."))):
-        ax.plot(np.array(values, dtype=float), marker="o", ms=4, linestyle=dash, label=name)
-    name_ticks(ax, "x", [str(step) for step in steps])
+    curves(ax, dict(zip(table.columns[1:], series, strict=True)), [*map(str, steps)])
     ax.set_xlabel(table.columns[0])
     key(ax, columns=2)

@@ -127,8 +127,8 @@ def _numbers(record: Record) -> list[str]:
 
 def _flags(record: Record) -> list[str]:
     lines = [
-        wrapped(f"{each.flag.name}: {each.meaning} {each.advice}", "! ", "  ")
+        wrapped(f"{each.name}: {each.meaning} {each.advice}", "! ", "  ")
         for each in advice.cautions(record)
     ]
-    notes = ", ".join(each.flag.name for each in advice.notes(record))
+    notes = ", ".join(each.name for each in advice.notes(record))
     return [*lines, wrapped(f"Notes: {notes}")] if notes else lines

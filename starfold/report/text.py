@@ -30,16 +30,11 @@ def spreads(separation: float) -> str:
 
 
 def measured(value: float, beside: float | None) -> str:
-    """A value in a column's own units, to the decimals that tell it from the one beside it."""
-    if beside is None or not 0.01 < abs(value / (beside or math.inf)) < 100:
-        return f"{value:z.{_digits(value, beside)}g}"
-    smaller, larger = sorted((value, beside), key=abs)
-    if not 1e-4 <= abs(larger) < 1e15:
-        return f"{value:z.{_digits(larger, smaller)}g}"
-    decimals = max(_digits(larger, smaller) - 1 - math.floor(math.log10(abs(larger))), 0)
-    while decimals and all(f"{each:.{decimals}f}".endswith("0") for each in (value, beside)):
-        decimals -= 1
-    return f"{value:z.{decimals}f}"
+    """A value in a column's own units, to the digits that tell it from the one beside it."""
+    closeness = abs(value / (value - beside)) if beside is not None and value != beside else 1
+    digits = min(3 + int(math.log10(max(closeness, 1))), 15)
+    whole_digits = len(f"{abs(value):.0f}") if abs(value) < 1e7 else 0
+    return f"{value:z.{max(digits, whole_digits)}g}"
 
 
 def to_scale(value: float, span: float) -> str:
@@ -47,13 +42,6 @@ def to_scale(value: float, span: float) -> str:
     if not 1e-4 < span < 1e9 or abs(value) >= 1e15:
         return measured(value, value - span)
     return f"{value:z.{max(2 - math.floor(math.log10(span)), 0)}f}"
-
-
-def _digits(value: float, beside: float | None) -> int:
-    closeness = abs(value / (value - beside)) if beside is not None and value != beside else 1
-    digits = min(3 + int(math.log10(max(closeness, 1))), 15)
-    whole_digits = len(f"{abs(value):.0f}") if abs(value) < 1e7 else 0
-    return max(digits, whole_digits)
 
 
 def p_value(p: float | None) -> str:

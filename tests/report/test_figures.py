@@ -19,8 +19,7 @@ from starfold.record.store import write_run
 from starfold.report import colours
 from starfold.report.figures import PLOTS, available, run_figures
 from starfold.report.levels import levels_of
-from starfold.report.plot import Plots
-from starfold.report.points import label_places
+from starfold.report.points import name_places
 
 MATHS = (r"$\nosuch{x}$ & <b>", "_$1 or $2")
 
@@ -49,8 +48,12 @@ def test_each_figure_draws_on_the_users_axes_and_never_parses_their_text(hostile
     assert len(ax.figure.axes) == 1
 
 
-def test_every_method_of_plot_is_a_declared_figure():
-    assert {name for name in vars(Plots) if not name.startswith("_")} == set(PLOTS)
+def test_plot_lists_and_documents_its_figures(hostile):
+    plot = Result(hostile).plot
+    assert set(dir(plot)) == set(PLOTS)
+    assert plot.tree.__doc__.startswith("How the groups nest")
+    with pytest.raises(AttributeError, match="choose from map"):
+        plot.heatmap()
 
 
 def test_without_axes_it_makes_its_own_and_leaves_the_style_alone(invented):
@@ -69,7 +72,7 @@ def test_the_map_has_a_legend_and_each_row_in_its_groups_colour(invented):
         *(f"{g.label} (n = {g.size}, distinct)" for g in run.record.groups),
         "in no group",
     ]
-    drawn = {line.get_color(): line.get_xydata() for line in ax.lines}
+    drawn = {line.get_color(): line.get_xydata() for line in ax.lines if len(line.get_xdata())}
     for node in levels_of(run.record)[run.record.level]:
         own = run.arrays["map"][:, run.arrays["labels"] == node.group]
         np.testing.assert_array_equal(drawn[node.colour], own.T)
@@ -78,8 +81,9 @@ def test_the_map_has_a_legend_and_each_row_in_its_groups_colour(invented):
 def test_a_name_sits_on_its_own_group_even_around_another():
     turn = np.linspace(0, 2 * np.pi, 200)
     ring = np.array([np.cos(turn), np.sin(turn)])
-    places = label_places(np.hstack([10 * ring, ring]), np.repeat([0, 1], 200))
-    np.testing.assert_allclose(np.hypot(*places.T), [10, 1])
+    points, labels = np.hstack([10 * ring, ring]), np.repeat([0, 1], 200)
+    places = name_places(points, labels, {0: "outer", 1: "inner"}, font_size=0.1)
+    np.testing.assert_allclose([np.hypot(x, y) for _, x, y in places], [10, 1])
 
 
 def test_no_two_groups_of_a_level_share_a_colour(invented):

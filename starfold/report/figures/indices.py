@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from starfold.catalogue.types import Metric
 from starfold.indices.scoring import Score
 from starfold.report import text
-from starfold.report.colours import BLUE, GREY, RED
-from starfold.report.drawing import Figure, Style, key, name_ticks
+from starfold.report.colours import GREY, RED
+from starfold.report.drawing import Figure, Style, curves, key
 
 
 def index_figure(scores: list[Score], name: str, metric: Metric, best: list[Score]) -> Figure:
@@ -18,8 +18,7 @@ def index_figure(scores: list[Score], name: str, metric: Metric, best: list[Scor
     ringed = np.isin(groups, [str(score.group) for score in best])
 
     def draw(ax: Axes) -> None:
-        size = 4 if len(scores) < 60 else 1.5
-        ax.plot(np.where(degenerate, np.nan, values), "o-", color=BLUE, ms=size, linewidth=1)
+        curves(ax, {"": np.where(degenerate, np.nan, values)}, groups)
         if degenerate.any():
             ax.plot(places[degenerate], values[degenerate], "x", color=GREY, label="degenerate")
         if best:
@@ -27,8 +26,7 @@ def index_figure(scores: list[Score], name: str, metric: Metric, best: list[Scor
             first = text.labels(groups, 28)[ringed.argmax()]
             ring: Style = {"color": RED, "ms": 10, "mfc": "none", "mew": 1.5}
             ax.plot(places[ringed], values[ringed], "o", label=f"best: {first}{ties}", **ring)
-        name_ticks(ax, "x", groups, most=12)
-        ax.set(ylabel=name, xlim=(-0.5, len(scores) - 0.5))
+        ax.set_ylabel(name)
         ax.locator_params("y", nbins=4)
         key(ax, columns=2)
 
