@@ -35,9 +35,7 @@ def load_table(
 ) -> Table:
     """A registry name wins over a file of that name; write ./NAME for the file."""
     if entry := registry.entries().get(source) if isinstance(source, str) else None:
-        raw, options = registry.read_entry(entry), entry.with_defaults(options)
-        raw = _as_columns(raw, options, metric)
-        return prepare(raw, options, min_rows, name=entry.name, credit=entry.credit)
+        return _registered(entry, options, min_rows, metric)
     path = existing_path(source)
     try:
         read = read_distances if metric == "precomputed" else read_file
@@ -82,6 +80,20 @@ def table_from_memory(
     if not isinstance(truth, str | None):
         raw, options = _with_truth(raw, truth), replace(options, truth=TRUTH)
     return prepare(raw, options, min_rows, name="table", errors=errors)
+
+
+def _registered(
+    entry: registry.Entry, given: TableOptions, min_rows: int, metric: Distance | None
+) -> Table:
+    options = entry.with_defaults(given)
+    raw = _as_columns(registry.read_entry(entry), options, metric)
+    table = prepare(raw, options, min_rows, name=entry.name, credit=entry.credit)
+    unused_flags = {f"named in --{name}" for name, value in vars(given).items() if not value}
+    columns = [
+        replace(column, reason="by the registry") if column.reason in unused_flags else column
+        for column in table.summary.columns
+    ]
+    return replace(table, summary=replace(table.summary, columns=columns))
 
 
 def _as_columns(data: Any, options: TableOptions, metric: Distance | None) -> RawTable:

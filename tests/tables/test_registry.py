@@ -27,6 +27,12 @@ def test_digits_is_scikit_learns():
     assert table.truth.tolist() == digits.target.astype(str).tolist()
 
 
+@pytest.mark.parametrize(("truth", "why"), [(None, "by the registry"), ("x1", "named in --truth")])
+def test_a_role_names_an_option_only_if_it_was_given(truth, why):
+    columns = load_table("digits", TableOptions(truth=truth)).summary.columns
+    assert [column.reason for column in columns if column.role == "known class"] == [why]
+
+
 def test_digits_loads_no_heavy_library():
     code = (
         "import sys; from starfold.tables.load import load_table; load_table('digits');"
