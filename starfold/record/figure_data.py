@@ -18,31 +18,6 @@ _KEPT_CELLS = 600_000
 _CHOICE_CELLS = 2_000_000  # of the table, that are read to choose the columns to show
 
 
-def figure_arrays(
-    *,
-    values: Floats,
-    features: Sequence[str],
-    copies: Mapping[str, Floats],
-    layout: Floats,
-    labels: Ints,
-    own_support: Floats,
-    association: Floats | None,
-    association_labels: Ints,
-) -> dict[str, Array]:
-    """Bin a run for its figures.
-
-    `values` (two columns), `layout` (the map), `labels` and `own_support` describe
-    the same rows. `copies` holds one copy of those columns for each family, of any length.
-    `association` is the matrix of a sample of rows, whose groups are `association_labels`.
-    """
-    arrays = {
-        **_map(layout, labels, own_support),
-        **_table_and_copies(values, features, copies),
-        **({} if association is None else _association(association, association_labels)),
-    }
-    return {f"figure.{name}": array for name, array in arrays.items()}
-
-
 def without_voids(layout: Floats) -> Floats:
     """The map with its empty stretches shortened, and the order along each axis kept.
 
@@ -100,7 +75,7 @@ def feature_arrays(
     }
 
 
-def _map(layout: Floats, labels: Ints, own_support: Floats) -> dict[str, Array]:
+def map_arrays(layout: Floats, labels: Ints, own_support: Floats) -> dict[str, Array]:
     """One entry for each group in each cell of a grid: its rows and their mean own support."""
     low, span = layout.min(axis=0), np.ptp(layout, axis=0)
     cells = np.rint((layout - low) / np.where(span > 0, span, 1) * (MAP_CELLS - 1)).astype(np.int64)
@@ -110,10 +85,10 @@ def _map(layout: Floats, labels: Ints, own_support: Floats) -> dict[str, Array]:
     group, x, y = np.unravel_index(used, shape)
     support = _means(entry, own_support, len(used))
     return {
-        "map.cell": np.column_stack([x, y]).astype(np.uint8),
-        "map.group": (group - 1).astype(np.int32),
-        "map.rows": rows.astype(np.int32),
-        "map.support": support.astype(np.float16),
+        "figure.map.cell": np.column_stack([x, y]).astype(np.uint8),
+        "figure.map.group": (group - 1).astype(np.int32),
+        "figure.map.rows": rows.astype(np.int32),
+        "figure.map.support": support.astype(np.float16),
     }
 
 
@@ -125,18 +100,18 @@ def _means(bins: Ints, values: Floats, count: int) -> Floats:
         return sums / np.bincount(bins[defined], minlength=count)
 
 
-def _table_and_copies(
+def density_arrays(
     values: Floats, features: Sequence[str], copies: Mapping[str, Floats]
 ) -> dict[str, Array]:
-    """Joint histograms of two columns."""
+    """Joint histograms of two columns, in the table and in one copy from each family."""
     edges = [_edges(column) for column in values.T]
     tables = {"table": values, **copies}
     counts = [np.histogramdd(table, edges)[0] for table in tables.values()]
     return {
-        "copies.columns": np.array(features),
-        "copies.names": np.array(list(tables)),
-        "copies.limits": np.array([(each[0], each[-1]) for each in edges]),
-        "copies.counts": np.array(counts, dtype=np.int32),
+        "figure.copies.columns": np.array(features),
+        "figure.copies.names": np.array(list(tables)),
+        "figure.copies.limits": np.array([(each[0], each[-1]) for each in edges]),
+        "figure.copies.counts": np.array(counts, dtype=np.int32),
     }
 
 
@@ -174,8 +149,11 @@ def _edges(column: Floats) -> Floats:
     return np.linspace(start, stop, COLUMN_BINS + 1)
 
 
-def _association(association: Floats, labels: Ints) -> dict[str, Array]:
-    """Histograms of the pairs within and between groups, and the matrix averaged in blocks."""
+def association_arrays(association: Floats, labels: Ints) -> dict[str, Array]:
+    """Histograms of the pairs within and between groups, and the matrix averaged in blocks.
+
+    `association` is the matrix of a sample of rows, whose groups are `labels`.
+    """
     assigned = labels != NOISE
     pairs = np.triu(assigned[:, None] & assigned, k=1)
     same = labels[:, None] == labels
@@ -193,7 +171,7 @@ def _association(association: Floats, labels: Ints) -> dict[str, Array]:
     sizes = np.diff(starts, append=len(order))
     sums = np.add.reduceat(np.add.reduceat(association[order][:, order], starts), starts, axis=1)
     return {
-        "association.pairs": np.array(histograms, dtype=np.int32),
-        "association.percent": np.rint(100 * sums / np.outer(sizes, sizes)).astype(np.uint8),
-        "association.group": labels[order][starts].astype(np.int32),
+        "figure.association.pairs": np.array(histograms, dtype=np.int32),
+        "figure.association.percent": np.rint(100 * sums / np.outer(sizes, sizes)).astype(np.uint8),
+        "figure.association.group": labels[order][starts].astype(np.int32),
     }

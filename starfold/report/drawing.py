@@ -111,8 +111,8 @@ def paper() -> Any:
     return matplotlib.rcParams["axes.facecolor"]
 
 
-def key(ax: Axes, columns: int = 3, beside: bool = False) -> None:
-    """A legend of the artists that have a label, under the axes or beside them."""
+def key(ax: Axes, columns: int = 3, beside: str = "") -> None:
+    """A legend of the artists that have a label, under the axes or else titled `beside` them."""
     # matplotlib's own choice would drop a user's name that begins with "_".
     labelled = {each: str(each.get_label()) for each in (*ax.collections, *ax.lines, *ax.patches)}
     entries = {each: name for each, name in labelled.items() if not re.match("_child|$", name)}
@@ -125,7 +125,9 @@ def key(ax: Axes, columns: int = 3, beside: bool = False) -> None:
         loc="upper left",
         bbox_to_anchor=(1.02, 1) if beside else (0, 0),
         bbox_transform=ax.transAxes + drop,
-        ncols=columns,
+        ncols=1 if beside else columns,
+        title=beside or None,
+        alignment="left",
         fontsize="small" if beside else None,
         frameon=False,
         borderaxespad=0,

@@ -20,9 +20,11 @@ from starfold.points.copies import structureless_copy
 from starfold.points.sample import Sample
 from starfold.record.figure_data import (
     HEAT_CELLS,
+    association_arrays,
+    density_arrays,
     drawn_rows,
     feature_arrays,
-    figure_arrays,
+    map_arrays,
     places_in_group,
     telling_pair,
     without_voids,
@@ -182,18 +184,13 @@ def _figures(table: Table, sample: Sample, restore: Ints, evidence: Evidence) ->
     some = drawn[: max(PAIR_CELLS // len(table.features), 100)]
     shown = telling_pair(filled[some], evidence.labels[some])
     values = filled[:, shown]
-    return figure_arrays(
-        values=values,
-        features=[table.features[column] for column in shown],
-        copies={
-            family: structureless_copy(values[copied], family, derive(sample.seed, "figures"))
-            for family in sample.config.null_families
-        },
-        layout=evidence.map,
-        labels=evidence.labels,
-        own_support=evidence.refits.own_support,
-        association=association_matrix(evidence.refits.labels[:, paired])
-        if evidence.consensus
-        else None,
-        association_labels=evidence.labels[paired],
-    )
+    copies = {
+        family: structureless_copy(values[copied], family, derive(sample.seed, "figures"))
+        for family in sample.config.null_families
+    }
+    arrays = map_arrays(evidence.map, evidence.labels, evidence.refits.own_support)
+    arrays |= density_arrays(values, [table.features[column] for column in shown], copies)
+    if evidence.consensus:
+        association = association_matrix(evidence.refits.labels[:, paired])
+        arrays |= association_arrays(association, evidence.labels[paired])
+    return arrays

@@ -2,22 +2,26 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 
-from starfold.record.figure_data import MAP_CELLS, figure_arrays, telling_pair, without_voids
+from starfold.record.figure_data import (
+    MAP_CELLS,
+    association_arrays,
+    density_arrays,
+    map_arrays,
+    telling_pair,
+    without_voids,
+)
 
 
 def binned(values, labels, layout=None):
     sample = labels[:50]
     pair = telling_pair(values, labels)
-    return figure_arrays(
-        values=values[:, pair],
-        features=[f"c{index}" for index in pair],
-        copies={"gaussian_copula": values[::2, pair]},
-        layout=values[:, :2] if layout is None else layout,
-        labels=labels,
-        own_support=np.where(labels >= 0, 0.5 + labels / 4, np.nan),
-        association=(sample[:, None] == sample).astype(float),
-        association_labels=sample,
-    )
+    support = np.where(labels >= 0, 0.5 + labels / 4, np.nan)
+    names, copies = [f"c{index}" for index in pair], {"gaussian_copula": values[::2, pair]}
+    return {
+        **map_arrays(values[:, :2] if layout is None else layout, labels, support),
+        **density_arrays(values[:, pair], names, copies),
+        **association_arrays((sample[:, None] == sample).astype(float), sample),
+    }
 
 
 @pytest.fixture

@@ -17,7 +17,13 @@ from starfold.catalogue.metrics import METRICS
 from starfold.cli.report import report
 from starfold.record import benchmark, findings, profiles, schema
 from starfold.record.benchmark import write_benchmark
-from starfold.record.figure_data import drawn_rows, feature_arrays, figure_arrays
+from starfold.record.figure_data import (
+    association_arrays,
+    density_arrays,
+    drawn_rows,
+    feature_arrays,
+    map_arrays,
+)
 from starfold.record.levels import Border, Branch
 from starfold.record.store import write_run
 from starfold.record.study import Study, StudyTable, write_study
@@ -51,16 +57,10 @@ def invent_run(
     values = rng.normal(size=(rows, len(names))) + rng.normal(0, 5, (n_groups + 1, 1))[labels]
     layout = rng.normal(size=(rows, 2)) + rng.uniform(0, 30, (n_groups + 1, 2))[labels]
     sample, support = labels[:300], np.where(labels >= 0, rng.beta(4, 1, rows), np.nan)
-    arrays = figure_arrays(
-        values=values[:, :2],
-        features=names[:2],
-        copies={family: rng.permuted(values[:, :2], axis=0) for family in FAMILIES},
-        layout=layout,
-        labels=labels,
-        own_support=support,
-        association=0.8 * (sample[:, None] == sample) + rng.uniform(0, 0.06, (300, 300)),
-        association_labels=sample,
-    )
+    copies = {family: rng.permuted(values[:, :2], axis=0) for family in FAMILIES}
+    association = 0.8 * (sample[:, None] == sample) + rng.uniform(0, 0.06, (300, 300))
+    arrays = map_arrays(layout, labels, support) | association_arrays(association, sample)
+    arrays |= density_arrays(values[:, :2], names[:2], copies)
     usual = {"number": 0.8, "share": 0.25, "count": 0, "yes/no": 0}
     metrics = {key: usual[metric.kind] for key, metric in METRICS.items()} | {
         "table.rows": rows,

@@ -44,7 +44,7 @@ def groups(run: Run, ax: Axes, level: int | None = None, on_page: bool = False) 
         _swatch(ax, "none", f"and {len(nodes) - MOST_IN_LEGEND} more")
     if (labels == NOISE).any():
         _swatch(ax, GREY, "in no group")
-    key(ax, columns=1, beside=True)
+    key(ax, beside="Group")
 
 
 def support(run: Run, ax: Axes, on_page: bool = False) -> None:
