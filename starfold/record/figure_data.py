@@ -15,7 +15,6 @@ MOST_DRAWN = 50_000
 _WIDEST_VOID = 0.3
 _DRAWN_OF_EACH = 50
 _KEPT_CELLS = 600_000
-_CHOICE_CELLS = 2_000_000  # of the table, that are read to choose the columns to show
 
 
 def without_voids(layout: Floats) -> Floats:
@@ -117,8 +116,7 @@ def density_arrays(
 
 def telling_pair(values: Floats, labels: Ints) -> list[int]:
     """The column that the groups divide most, and the best other that does not just repeat it."""
-    step = -(-values.size // _CHOICE_CELLS)
-    rows, groups = values[::step] - values[0], labels[::step] + 1
+    rows, groups = values - values[0], labels + 1
     columns = (rows - rows.mean(axis=0)).T
     # Two steps, so that squares neither overflow nor vanish.
     columns /= np.abs(columns).max(axis=1, keepdims=True).clip(1e-300)

@@ -184,7 +184,7 @@ def _figures(table: Table, sample: Sample, restore: Ints, evidence: Evidence) ->
     some = drawn[: max(PAIR_CELLS // len(table.features), 100)]
     shown = telling_pair(filled[some], evidence.labels[some])
     values = filled[:, shown]
-    copies = {
+    copies: dict[str, Floats] = {
         family: structureless_copy(values[copied], family, derive(sample.seed, "figures"))
         for family in sample.config.null_families
     }
