@@ -5,17 +5,13 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from starfold.base.errors import InputError
 from starfold.base.files import replace_files
-
-if TYPE_CHECKING:
-    from starfold.indices.formats.partitions import PartitionFile
-    from starfold.indices.scoring import Target
 
 app = typer.Typer(help="Score clusterings that any tool made.", no_args_is_help=True)
 
@@ -59,10 +55,12 @@ def partition(
     ] = None,
 ) -> None:
     """Score a partition against a reference, distances, a tree or coordinates. Prints TSV."""
-    from starfold.indices.distance import refuse_too_many
+    from starfold.indices.formats.coordinates import read_coordinates
+    from starfold.indices.formats.newick import read_newick
     from starfold.indices.formats.partitions import PartitionFile
+    from starfold.indices.formats.phylip import read_phylip
     from starfold.indices.formats.scores import degeneracy_note, scores_tsv
-    from starfold.indices.scoring import score_partitions
+    from starfold.indices.scoring import Target, score_partitions
 
     targets = {"--other": other, "--matrix": matrix, "--tree": tree, "--coords": coords}
     given = {flag: path for flag, path in targets.items() if path is not None}
@@ -71,7 +69,7 @@ def partition(
     if len(given) != 1:
         found = " and ".join(given) or "none"
         raise InputError(f"give exactly one target of {', '.join(targets)}; found {found}")
-    [(flag, path)] = given.items()
+    [path] = given.values()
     if partition == path == "stdin":
         raise InputError("stdin is named twice; put one of the inputs in a file")
     if report is not None and _is_same(outfile, report):
@@ -80,10 +78,14 @@ def partition(
         _check_output(output, inputs=[partition, path])
 
     scored = PartitionFile(partition, input_format)
-    if matrix is not None:  # before the slow read
-        refuse_too_many(scored.largest, partition)
-    inherited = "cluster" if input_format == "long" else input_format
-    target = _read_target(flag, path, other_format or inherited, scored)
+    target: Target
+    if other is not None:
+        inherited = "cluster" if input_format == "long" else input_format
+        [target] = PartitionFile(path, other_format or inherited).partitions(scored.samples, warn)
+    elif coords is not None:
+        target = read_coordinates(path, scored.samples)
+    else:
+        target = read_newick(path) if tree is not None else read_phylip(path, warn)
     partitions = scored.partitions(target.names, warn)
     evaluation = score_partitions(partitions, target, noise, no_singletons)
 
@@ -95,18 +97,6 @@ def partition(
     _write(outputs | {outfile: scores_tsv(evaluation)})
     if note := degeneracy_note(evaluation):
         warn(note)
-
-
-def _read_target(
-    flag: str, path: str, other_format: str | None, scored: "PartitionFile"
-) -> "Target":
-    from starfold.indices.formats import coordinates, newick, partitions, phylip
-
-    if flag == "--other":
-        return partitions.PartitionFile(path, other_format).partitions(scored.samples, warn)[0]
-    if flag == "--coords":
-        return coordinates.read_coordinates(path, scored.samples)
-    return newick.read_newick(path) if flag == "--tree" else phylip.read_phylip(path, warn)
 
 
 def _is_same(first: str, second: str) -> bool:

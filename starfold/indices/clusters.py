@@ -2,18 +2,13 @@
 
 import numpy as np
 
-from starfold.base.arrays import Array, Floats, Ints
+from starfold.base.arrays import Floats, Ints
 
 COINCIDENT_OVERLAP = 1e10  # stands in for infinity where two clusters share a centre
 
 
-def renumbered(labels: Array) -> Ints:
-    """The same clusters, numbered from 0 without gaps."""
-    return np.unique(labels, return_inverse=True)[1]
-
-
 def is_degenerate(labels: Ints) -> bool:
-    """Whether renumbered labels are one cluster or only singletons."""
+    """Whether labels without gaps are one cluster or only singletons."""
     return int(labels.max(initial=0)) + 1 in (1, len(labels))
 
 

@@ -2,23 +2,21 @@
 
 import numpy as np
 
-from starfold.base.arrays import Floats, Ints
+from starfold.base.arrays import Floats, Ints, members
 from starfold.indices.clusters import is_degenerate, ratio, worst_overlap
-from starfold.indices.nearest import may_be_nearest
+from starfold.indices.nearest import least_distances
 
 MAX_CLUSTERS = 50_000  # every pair of centroids is compared
 ON_OTHER_CENTROID = 10.0  # Wemmert-Gancarski's ratio for a point that lies on a rival centroid
 ROUNDING = 1e-15  # relative; centroids closer than this coincide
-CACHED_VALUES = 1 << 16
-MOST_VALUES = 1 << 24  # held at once, if every rival is equally near
 
 
 def coordinate_indices(points: Floats, labels: Ints) -> dict[str, float]:
     """All six, for clusters numbered from 0 without gaps."""
     sizes = np.bincount(labels)
     n, k = len(labels), len(sizes)
-    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])
-    clusters = [_as_columns(points, rows) for rows in members]
+    # Each is a (dimensions, n) array of the points' own type. All sums are in float64.
+    clusters = [np.ascontiguousarray(points[rows].T) for rows in members(labels).values()]
     centroids = np.column_stack([_mean(cluster, 1.0) for cluster in clusters])
     overall = _mean(centroids, sizes)
     radii = [distances_to(centroids[:, i], cluster) for i, cluster in enumerate(clusters)]
@@ -34,7 +32,7 @@ def coordinate_indices(points: Floats, labels: Ints) -> dict[str, float]:
         nearest[i] = gaps.min()
         # By the triangle inequality, no other centroid can be a member's nearest.
         rivals = centroids.compress(gaps <= nearest[i] + 2 * radii[i].max(), axis=1)
-        clearance[i] = _clearance(radii[i], _least_distances(clusters[i], rivals))
+        clearance[i] = _clearance(radii[i], least_distances(clusters[i], rivals))
 
     within = squares.sum()
     between = (sizes * np.square(distances_to(overall, centroids))).sum()
@@ -54,15 +52,6 @@ def coordinate_indices(points: Floats, labels: Ints) -> dict[str, float]:
     return indices
 
 
-def _as_columns(points: Floats, rows: Ints) -> Floats:
-    """Some points as a (dimensions, n) array. They keep their type; all sums are in float64."""
-    columns = np.empty((points.shape[1], len(rows)), points.dtype)
-    step = max(1, CACHED_VALUES // len(columns))
-    for start in range(0, len(rows), step):
-        columns[:, start : start + step] = points.take(rows[start : start + step], axis=0).T
-    return columns
-
-
 def distances_to(point: Floats, columns: Floats) -> Floats:
     """Distances from one point to many, which are the columns of a (dimensions, n) array."""
     offsets = columns.astype(np.float64)
@@ -77,23 +66,6 @@ def _mean(columns: Floats, weights: Ints | float) -> Floats:
     total = np.broadcast_to(weights, columns.shape[1]).sum()
     mean: Floats = np.multiply(columns, weights, dtype=np.float64).sum(axis=1) / total
     return mean.clip(columns.min(axis=1), columns.max(axis=1))
-
-
-def _least_distances(cluster: Floats, rivals: Floats) -> Floats:
-    """Each member's distance to its nearest rival centroid."""
-    origin = cluster[:, :1].astype(np.float64)  # a large offset makes every rival a close call
-    shifted = (rivals - origin).T
-    step = max(1, min(CACHED_VALUES // len(shifted), MOST_VALUES // rivals.size))
-    least = []
-    for piece in np.split(cluster, range(step, cluster.shape[1], step), axis=1):
-        members, near = np.nonzero(may_be_nearest((piece - origin).T, shifted, 1))
-        # NumPy adds up a lone column in another order, so the last pair is measured twice.
-        members, near = (np.append(each, each[-1]) for each in (members, near))
-        offsets = rivals.take(near, axis=1)
-        offsets -= piece.take(members, axis=1)
-        squared = np.square(offsets, out=offsets).sum(axis=0)
-        least.append(np.minimum.reduceat(squared, np.flatnonzero(np.diff(members, prepend=-1))))
-    return np.asarray(np.sqrt(np.concatenate(least)))
 
 
 def _clearance(own: Floats, rival: Floats) -> float:

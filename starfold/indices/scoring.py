@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Ints
+from starfold.base.arrays import ABSENT, NOISE, Ints, compact
 from starfold.base.errors import InputError
-from starfold.indices.clusters import is_degenerate, renumbered
+from starfold.indices.clusters import is_degenerate
 from starfold.indices.coordinates import MAX_CLUSTERS, coordinate_indices
 from starfold.indices.distance import DistanceIndices, refuse_too_many
 from starfold.indices.external import external_indices
@@ -120,11 +120,11 @@ def _match(
         scored &= classes[positions] >= 0
     if not scored.any():
         cause = "every sample is noise" if present.any() else "every sample was removed"
-        raise InputError(f"{partition.title}: no samples are left to score, because {cause}")
+        raise InputError(f"{partition.source}: no samples are left to score, because {cause}")
     rows = np.flatnonzero(scored)
     rows = rows[np.argsort(positions[rows], kind="stable")]
     coverage = len(rows) / int(present.sum())
-    return _Match(partition, positions[rows], renumbered(labels[rows]), coverage)
+    return _Match(partition, positions[rows], compact(labels[rows]), coverage)
 
 
 def _by_coordinates(matches: list[_Match], target: Coordinates) -> list[dict[str, float]]:
@@ -132,7 +132,7 @@ def _by_coordinates(matches: list[_Match], target: Coordinates) -> list[dict[str
     for match in matches:
         if match.labels.max() >= MAX_CLUSTERS:
             raise InputError(
-                f"{match.partition.title}: {match.labels.max() + 1:,} clusters, but the coordinate "
+                f"{match.partition.source}: {match.labels.max() + 1:,} clusters, but coordinate "
                 f"indices take at most {MAX_CLUSTERS:,}; leave out noise and singletons"
             )
         for position in match.positions[~finite[match.positions]][:1]:
@@ -144,7 +144,7 @@ def _by_coordinates(matches: list[_Match], target: Coordinates) -> list[dict[str
 def _by_distances(matches: list[_Match], target: Matrix | Tree) -> list[dict[str, float]]:
     sharing = defaultdict(list)  # partitions of the same samples share one sort
     for number, match in enumerate(matches):
-        refuse_too_many(len(match.labels), match.partition.title)
+        refuse_too_many(len(match.labels), match.partition.source)
         sharing[match.positions.tobytes()].append(number)
     found: dict[int, dict[str, float]] = {}
     for numbers in sharing.values():

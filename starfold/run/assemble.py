@@ -15,7 +15,6 @@ from starfold.describe.markers import gene_sums, markers
 from starfold.describe.profiles import explain
 from starfold.describe.words import excerpt
 from starfold.engine.neighbours import squared_distances
-from starfold.indices.summary import run_indices
 from starfold.points.copies import structureless_copy
 from starfold.points.sample import Sample
 from starfold.record.figure_data import (
@@ -35,6 +34,7 @@ from starfold.record.replication import kept_arrays
 from starfold.record.schema import Provenance, Record, Run
 from starfold.run.evidence import Evidence
 from starfold.run.groups import described_groups
+from starfold.run.indices import run_indices
 from starfold.run.metrics import evidence_metrics
 from starfold.run.rows import row_arrays
 from starfold.run.truth import against_truth

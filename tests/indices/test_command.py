@@ -138,7 +138,7 @@ def test_a_runs_labels(command):
         ("--coords", "a\t1\nb\t2\t3\n", "t, line 2: 2 values"),
         ("--coords", "a\t1\nb\t2,5\n", "t, line 2: '2,5' is not a number"),
         ("--coords", POINTS + "z\tinf\n", "t, line 5: a coordinate of 'z' is not finite"),
-        ("--matrix", "5" + SQUARE[1:], "t, line 1: the count is 5"),
+        ("--matrix", "5" + SQUARE[1:], "t: the first line counts 5"),
         ("--matrix", "1000000\n", "t, line 1: the distance indices take at most"),
         ("--matrix", SQUARE.replace("4 7", "4"), "t, line 3: the row is short"),
         ("--matrix", SQUARE.replace("4 7", "4 1_0"), "t, line 3: '1_0' is not a number"),

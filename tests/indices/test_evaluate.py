@@ -6,8 +6,8 @@ import pytest
 
 from starfold import InputError, evaluate
 from starfold.catalogue.indices import METRICS
-from starfold.indices import distance, scoring, summary
-from starfold.indices.summary import run_indices
+from starfold.indices import distance, scoring
+from starfold.run.indices import run_indices
 
 X = np.array([0, 1, 3, 5, 8, 10, 11, 14.0])
 NOISY = np.array([0, 0, 0, -1, -1, 1, 1, 1])
@@ -92,7 +92,7 @@ def test_a_run_without_two_groups_has_no_internal_indices(label):
 
 
 def test_a_large_run_is_sampled_by_its_seed(monkeypatch):
-    monkeypatch.setattr(summary, "DISTANCE_ROWS", 40)
+    monkeypatch.setattr("starfold.run.indices.DISTANCE_ROWS", 40)
     labels = np.arange(300) % 3
     points = np.random.default_rng(0).normal(size=(300, 2)) + labels[:, None]
     first, again, other = (run_indices(points, labels, seed) for seed in (0, 0, 1))

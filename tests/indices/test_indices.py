@@ -11,8 +11,9 @@ from sklearn import metrics
 
 from starfold import evaluate
 from starfold.catalogue.indices import INDICES
-from starfold.indices import coordinates, distance, matrix, summary, tree
+from starfold.indices import coordinates, distance, matrix, nearest, tree
 from starfold.indices.external import adjusted_rand, adjusted_rand_from_pairs
+from starfold.run.indices import run_indices
 
 SEEDS = range(12)
 
@@ -70,8 +71,7 @@ def pieces(request, monkeypatch):
         monkeypatch.setattr(distance, "SEARCHED_AT_ONCE", 9)
         monkeypatch.setattr(distance, "CACHED", 13)
         monkeypatch.setattr(tree, "HELD_LEAVES", 0)
-        monkeypatch.setattr(summary, "TILE", 7)
-        monkeypatch.setattr(coordinates, "CACHED_VALUES", 10)
+        monkeypatch.setattr(nearest, "CACHED_VALUES", 10)
         monkeypatch.setattr(matrix, "TILE", 7)
 
 
@@ -145,7 +145,7 @@ def test_a_run_records_the_indices_of_its_grouped_rows(seed, pieces):
     points, labels, _ = clumps(seed)
     points = points.astype(np.float32)
     labels[::5] = -1
-    found = summary.run_indices(points, labels, seed)
+    found = run_indices(points, labels, seed)
     points, labels = points[labels >= 0].astype(float), labels[labels >= 0]
     for name, value in naive_distance_indices(squareform(pdist(points)), labels).items():
         assert found[f"indices.distance.{name}"] == pytest.approx(value, abs=1e-5)
@@ -215,6 +215,14 @@ def test_coordinate_indices(seed, pieces):
             "wemmert_gancarski": sum(m.mean() * max(0, 1 - ratios[m].mean()) for m in members),
         }
     )
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1), (300, 0.1), (1e7, 1), (0, 1e-23), (0, 1e19)])
+def test_the_shortlist_changes_no_bit_of_the_least_distances(offset, scale):
+    columns = np.random.default_rng(0).integers(3, size=(70, 300)) * scale + offset
+    points, centres = np.split(columns, [50], axis=1)
+    every = [coordinates.distances_to(centre, points) for centre in centres.T]
+    assert np.array_equal(nearest.least_distances(points, centres), np.min(every, axis=0))
 
 
 def all_indices(points, labels, truth):

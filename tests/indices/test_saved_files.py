@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from starfold import InputError
 from starfold.indices.formats.phylip import read_phylip
 
 FRAME = pd.DataFrame({"cluster": [1, 1, 2, 2, 2], "sample": ["s1", "s2", "s3", "s4", "s5"]})
@@ -38,7 +39,8 @@ AS_R = {"quoting": csv.QUOTE_NONNUMERIC}
         PAIRS.replace("1\t", "#ff0000\t").replace("2\t", "#00ff00\t"),
         PAIRS.replace("1\t", "#T "),
         "#made by\n#cluster\tsample\n#1\ts3\n" + PAIRS,
-        PAIRS.replace("\t", " ").replace("\n", "\t0.5\n"),
+        PAIRS.replace("\t", " ").replace("\n", " 0.5\n"),
+        PAIRS.replace("\t", "\t\t"),
         PAIRS.replace("1\t", "a;b,c ").replace("2\t", "a;d,e "),
     ],
 )
@@ -46,7 +48,7 @@ def test_pair_files(command, content):
     clean = command("p --other r", p=PAIRS, r=REFERENCE).stdout
     assert command("q --other r", q=content).stdout == clean
     assert command("q --coords x", x=COORDS).stdout == command("p --coords x").stdout
-    if not content.startswith(("#T", "1 s1")):  # only a target's names can settle these
+    if not content.startswith("#T"):  # only a target's names can settle this
         assert command("q --other q").stdout == command("p --other p").stdout
 
 
@@ -55,8 +57,9 @@ def test_pair_files(command, content):
     [
         ("s1 s2 s3\ns4 s5 s6\n", "--input-format"),
         ("1 2 3\n4 5 6\n", "--input-format"),
-        ("s1 s2\ns3 s4\n", "--input-format cluster"),
+        ("s1 s2\ns3 s4\n", "the members of a cluster"),
         ("s1 s2\ns3\n", "--input-format"),
+        ("1 s1\t0.5\n2 s2\t0.7\n", "x lacks 2 of its 2 samples ('0.5', '0.7')"),
         ("s1 1\ns2 1\ns3 2\n", "if the samples come first"),
         ("k\t1\ts1\nk\t1\ts2\n", "--input-format long"),
         ("Group\tClusterID\tSampleID\nk\t1\ts1\nk\t2\ts2\n", "--input-format long"),
@@ -68,6 +71,12 @@ def test_another_layout_is_not_scored_as_pairs(command, content, message):
     outcome = command("p --coords x", p=content, x=COORDS)
     assert (outcome.code, outcome.stdout) == (1, "")
     assert message in outcome.stderr
+
+
+def test_an_empty_label_keeps_its_place_under_a_header(command):
+    scores = "sample\tcluster\tscore\ns1\t1\t9\ns2\t\t9\ns3\t2\t9\ns4\t2\t9\n"
+    [row] = command("p --coords x --noise exclude", p=scores, x=COORDS).rows
+    assert row["coverage"] == "0.750000"
 
 
 def test_a_stated_format_is_believed(command):
@@ -85,6 +94,7 @@ def test_a_stated_format_is_believed(command):
         "Points of May\n\n" + POINTS.to_csv(sep="\t", header=["x", "y"]),
         "".join(f"\t{line}\n" for line in COORDS.splitlines()),
         "#s9\tout\n" + COORDS,
+        "\t" + COORDS,
     ],
 )
 def test_coordinate_files(command, content):
@@ -198,14 +208,18 @@ PARTS = {
 
 
 @pytest.mark.parametrize("part", PARTS)
-@pytest.mark.parametrize("name", ["s{}", "E. coli {}", "Strain {}", "Bacillus_{}"])
-def test_phylip_with_strict_names(tmp_path, part, name):
+@pytest.mark.parametrize("name", ["E. coli {}", "Strain {}", "Bacillus_{}"])
+def test_strict_phylip_is_named_and_its_remedy_works(tmp_path, part, name):
     names = [name.format(i) for i in range(5)]
-    rows = (" ".join(f"{x:.2f}" for x in row[PARTS[part](i)]) for i, row in enumerate(DISTANCES))
-    (tmp_path / "m").write_text(
-        "    5\n" + "".join(f"{n:10}{r}\n" for n, r in zip(names, rows, strict=True))
-    )
-    matrix = read_phylip(str(tmp_path / "m"), pytest.fail)
+    rows = [" ".join(f"{x:.2f}" for x in row[PARTS[part](i)]) for i, row in enumerate(DISTANCES)]
+
+    def read(line):
+        (tmp_path / "m").write_text("    5\n" + "".join(map(line.format, names, rows)))
+        return read_phylip(str(tmp_path / "m"), print)
+
+    with pytest.raises(InputError, match="strict PHYLIP"):
+        read("{:10}{}\n")
+    matrix = read('"{}" {}\n')
     assert matrix.names == names
     assert np.array_equal(matrix.values, DISTANCES)
 

@@ -1,6 +1,6 @@
 """Which rows a run's indices describe."""
 
-from starfold.catalogue.types import Example, Metric
+from starfold.catalogue.types import Example, Metric, count
 
 METRICS = (
     Metric(
@@ -32,29 +32,14 @@ for noise in ("exclude", "singletons", "cluster"):
             "like coverage.",
         ),
     ),
-    Metric(
-        key="indices.distance_rows",
-        title="Rows behind the distance indices",
-        question="On how many rows were the distance indices measured?",
-        kind="count",
-        explanation="The distance indices visit every pair of rows. For a large table a run "
-        "therefore measures them on a random sample of the rows that are in a group, drawn from "
-        "the run's seed. The coordinate and external indices are never sampled.",
-        example=Example(
-            "Nine thousand points lie in two groups, and two samples give much the same value.",
-            """\
-import numpy as np
-from sklearn.metrics import silhouette_score
-
-labels = np.repeat([0, 1], 4500)
-points = np.random.default_rng(0).normal(size=(9000, 2)) + 4 * labels[:, None]
-for seed in (0, 1):
-    silhouette = silhouette_score(points, labels, sample_size=2000, random_state=seed)
-    print(f"seed {seed}: silhouette {silhouette:.3f} on 2000 rows")""",
-        ),
-        misleads=(
-            "A sample can miss a small group. It also misses the extreme pairs, so the Dunn "
-            "index comes out too high.",
-        ),
+    count(
+        "indices.distance_rows",
+        "Rows behind the distance indices",
+        "On how many rows were the distance indices measured?",
+        "The distance indices visit every pair of rows. For a large table a run therefore "
+        "measures them on a random sample of the rows that are in a group, drawn from the run's "
+        "seed. The coordinate and external indices are never sampled.",
+        "A sample can miss a small group. It also misses the extreme pairs, so the Dunn index "
+        "comes out too high.",
     ),
 )

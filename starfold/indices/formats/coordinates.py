@@ -1,77 +1,59 @@
 """Coordinate files: a name and numbers on each line, with tabs between."""
 
 from collections.abc import Container
-from itertools import chain, islice
+from itertools import dropwhile
 
 import numpy as np
 
 from starfold.base.errors import InputError
-from starfold.indices.formats.fields import (
-    TITLE_LINES,
-    is_empty,
-    separator_of,
-    trimmed,
-)
-from starfold.indices.formats.text import bad_line, is_number, parse_numbers, read_lines
+from starfold.indices.formats.fields import is_empty, separator_of, trimmed
+from starfold.indices.formats.text import Line, bad_line, is_number, parse_numbers, read_lines
 from starfold.indices.samples import Coordinates, quote
-
-LINES_AT_ONCE = 20_000
 
 
 def read_coordinates(path: str, wanted: Container[str] = ()) -> Coordinates:
     """A line that starts with # is a comment, unless it starts with a `wanted` name."""
-    lines = (
+    content = (
         (number, line)
         for number, line in read_lines(path)
-        if not is_empty(line)
-        and (line[0] != "#" or trimmed(line, separator_of([line]))[0] in wanted)
+        if not is_empty(line) and (line[0] != "#" or _cells(line)[0] in wanted)
     )
-    head = list(islice(lines, TITLE_LINES + 2))
-    head = head[_header_lines([line for _, line in head]) :]
-    separator = separator_of([line for _, line in head[:1]]) or "\t"
-    entries = chain(head, lines)
-
-    numbers: list[int] = []
-    names, blocks = [], []
-    width = 0
-    while batch := list(islice(entries, LINES_AT_ONCE)):
-        rows = []
-        for number, line in batch:
-            line = line.strip().rstrip(separator)
-            if '"' in line or separator != "\t":
-                line = "\t".join(trimmed(line, separator))
-            count = line.count("\t")
-            width = width or count
-            if not count:
-                raise bad_line(path, number, "no values; put tabs between the name and its numbers")
-            if count != width:
-                cause = f"{count} values, but line {numbers[0]} has {width}; all must have as many"
-                raise bad_line(path, number, cause)
-            name, _, row = line.partition("\t")
-            names.append(name.strip())
-            numbers.append(number)
-            rows.append(row)
-        blocks.append(parse_numbers(path, numbers[-len(rows) :], rows, "\t"))
-    if not blocks:
+    lines = list(dropwhile(_is_heading, content))
+    if not lines:
         raise InputError(f"{path}: there are no rows of a name and numbers, with tabs between")
+    if len(lines) > 1:
+        first, second = (_cells(line) for _, line in lines[:2])
+        if not first[0] and second[0] and len(first) == len(second):
+            del lines[0]  # pandas leaves its index unnamed, and may number the columns
 
-    points = np.concatenate(blocks)
+    separator, width = separator_of(lines[0][1]) or "\t", 0
+    names = []
+    for at, (number, line) in enumerate(lines):
+        line = line.strip().rstrip(separator)
+        if '"' in line or separator != "\t":
+            line = "\t".join(trimmed(line, separator))
+        count = line.count("\t")
+        width = width or count
+        if not count:
+            raise bad_line(path, number, "no values; put tabs between the name and its numbers")
+        if count != width:
+            cause = f"{count} values, but line {lines[0][0]} has {width}; all must have as many"
+            raise bad_line(path, number, cause)
+        name, _, values = line.partition("\t")
+        names.append(name.strip())
+        lines[at] = number, values
+
+    points, numbers = parse_numbers(path, lines, "\t"), [number for number, _ in lines]
     for row in np.flatnonzero(~np.isfinite(points).all(axis=1))[:1]:
         cause = f"a coordinate of {quote(names[row])} is not finite; mend or remove the line"
         raise bad_line(path, numbers[row], cause)
     return Coordinates(source=path, names=names, lines=numbers, points=points)
 
 
-def _header_lines(head: list[str]) -> int:
-    """How many lines the titles and the header take. A title is one field, and no number."""
-    for at, line in enumerate(head):
-        names = trimmed(line, separator_of([line]) or "\t")
-        # pandas leaves its index unnamed, and may number the columns.
-        if not names[0] and len(names) > 1 and head[at + 1 :] and head[at + 1][0] not in "\t,;":
-            below = trimmed(head[at + 1], separator_of([line]))
-            return at + (len(below) == len(names))
-        if any(map(is_number, names)):
-            return at
-        if sum(map(bool, names)) > 1 and separator_of(head[at : at + 2]):
-            return at + 1
-    return 0
+def _cells(line: str) -> list[str]:
+    return trimmed(line, separator_of(line) or "\t")
+
+
+def _is_heading(line: Line) -> bool:
+    """A title or a header holds no number, not even one with a decimal comma."""
+    return not any(is_number(cell.replace(",", ".")) for cell in _cells(line[1]))

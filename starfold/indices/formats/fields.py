@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from functools import cache
 
-TITLE_LINES = 5  # the most that may stand above a header
+from starfold.indices.formats.text import Line
 
+_TITLE_LINES = 5  # the most that may stand above a header
 _QUOTED = r'"((?:[^"]|"")*+)"'
 
 
@@ -21,17 +22,16 @@ def trimmed(line: str, separator: str | None) -> list[str]:
     return list(map(str.strip, split(line, separator)))
 
 
-def separator_of(lines: Sequence[str]) -> str | None:
-    """The first of tab, semicolon and comma that all the lines hold."""
-    return next((each for each in "\t;," if all(each in line for line in lines)), None)
+def separator_of(line: str) -> str | None:
+    return next((each for each in "\t;," if each in line), None)
 
 
-def header_at(lines: Sequence[str], is_header: Callable[[list[str]], bool]) -> int | None:
+def header_at(lines: Sequence[Line], is_header: Callable[[list[str]], bool]) -> int | None:
     """The place of a header that has only titles above it: lines of a single field."""
-    for at, line in enumerate(lines[: TITLE_LINES + 1]):
-        separator = separator_of([line])
+    for at, (_, line) in enumerate(lines[: _TITLE_LINES + 1]):
+        separator = separator_of(line)
         if is_header(trimmed(line, separator)):
-            above = (trimmed(title, separator) for title in lines[:at])
+            above = (trimmed(title, separator) for _, title in lines[:at])
             return at if all(sum(map(bool, fields)) < 2 for fields in above) else None
     return None
 
@@ -39,11 +39,6 @@ def header_at(lines: Sequence[str], is_header: Callable[[list[str]], bool]) -> i
 def is_empty(line: str) -> bool:
     """A spreadsheet saves an empty row as its separators."""
     return not line.strip().strip(",;")
-
-
-def is_comment(line: str) -> bool:
-    """A # that touches a word may instead start a name, such as #1 or #ff0000; so may # 1."""
-    return bool(re.match(r"#(?! +\d+ *[\t;,])(#|\s|$)", line))
 
 
 @cache

@@ -24,6 +24,15 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _IN_COMMENT = re.compile(r"\\.|[\[\]]", re.DOTALL)
+_MAY_FOLLOW = {
+    "(": {"(", "label", ":", ",", ")"},
+    ",": {"(", "label", ":", ",", ")", ";"},
+    ")": {"label", ":", ",", ")", ";"},
+    "label": {":", ",", ")", ";"},
+    ":": {"length", ",", ")", ";"},
+    "length": {",", ")", ";"},
+    ";": {"end"},
+}
 
 
 def read_newick(path: str) -> Tree:
@@ -31,49 +40,34 @@ def read_newick(path: str) -> Tree:
 
 
 def parse_newick(newick: str, source: str) -> Tree:
-    tokens = _tokens(newick, source)
-    parents: list[int] = []
+    if not newick.strip():
+        raise InputError(f"{source}: there is no tree in it")
+    parents, node = [-1], 0  # the root is node 0
     lengths: dict[int, float] = {}
     leaves, names, lines = [], [], []
-    unclosed = [-1]
-
-    kind, text, line = next(tokens)
-    if kind == "end":
-        raise InputError(f"{source}: there is no tree in it")
-    while True:  # each turn starts a node
-        node = leaf = len(parents)
-        parents.append(unclosed[-1])
-        if kind == "(":
-            unclosed.append(node)
-            kind, text, line = next(tokens)
-            continue
-        while True:  # each turn ends one
-            if kind == "label":
-                if node == leaf and text:
-                    leaves.append(node)
-                    names.append(text)
-                    lines.append(line)
-                kind, text, line = next(tokens)
-            if kind == ":":
-                kind, text, line = next(tokens)
-                if kind == "label":
-                    lengths[node] = _length(text, source, line)
-                    kind, text, line = next(tokens)
-            if kind != ")" or node == 0:
-                break
-            node = unclosed.pop()
-            kind, text, line = next(tokens)
-        if kind != "," or node == 0:
-            break
-        kind, text, line = next(tokens)
-
-    if kind != ";" or node != 0:
-        expected = "',' or ')'" if node else "';'"
-        found = "the end of the file" if kind == "end" else quote(text)
-        raise bad_line(source, line, f"not a Newick tree: expected {expected}, but found {found}")
-    kind, text, line = next(tokens)
-    if kind != "end":
-        raise bad_line(source, line, "more follows the tree's ';'; give exactly one tree")
+    previous = ","  # a node starts, as after a comma
+    for kind, text, line in _tokens(newick, source):
+        if previous == ";" and kind != "end":
+            raise bad_line(source, line, "more follows the tree's ';'; give exactly one tree")
+        if kind == "label" and previous == ":":
+            kind = "length"
+        unbalanced = kind == ";" if node else kind in (",", ")")
+        if unbalanced or kind not in _MAY_FOLLOW[previous]:
+            expected = "',' or ')'" if node else "';'"
+            found = "the end of the file" if kind == "end" else quote(text)
+            raise bad_line(source, line, f"not a Newick tree: expected {expected}, found {found}")
+        if kind in ("(", ","):  # a first child, or a sibling
+            parents.append(node if kind == "(" else parents[node])
+            node = len(parents) - 1
+        elif kind == ")":
+            node = parents[node]
+        elif kind == "length":
+            lengths[node] = _length(text, source, line)
+        elif kind == "label" and previous != ")" and text:
+            leaves.append(node)
+            names.append(text)
+            lines.append(line)
+        previous = kind
 
     lengths.pop(0, None)  # no path runs above the root
     if sum(lengths.values()) > LONGEST:

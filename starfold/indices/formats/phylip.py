@@ -1,62 +1,45 @@
 """PHYLIP distance matrices: square, or a lower triangle with or without its diagonal."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from starfold.base.arrays import Floats
 from starfold.base.errors import InputError
 from starfold.indices.distance import refuse_too_many
-from starfold.indices.formats.text import Lines, bad_line, is_number, parse_numbers, read_lines
+from starfold.indices.formats.text import Line, bad_line, is_number, parse_numbers, read_lines
 from starfold.indices.matrix import Matrix, storage
 
 # A name is in quotes, or words before a tab, or one word.
-_ROW = re.compile(r'\s*(?:"([^"]+)"(?!\S)|(\S+(?: +[^\s\d.+-]\S*)+)(?= *\t)|(\S+))\s*')
+_NAME = re.compile(r'\s*(?:"([^"]+)"(?!\S)|(\S+(?: +[^\s\d.+-]\S*)+)(?= *\t)|(\S+))\s*')
 _LONG_ROW = 15_000  # characters; Arrow parses four times as fast, which then pays for its import
-_STRICT_NAME = 10  # characters, which may hold spaces or touch the first number
 
 
 def read_phylip(path: str, warn: Callable[[str], None]) -> Matrix:
-    """A file whose rows do not add up is read again as strict PHYLIP, and kept if they then do."""
-    notes: list[str] = []
+    lines = (each for each in read_lines(path) if each[1].strip())
+    number, first = next(lines, (0, ""))
+    if not first:
+        raise InputError(f"{path}: there are no rows in it")
+    if not first.strip().isdecimal():
+        return _matrix(path, chain([(number, first)], lines), None, warn)
+    stated = int(first.strip().lstrip("0")[:18] or 0)  # `int` refuses thousands of digits
+    refuse_too_many(stated, f"{path}, line {number}")
     try:
-        matrix = _read(path, notes.append, strict=False)
-    except InputError:
-        if exact := _read_strict(path):
-            return exact
-        raise
-    if notes and (exact := _read_strict(path)):
-        return exact
-    for note in notes:
-        warn(note)
-    return matrix
+        return _matrix(path, lines, stated, warn)
+    except InputError as error:
+        hint = "If it is strict PHYLIP, put each name in quotes, with a space after it"
+        raise InputError(f"{error}. {hint}") from None
 
 
-def _read_strict(path: str) -> Matrix | None:
-    notes: list[str] = []
-    with suppress(InputError):
-        matrix = None if path == "stdin" else _read(path, notes.append, strict=True)
-        return None if notes else matrix
-    return None
-
-
-def _read(path: str, warn: Callable[[str], None], strict: bool) -> Matrix:
-    lines: Lines = (entry for entry in read_lines(path) if entry[1].strip())
-    first = list(islice(lines, 1))
-    stated = None
-    if first and first[0][1].strip().isdecimal():
-        stated = int(first[0][1].strip().lstrip("0")[:18] or 0)
-        refuse_too_many(stated, f"{path}, line {first[0][0]}")
-    elif strict:
-        raise InputError(f"{path}: strict PHYLIP starts with the row count")
-    names: list[str] = []
-    numbers: list[int] = []
-    widths: list[int] = []
+def _matrix(
+    path: str, lines: Iterable[Line], stated: int | None, warn: Callable[[str], None]
+) -> Matrix:
+    names, numbers, widths = [], [], []
     stack = bytearray()  # one block, which unlike a list of rows goes back to the system
-    for number, name, text in _rows(chain(first[stated is not None :], lines), stated or 0, strict):
+    for number, name, text in _rows(lines, stated or 0):
         row = _parse_row(path, number, text)
         names.append(name)
         numbers.append(number)
@@ -66,10 +49,8 @@ def _read(path: str, warn: Callable[[str], None], strict: bool) -> Matrix:
         refuse_too_many(max(len(names), len(row)), f"{path}, line {number}")
 
     count = len(names)
-    if stated not in (None, count):
-        raise bad_line(path, first[0][0], f"the count is {stated:,}, but {count:,} rows follow")
-    if not count:
-        raise InputError(f"{path}: there are no rows in it")
+    if not count or stated not in (None, count):
+        raise InputError(f"{path}: the first line counts {stated:,} rows, but {count:,} follow")
     if stated is not None and names[0].isdecimal():
         warn(f"{path}: its first line was read as the row count, though the first name is a number")
 
@@ -82,12 +63,7 @@ def _read(path: str, warn: Callable[[str], None], strict: bool) -> Matrix:
     surplus = np.array(widths) - needed
     for i in np.flatnonzero(surplus < 0)[:1]:
         cause = f"the row is short: {widths[i]:,} numbers where a {layout} has {needed[i]:,}"
-        raise bad_line(path, numbers[i], f"{cause}; check too that a space follows each name")
-    if surplus.any():
-        warn(
-            f"{path}, line {numbers[surplus.nonzero()[0][0]]}: surplus numbers were dropped, "
-            f"{surplus.sum():,} in all, to read a {layout} of {count:,} rows"
-        )
+        raise bad_line(path, numbers[i], cause)
 
     values = np.zeros((count, count), storage(count))
     for i in reversed(range(count)):
@@ -100,6 +76,11 @@ def _read(path: str, warn: Callable[[str], None], strict: bool) -> Matrix:
         if untitled or (values.any() and count > 3 and not values.diagonal(-1).any()):
             cause = "the lines below are a whole matrix, so this is no row of it; remove the line"
             raise bad_line(path, numbers[0], cause)
+    if surplus.any():
+        warn(
+            f"{path}, line {numbers[surplus.nonzero()[0][0]]}: surplus numbers were dropped, "
+            f"{surplus.sum():,} in all, to read a {layout} of {count:,} rows"
+        )
     matrix = Matrix(source=path, names=names, lines=numbers, values=values)
     if not (square and matrix.check_symmetry()):
         matrix.mirror()
@@ -114,20 +95,17 @@ def _parse_row(path: str, number: int, text: str) -> Floats:
         with suppress(pa.ArrowInvalid):  # NumPy then says which field is no number
             fields = pc.ascii_split_whitespace(pa.scalar(text, pa.string())).values
             return np.asarray(np.from_dlpack(fields.cast(pa.float64())), float)
-    return parse_numbers(path, [number], [text], None)[0] if text else np.empty(0)
+    return parse_numbers(path, [(number, text)], None)[0] if text else np.empty(0)
 
 
-def _rows(lines: Lines, stated: int, strict: bool) -> Iterator[tuple[int, str, str]]:
+def _rows(lines: Iterable[Line], stated: int) -> Iterator[tuple[int, str, str]]:
     """Each row's line, name and numbers. With a `stated` count, a short row may wrap."""
     start, name, done, first_width, width = 0, "", -1, 0, 0
     pieces: list[str] = []
     for number, line in lines:
-        found = _ROW.match(line)
+        found = _NAME.match(line)
         assert found
-        word, end = found[1] or found[2] or found[3], found.end()
-        if strict:
-            word, end = line[:_STRICT_NAME].strip(), _STRICT_NAME
-        if pieces and stated and is_number(found[3] or ""):
+        if pieces and stated and is_number(found[3] or ""):  # more numbers, or a numeric name
             width = width or len(pieces[0].split())
             first_width = first_width if done else width
             if width < (stated if first_width > 1 else done + first_width):
@@ -137,6 +115,7 @@ def _rows(lines: Lines, stated: int, strict: bool) -> Iterator[tuple[int, str, s
         if pieces:
             first_width = first_width if done else len(" ".join(pieces).split())
             yield start, name, " ".join(pieces).strip()
-        start, name, pieces, done, width = number, word, [line[end:]], done + 1, 0
+        name, pieces = found[1] or found[2] or found[3], [line[found.end() :]]
+        start, done, width = number, done + 1, 0
     if pieces:
         yield start, name, " ".join(pieces).strip()

@@ -3,7 +3,7 @@
 import gzip
 import sys
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from io import TextIOWrapper
 
 import numpy as np
@@ -12,10 +12,10 @@ from starfold.base.arrays import Floats
 from starfold.base.errors import InputError
 from starfold.indices.samples import quote
 
-Lines = Iterator[tuple[int, str]]
+Line = tuple[int, str]  # its number and its text
 
 
-def read_lines(path: str) -> Lines:
+def read_lines(path: str) -> Iterator[Line]:
     """Lines without their endings, numbered from 1."""
     try:
         opener = gzip.open if path.lower().endswith(".gz") else open
@@ -38,19 +38,13 @@ def bad_line(path: str, number: int, cause: str) -> InputError:
     return InputError(f"{path}, line {number}: {cause}")
 
 
-def parse_numbers(
-    path: str, numbers: Iterable[int], rows: Sequence[str], separator: str | None
-) -> Floats:
-    """Rows that hold equally many numbers; `numbers` are their line numbers."""
+def parse_numbers(path: str, lines: Sequence[Line], separator: str | None) -> Floats:
+    """Lines that hold equally many numbers, as rows."""
     try:
-        return np.loadtxt(rows, delimiter=separator, comments=None, ndmin=2)
+        return np.loadtxt([line for _, line in lines], delimiter=separator, comments=None, ndmin=2)
     except ValueError:
-        number, field = next(
-            (number, field)
-            for number, row in zip(numbers, rows, strict=True)
-            for field in row.split(separator)
-            if not is_number(field)
-        )
+        fields = ((number, field) for number, line in lines for field in line.split(separator))
+        number, field = next(each for each in fields if not is_number(each[1]))
         cause = f"{quote(field)} is not a number; write numbers as in 1.5 or 2e-3"
         raise bad_line(path, number, cause) from None
 

@@ -4,18 +4,17 @@ import math
 
 import numpy as np
 
-from starfold.base.arrays import Floats, Ints
-from starfold.base.compiling import kernel
+from starfold.base.arrays import Floats, Ints, compact
 from starfold.base.seeds import generator
 from starfold.catalogue.indices import INDICES
-from starfold.indices.clusters import is_degenerate, renumbered
+from starfold.engine.neighbours import distance_matrix
+from starfold.indices.clusters import is_degenerate
 from starfold.indices.coordinates import coordinate_indices
 from starfold.indices.distance import DistanceIndices, Distances
 from starfold.indices.external import external_indices
 from starfold.record.findings import Metrics
 
 DISTANCE_ROWS = 2_000
-TILE = 128  # points whose columns stay in the cache while the others pass by
 LOGARITHM_DECIMALS = 9  # the last bits of a logarithm differ between machines
 
 
@@ -30,10 +29,11 @@ def run_indices(points: Floats, labels: Ints, seed: int, truth: Ints | None = No
         sample = np.sort(generator(seed, "indices").choice(assigned, DISTANCE_ROWS, replace=False))
 
     found: dict[str, dict[str, float]] = {"coords": {}, "distance": {}}
-    if not is_degenerate(groups := renumbered(labels[assigned])):
+    if not is_degenerate(groups := compact(labels[assigned])):
         found["coords"] = coordinate_indices(points[assigned], groups)
-    if not is_degenerate(groups := renumbered(labels[sample])):
-        found["distance"] = DistanceIndices(_euclidean(points[sample]))(groups)
+    if not is_degenerate(groups := compact(labels[sample])):
+        matrix = distance_matrix(points[sample], points[sample])
+        found["distance"] = DistanceIndices(Distances(len(sample), matrix.__getitem__))(groups)
     if truth is not None:
         known = assigned[truth[assigned] >= 0]
         external = external_indices(labels[known], truth[known]) if len(known) else {}
@@ -48,27 +48,3 @@ def run_indices(points: Floats, labels: Ints, seed: int, truth: Ints | None = No
             value = values.get(name, math.nan)
             metrics[metric.key] = value if math.isfinite(value) else None
     return metrics
-
-
-def _euclidean(points: Floats) -> Distances:
-    matrix = np.empty((len(points), len(points)), points.dtype)
-    squares = np.empty(TILE, points.dtype)
-    for start in range(0, len(points), TILE):
-        tile = np.ascontiguousarray(points[start : start + TILE].T)
-        _measure(points, tile, start, squares, matrix)
-    return Distances(len(points), matrix.__getitem__)
-
-
-@kernel
-def _measure(points: Floats, tile: Floats, start: int, squares: Floats, matrix: Floats) -> None:
-    """Fill in the distances between a tile's points, which begin at `start`, and all from there."""
-    columns, count = tile.shape
-    for i in range(start, len(points)):
-        squares[:] = 0
-        for column in range(columns):
-            value = points[i, column]
-            for j in range(count):
-                offset = tile[column, j] - value
-                squares[j] += offset * offset
-        for j in range(count):
-            matrix[i, start + j] = matrix[start + j, i] = np.sqrt(squares[j])
