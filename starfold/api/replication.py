@@ -131,6 +131,8 @@ def replicate(
     if reference is not None and by is None:
         raise InputError("--reference names a value of --by; give that too")
     run, _ = result.run, result.model  # a slim record has none
+    if "model.row_of" not in run.arrays:
+        raise InputError("an earlier release stored too little of this run; run its table again")
     design = {key: value for key, value in (("by", by), ("unit", unit)) if value is not None}
     names = {
         k: v if isinstance(v, str) else str(getattr(v, "name", "") or k) for k, v in design.items()

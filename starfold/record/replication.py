@@ -1,6 +1,6 @@
 """The contents of `replication.json`, and the values that a run keeps for a second sample."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -27,14 +27,10 @@ def kept_arrays(values: Floats, row_of: Ints, drawn_cells: int, seed: int) -> di
     return {"kept.rows": rows.astype(np.int32), "kept.values": values[row_of[rows]].T}
 
 
-def kept_features(
-    arrays: Mapping[str, Array], features: Sequence[str]
-) -> tuple[Ints, dict[str, Floats]]:
-    """Some input rows, and their features. A run stored earlier has only those of its map."""
-    if "kept.rows" in arrays:
-        return arrays["kept.rows"], dict(zip(features, arrays["kept.values"], strict=True))
-    names, values = (arrays.get(f"drawn.{key}", ()) for key in ("features", "values"))
-    return arrays.get("drawn.rows", np.empty(0, int)), dict(zip(names, values, strict=True))
+def kept_features(arrays: Mapping[str, Array]) -> tuple[Ints, Floats]:
+    """Some input rows, and their values as features x rows."""
+    source = "kept" if "kept.rows" in arrays else "drawn"
+    return arrays[f"{source}.rows"], arrays[f"{source}.values"]
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,7 @@ def column_sums(column: Floats, slots: Ints, count: int, size: int) -> Floats:
 
 @kernel
 def _add_ranks(ascending: Floats, slots: Ints, group_of: Ints, sizes: Floats, sums: Floats) -> None:
+    """Fill in `column_sums`, tie by tie. A rank is the group's rows below, less those above."""
     groups = group_of[slots]
     reached, ranks, seen = np.zeros(len(sizes)), np.empty(len(slots)), np.zeros(len(sums[0]))
     start = 0

@@ -85,9 +85,8 @@ def _groups(
     best, sums, evidence = np.full(size, NOISE), np.zeros(size), np.zeros(len(logs))
     telling = np.flatnonzero(logs > 0)
     for cluster in telling:
-        ratio = 1 + logs[cluster] / 32
-        for _ in range(5):  # near exp, but with the same bits everywhere, and no overflow
-            ratio *= ratio
+        # Near exp, but without overflow, and with the same bits everywhere: numba multiplies.
+        ratio = (1 + logs[cluster] / 32) ** 32
         for point in points[starts[cluster] : starts[cluster + 1]]:
             sums[point] += ratio / cuts
             if best[point] < 0 or merit[cluster] > merit[best[point]]:

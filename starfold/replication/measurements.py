@@ -58,10 +58,10 @@ def _columns(run: Run, table: SecondTable, with_old: bool) -> Iterator[tuple[str
     """The measured features, other quantities, and each category that shaped the groups."""
     arrays = run.arrays
     blank, old = np.full(len(arrays["labels"]), np.nan), {c.name: c for c in other_columns(arrays)}
-    rows, features = kept_features(arrays, table.features)
-    for name, cells in zip(table.measured, table.values.T, strict=False):
+    rows, features = kept_features(arrays)
+    for name, stored, cells in zip(table.measured, features, table.values.T, strict=False):
         before = blank.copy()
-        before[rows] = features.get(name, np.nan)
+        before[rows] = stored
         yield name, before, cells
     shaping = {column.name for column in run.record.table.columns if column.role == "category"}
     for name, cells in table.others.items():
@@ -70,13 +70,9 @@ def _columns(run: Run, table: SecondTable, with_old: bool) -> Iterator[tuple[str
             before = kept.values if kept and kept.categories is None else blank
             yield name, before, cells.astype(np.float32 if with_old else float).astype(float)
         for level in categories(cells[cells != ""])[0] if name in shaping else ():
-            before = blank
-            if (
-                kept
-                and kept.categories
-                and (level in kept.categories or OTHER not in kept.categories)
-            ):
-                before = np.append(np.equal(kept.categories, level), np.nan)[kept.values]
+            before, levels = blank, kept.categories if kept else None
+            if kept and levels and (level in levels or OTHER not in levels):
+                before = np.append(np.equal(levels, level), np.nan)[kept.values]
             yield f"{name} = {level}", before, np.where(cells == "", np.nan, cells == level)
 
 

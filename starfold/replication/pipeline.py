@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from starfold.base.arrays import ABSENT, NOISE, Array, Ints, majority_homes
+from starfold.base.arrays import NOISE, Array, Ints, majority_homes
 from starfold.base.workers import Dispatcher
 from starfold.record.provenance import versions
 from starfold.record.replication import GroupAgain, ReplicationRecord, kept_features
@@ -13,7 +13,7 @@ from starfold.replication.descriptions import describe_new
 from starfold.replication.design import excess_p
 from starfold.replication.measurements import find_shifts
 from starfold.replication.novelty import find_candidates
-from starfold.replication.samples import place
+from starfold.replication.samples import Rows, place
 from starfold.replication.sides import Question, choose_sides
 from starfold.tables.second import SecondTable
 
@@ -27,9 +27,9 @@ def replicate_run(
     samples = place(run, table)
     old, new = samples.old, samples.new
     comparison, design, of_samples = choose_sides(run, table, samples, question)
-    labels, old_labels, old_winners = new.spread(new.votes.labels), *[run.arrays["labels"]] * 2
-    if "model.row_of" in run.arrays:  # which an earlier release did not store
-        old_labels, old_winners = old.spread(old.votes.labels), old.spread(old.votes.winners)
+    # Each of these has the run's input rows, and then the new ones.
+    labels = np.r_[old.spread(old.votes.labels), new.spread(new.votes.labels)]
+    winners = np.r_[old.spread(old.votes.winners), new.spread(new.votes.winners)]
 
     candidates = find_candidates(samples, of_samples, alpha)
     tested = retest(samples, dispatcher, candidates.labels, count)
@@ -38,21 +38,19 @@ def replicate_run(
     new_groups, markers, profiles = describe_new(table, new, novel, novel_p)
 
     borders = borders_again(record, samples, tested)
-    judged = statuses(record, tested, borders, _gone(old_labels, labels, count, alpha))
-    winners = np.r_[old_winners, new.spread(new.votes.winners)]
-    others = np.where(np.r_[np.zeros(len(old_labels), bool), new_labels >= 0], NOISE, winners)
+    judged = statuses(record, tested, borders, _gone(old, new, count, alpha))
+    others = np.where(np.r_[np.zeros(len(old.row_of), bool), new_labels >= 0], NOISE, winners)
     # The rows of a unit that the run never saw are more often unlike its own, for that alone.
-    counted = others if design.has_units else np.r_[old_labels, labels]
-    shares = share_changes(design, counted, count).tolist()
-    sizes = np.bincount(samples.predicted - ABSENT, minlength=count + 2)[2:].tolist()
+    shares = share_changes(design, others if design.has_units else labels, count).tolist()
+    sizes = _sizes(samples.predicted, count).tolist()
     groups = [GroupAgain(at, *status, sizes[at], *shares[at]) for at, status in enumerate(judged)]
 
     shifts, left_out, lacks_genes = find_shifts(
         run, table, design, winners, others, not question.by
     )
-    kept = len(kept_features(run.arrays, table.features)[0])
-    is_sampled = table.measured and not question.by and 0 < kept < np.sum(old_labels != ABSENT)
-    rose, fell = (shifts.common(sign, np.bincount(winners - ABSENT)[2:], alpha) for sign in (1, -1))
+    kept = len(kept_features(run.arrays)[0])
+    is_sampled = table.measured and not question.by and kept < np.sum(old.row_of >= 0)
+    rose, fell = (shifts.common(sign, _sizes(winners, count), alpha) for sign in (1, -1))
     rows, unlike = np.count_nonzero(new.row_of >= 0), new.spread(~new.votes.inside) > 0
     found = ReplicationRecord(
         run=record.table.name,
@@ -92,9 +90,13 @@ def replicate_run(
     }
 
 
-def _gone(old: Ints, new: Ints, count: int, alpha: float) -> Array:
+def _sizes(labels: Ints, count: int) -> Ints:
+    return np.bincount(labels[labels >= 0], minlength=count)
+
+
+def _gone(old: Rows, new: Rows, count: int, alpha: float) -> Array:
     """The groups that should have new rows, by Fisher's exact test, and have next to none."""
-    before, after = (np.bincount(each[each >= 0], minlength=count) for each in (old, new))
-    old_rows, new_rows = (int(np.count_nonzero(each != ABSENT)) for each in (old, new))
+    before, after = (_sizes(each.spread(each.votes.labels), count) for each in (old, new))
+    old_rows, new_rows = (int(np.count_nonzero(each.row_of >= 0)) for each in (old, new))
     is_fewer = count * excess_p(after, before, new_rows, old_rows) <= alpha
     return np.asarray(is_fewer & (after * old_rows <= _STRAYS * before * new_rows))

@@ -45,42 +45,44 @@ def place(run: Run, table: SecondTable) -> Samples:
     arrays, config, seed = run.arrays, run.record.config, run.record.seed
     model = Model.stored_in(arrays)
     scaler = Scaler.from_arrays(arrays, config.metric or "euclidean")
-    values, row_of = _distinct(table, int(arrays.get("model.most_blanks", 0)))
+    values, row_of = _distinct(table, int(arrays["model.most_blanks"]))
     points, left_out = model.place(scaler.transform(values))
 
+    # A twin is the run's point for the same row. Blanks move a point off, so values count too.
+    old_row_of, (kept_rows, kept) = arrays["model.row_of"], kept_features(arrays)
+    by_value = _twins(kept.T, values)
+    twin = np.where(by_value >= 0, old_row_of[kept_rows[by_value]], _twins(model.points, points))
+
     # Where rows coincide by chance, a repeat is like any other row, unless the table is the run's.
-    repeats, categories = np.bincount(row_of[row_of >= 0]), Categories.stored_in(arrays)
+    repeats, old_repeats = (np.bincount(each[each >= 0]) for each in (row_of, old_row_of))
+    categories = Categories.stored_in(arrays)
     measured = len(table.features) - (len(categories.jitter) if categories else 0)
     counted = counted_repeats(values, repeats) if measured else repeats
-    fitted = np.arange(len(model.points))
-    old_row_of = arrays.get("model.row_of", fitted)
-    old_repeats = np.bincount(old_row_of[old_row_of >= 0])
-    twin, (kept_rows, kept) = _twins(model.points, points), kept_features(arrays, table.features)
-    if len(kept) == len(table.features) and "model.row_of" in arrays:  # blanks move a point off
-        same = _twins(np.array([*kept.values()]).T, values)
-        twin = np.where(same >= 0, old_row_of[kept_rows[same]], twin)
     is_same = twin.min() >= 0 and np.array_equal(repeats, old_repeats)
     coincide = (not measured or counted.max() > 1) and not is_same
     fresh = coincide | (twin < 0)
 
+    fitted = np.arange(len(model.points))
     old_points, old_left_out = model.place_fitted(fitted)
+    # One vote for both samples spares a search for the old rows' radii.
     own = np.r_[np.where(coincide & (old_repeats > 1), -1, fitted), np.full(len(points), -1)]
     both = model.vote(np.r_[old_points, points], np.r_[old_left_out, left_out], own=own)
-    before, votes = map(Votes._make, zip(*(np.split(a, [len(fitted)]) for a in both), strict=True))
-    old = Rows(old_points, before, old_row_of)
+    old = Rows(old_points, Votes(*(each[: len(fitted)] for each in both)), old_row_of)
+    votes = Votes(*(each[len(fitted) :] for each in both))
     # A row that the run had would vote for itself, and so seem firmer than a fresh one.
     alike = (np.where(fresh, a, b[twin]) for a, b in zip(votes, old.votes, strict=True))
-    new = Rows(points, Votes._make(alike), row_of)
+    new = Rows(points, Votes(*alike), row_of)
 
     if categories:
         scaler = replace(scaler, jitter=np.r_[np.zeros(measured), categories.jitter])
     copies = fresh * (counted if config.scaling == "adaptive" else 1)
     rows = generator(seed, "second").permutation(np.arange(len(values)).repeat(copies))
     # No test of a border takes more than `most_rows` of the smaller group.
-    fewest = np.bincount(votes.winners[rows] + 1, minlength=len(run.record.groups) + 1)[1:]
-    wanted = len(rows) * PARAMETERS.most_rows // fewest.min(initial=len(rows)).clip(1)
+    sizes = np.bincount(votes.winners[rows] + 1, minlength=len(run.record.groups) + 1)[1:]
+    wanted = len(rows) * PARAMETERS.most_rows // sizes.min(initial=len(rows)).clip(1)
     rows = rows[: max(wanted, _LEAST_TESTED)]
-    config = replace(config, sample_rows=100)  # nothing is refitted, so a shallow graph serves
+    # A sample longer than `sample_rows` keeps no spare neighbours for refits, and none are made.
+    config = replace(config, sample_rows=100)
     sample = Sample(
         values[rows], np.arange(len(rows)), config, seed, fitted=scaler, space=model.space
     )

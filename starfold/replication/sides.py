@@ -34,23 +34,22 @@ def choose_sides(
     """Also the design of shares and shifts, and the one by whose units a new group is judged."""
     by, unit, reference = question
     was_used, used = run.arrays["labels"] != ABSENT, samples.new.row_of >= 0
-    fitted, units, before = samples.new.spread(samples.fresh) == 0, None, _old_units(run, unit)
+    fitted, before = samples.new.spread(samples.fresh) == 0, _old_units(run, unit)
     if unit and before is None and not by:
         raise InputError(
             f"the run kept no column {unit!r} with each row's unit; put both samples in one table, "
             "and give --by"
         )
-    if unit:
-        units = np.r_[
-            np.full(len(was_used), "") if before is None else before, table.design["unit"]
-        ]
-    names, side = ["First", "Second"], np.r_[was_used - 1, 2 * used - 1]
+    old_units = np.full(len(was_used), "") if before is None else before
+    units = np.r_[old_units, table.design["unit"]] if unit else None
+    names = ["First", "Second"]
+    side = np.r_[np.where(was_used, 0, ABSENT), np.where(used, 1, ABSENT)]
     of_samples = Design.of(np.where(np.r_[~was_used, fitted], ABSENT, side), units)
     if by:
-        names = _two_values(cells := np.where(used, table.design["by"], ""), fitted, reference)
-        side = np.r_[
-            np.full(len(was_used), ABSENT), np.select([cells == n for n in names], [0, 1], ABSENT)
-        ]
+        cells = np.where(used, table.design["by"], "")
+        names = _two_values(cells, fitted, reference)
+        new_side = np.select([cells == name for name in names], [0, 1], ABSENT)
+        side = np.r_[np.full(len(was_used), ABSENT), new_side]
     design = Design.of(side, units)
     counts = np.count_nonzero(design.rows, axis=1).tolist() if unit else []
     if min(counts, default=2) < 2:
@@ -88,7 +87,7 @@ def _two_values(cells: Array, fitted: Array, reference: str | None) -> list[str]
 def _old_units(run: Run, name: str | None) -> Array | None:
     """None unless the run kept that column, and each of its values."""
     column = next((each for each in other_columns(run.arrays) if each.name == name), None)
-    if column is None or "model.row_of" not in run.arrays or OTHER in (column.categories or ()):
+    if column is None or OTHER in (column.categories or ()):
         return None
     if column.categories is None:
         return RawColumn(column.name, column.values).labels()

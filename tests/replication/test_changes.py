@@ -6,7 +6,6 @@ import pytest
 from scipy import stats
 
 import starfold
-from starfold.record.schema import Run
 from starfold.replication.design import Design
 
 
@@ -44,18 +43,15 @@ def test_features_that_the_map_lacks_are_compared(audited, blobs, monkeypatch, c
     shuffled = starfold.replicate(audited(blobs(0).sample(frac=1, random_state=0)), second)
     assert shuffled.shifts.equals(again.shifts)
 
-    arrays = {key: each for key, each in result.run.arrays.items() if not key.startswith("kept.")}
-    earlier = starfold.replicate(starfold.Result(Run(result.record, arrays)), second)
-    assert earlier.record.columns_left_out == ["x3", "x4"]
-    assert "2 columns were not compared" in " ".join(repr(earlier).split())
-
 
 def test_other_columns_are_compared_however_many(first, blobs):
     more = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 120))).add_prefix("m")
     more.loc[1::2, "m119"] += 2
     table = blobs(1).join(more)
     assert starfold.replicate(first, table, by=np.arange(600) % 2).record.rose == ["m119"]
-    assert starfold.replicate(first, table).record.columns_left_out == [*more]
+    again = starfold.replicate(first, table)
+    assert again.record.columns_left_out == [*more]
+    assert "120 columns were not compared" in " ".join(repr(again).split())
 
 
 def test_a_few_rare_values_on_the_smaller_side_are_no_shift(audited, blobs):

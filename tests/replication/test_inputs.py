@@ -127,14 +127,10 @@ def test_a_run_of_the_search_or_of_a_clusterer(result, stars, quick):
 
 
 @pytest.mark.parametrize("folder", ["format1/run", "format2/run", "format2/audit"])
-def test_a_run_of_an_earlier_release(folder, tmp_path):
+def test_a_run_of_an_earlier_release_is_refused(folder):
     stored = Path(__file__).parents[1] / "promises" / folder
-    second = pd.read_csv(stored.parent / "stars.csv")
-    second[["fe_h", "mg_fe", "age"]] += 0.05
-    again = starfold.replicate(stored, second)
-    assert np.array_equal(again.labels, starfold.load(stored).predict(second))
-    assert again.record.holds and ("replicated" in set(again.groups.status)) == ("2" in folder)
-    again.save(tmp_path)
+    with pytest.raises(InputError, match="run its table again"):
+        starfold.replicate(stored, stored.parent / "stars.csv")
 
 
 @pytest.mark.parametrize(
