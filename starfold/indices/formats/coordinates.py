@@ -1,7 +1,7 @@
 """Coordinate files: a name and numbers on each line, with tabs between."""
 
 from collections.abc import Container
-from itertools import dropwhile
+from itertools import chain, dropwhile, islice
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from starfold.base.errors import InputError
 from starfold.indices.formats.fields import is_empty, separator_of, trimmed
 from starfold.indices.formats.text import Line, bad_line, is_number, parse_numbers, read_lines
 from starfold.indices.samples import Coordinates, quote
+
+LINES_AT_ONCE = 20_000  # whose text is held
 
 
 def read_coordinates(path: str, wanted: Container[str] = ()) -> Coordinates:
@@ -18,17 +20,17 @@ def read_coordinates(path: str, wanted: Container[str] = ()) -> Coordinates:
         for number, line in read_lines(path)
         if not is_empty(line) and (line[0] != "#" or _cells(line)[0] in wanted)
     )
-    lines = list(dropwhile(_is_heading, content))
-    if not lines:
+    lines = dropwhile(_is_heading, content)
+    head = list(islice(lines, 2))
+    if not head:
         raise InputError(f"{path}: there are no rows of a name and numbers, with tabs between")
-    if len(lines) > 1:
-        first, second = (_cells(line) for _, line in lines[:2])
-        if not first[0] and second[0] and len(first) == len(second):
-            del lines[0]  # pandas leaves its index unnamed, and may number the columns
+    first, second = _cells(head[0][1]), _cells(head[-1][1])
+    if not first[0] and second[0] and len(first) == len(second):
+        del head[0]  # pandas leaves its index unnamed, and may number the columns
 
-    separator, width = separator_of(lines[0][1]) or "\t", 0
-    names = []
-    for at, (number, line) in enumerate(lines):
+    separator, width = separator_of(head[0][1]) or "\t", 0
+    names, numbers, waiting, blocks = [], [], list[Line](), []
+    for number, line in chain(head, lines):
         line = line.strip().rstrip(separator)
         if '"' in line or separator != "\t":
             line = "\t".join(trimmed(line, separator))
@@ -37,13 +39,17 @@ def read_coordinates(path: str, wanted: Container[str] = ()) -> Coordinates:
         if not count:
             raise bad_line(path, number, "no values; put tabs between the name and its numbers")
         if count != width:
-            cause = f"{count} values, but line {lines[0][0]} has {width}; all must have as many"
+            cause = f"{count} values, but line {head[0][0]} has {width}; all must have as many"
             raise bad_line(path, number, cause)
+        if len(waiting) == LINES_AT_ONCE:
+            blocks.append(parse_numbers(path, waiting, "\t"))
+            waiting.clear()
         name, _, values = line.partition("\t")
         names.append(name.strip())
-        lines[at] = number, values
+        numbers.append(number)
+        waiting.append((number, values))
 
-    points, numbers = parse_numbers(path, lines, "\t"), [number for number, _ in lines]
+    points = np.concatenate([*blocks, parse_numbers(path, waiting, "\t")])
     for row in np.flatnonzero(~np.isfinite(points).all(axis=1))[:1]:
         cause = f"a coordinate of {quote(names[row])} is not finite; mend or remove the line"
         raise bad_line(path, numbers[row], cause)
