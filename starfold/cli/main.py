@@ -47,7 +47,7 @@ app.add_typer(evaluate.app, name="eval")
 def main() -> None:
     exit_promptly_on_interrupt()
     atexit.register(gc.freeze)  # sweeping numba's objects at exit would take a third of a second
-    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    gc.set_threshold(500_000)  # imports make many objects and no garbage
     sys.setswitchinterval(2e-4)  # a task needs the GIL briefly and often, and must not wait 5 ms
     if isinstance(sys.stdout, TextIOWrapper):  # users' names may lie outside its code page
         sys.stdout.reconfigure(errors="backslashreplace")
