@@ -5,15 +5,20 @@ Run it from the repository's root, on an idle machine: python -m bench.studies.s
 
 import argparse
 import math
+import multiprocessing
+import os
 import platform
 import statistics
 import time
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest import mock
 
 import joblib
 import numpy as np
+from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 
 from bench.speed.inputs import touching, with_rare_group, write_table
 from bench.speed.measuring import Cost, command_cost
@@ -25,7 +30,14 @@ from starfold.tables.load import load_table
 
 COMMAND = "python -m bench.studies.speed"
 CORES = joblib.cpu_count()
-MACHINE = f"{CORES} cores of a {platform.system()} {platform.machine()} machine"
+MACHINE = f"{CORES} cores of a {platform.system()} machine whose CPU is a {get_host_cpu_name()}"
+# Most laptops and CI runners lack AVX-512. Without the features, numba would take the host's.
+AVX2_ONLY = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+popcnt,+lzcnt",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 
 # How many fits the published method made on each table, and how many more to calibrate.
 PUBLISHED_FITS = {"digits": 314, "apogee": 334}
@@ -33,6 +45,8 @@ CALIBRATION_FITS = 1938
 N_SETTINGS = 16
 # Rows, columns, groups, and the directions in which the groups lie.
 KINDS = {
+    "short": (20_000, 5, 5, 5),
+    "crowded": (20_000, 768, 100, 32),
     "wide": (30_000, 768, 30, 32),
     "middling": (80_000, 50, 20, 20),
     "long": (200_000, 6, 10, 6),
@@ -174,17 +188,19 @@ def on_table(values, truth, *commands):
         return [run_cost(path, flags[name], "planted", command=name) for name in commands]
 
 
-def beside_one_fit(headline):
+def race():
+    """The figures of each kind of table."""
     from sklearn.metrics import adjusted_rand_score
 
-    rows = []
+    found = {}
     for name, shape in KINDS.items():
         values, truth = touching(*shape)
+        # These compile both sides. umap-learn's path changes at 4,096 rows.
+        on_table(values[:6000], truth[:6000], "run", "audit")
+        plain_fit(values[:5000])
         (ours, run), (audit, _) = on_table(values, truth, "run", "audit")
-        if not rows:  # compiles umap-learn, whose path changes at 4,096 rows
-            plain_fit(values[:5000])
         theirs, labels = plain_fit(values)
-        figures = {
+        found[name] = {
             "one_fit_seconds": theirs,
             "seconds": ours.seconds,
             "ratio": theirs / ours.seconds,
@@ -194,13 +210,30 @@ def beside_one_fit(headline):
             "audit_seconds": audit.seconds,
             "audit_share": audit.seconds / ours.seconds,
         }
-        headline |= {f"{name}_{key}": value for key, value in figures.items()}
-        rows.append([name, *shape[:3], *figures.values()])
+    return found
+
+
+def race_under(environment):
+    """In a new process, since the libraries choose their instructions as they load."""
+    spawn = multiprocessing.get_context("spawn")
+    with mock.patch.dict(os.environ, environment), ProcessPoolExecutor(1, spawn) as pool:
+        return pool.submit(race).result()
+
+
+def beside_one_fit(headline):
+    races = {"native": race_under({})}
+    if get_host_cpu_features().get("avx512f"):
+        races["AVX2 only"] = race_under(AVX2_ONLY)
+    rows = []
+    for name, shape in KINDS.items():
+        rows += [[name, *shape[:3], how, *found[name].values()] for how, found in races.items()]
+        worse = min((found[name] for found in races.values()), key=lambda each: each["ratio"])
+        headline |= {f"{name}_{key}": value for key, value in worse.items()}
     ratios = [headline[f"{name}_ratio"] for name in KINDS]
     headline |= {"least_ratio": min(ratios), "most_ratio": max(ratios)}
-    columns = ["Table", "Rows", "Columns", "Groups", "One fit (s)", "starfold (s)", "Ratio"]
-    columns += ["ARI of one fit", "ARI of starfold", "Peak memory (MB)", "Audit (s)", "Audit / run"]
-    return StudyTable("Beside one plain fit", columns, rows)
+    columns = ["Table", "Rows", "Columns", "Groups", "Instructions", "One fit (s)", "starfold (s)"]
+    columns += ["Ratio", "ARI of one fit", "ARI of starfold", "Peak memory (MB)", "Audit (s)"]
+    return StudyTable("Beside one plain fit", [*columns, "Audit / run"], rows)
 
 
 def rare_group(headline, repeats):
@@ -235,9 +268,11 @@ def scale_study(repeats):
         "report, with start-up included and the kernels already compiled. `starfold audit` is "
         "given the planted labels. The plain fit is umap-learn's `UMAP(min_dist=0)`, unseeded so "
         "that it uses every core, then hdbscan with `min_samples` of 10 and groups of a thousandth "
-        "of the rows. It is timed warm, and pays nothing for imports, compiling or reading.\n\n"
+        "of the rows. It is timed warm, and pays nothing for imports, compiling or reading. Where "
+        "the CPU has AVX-512, both sides are timed again without it, and the headline figures of "
+        "each table are those with the lower ratio.\n\n"
         "The groups are Gaussians of unequal size and shape, on average 14 sigma apart. In the "
-        "two wider tables they lie in 32 and 20 directions, turned into all columns and blurred."
+        "wider tables they lie in 32 or 20 directions, turned into all columns and blurred."
         f"\n\nThe million rows hold eight unit Gaussians in eight columns, and {RARE_ROWS} rows "
         "that are a fifth as wide and lie 12 sigma from the largest. Rare Jaccard is the best "
         "overlap of those rows with a distinct group of any level.",

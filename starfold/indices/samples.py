@@ -51,7 +51,7 @@ class Samples:
 
     @cached_property
     def _positions(self) -> dict[Hashable, int]:
-        return {_composed(name): position for position, name in enumerate(self.names)}
+        return dict(zip(map(_composed, self.names), range(len(self.names)), strict=True))
 
 
 @dataclass(frozen=True, kw_only=True)
