@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from starfold import InputError, evaluate
-from starfold.api.arguments import as_labels
 from starfold.base.labels import read_labels
 from starfold.bench.methods import numbered
 from starfold.indices.formats.partitions import PartitionFile
@@ -32,7 +31,7 @@ IN_MEMORY = [
 @pytest.mark.parametrize("labels", IN_MEMORY, ids=str)
 def test_labels_in_memory_mean_the_same_everywhere(labels):
     assert numbered(labels, 5).tolist() == EXPECTED
-    assert read_labels(as_labels(labels, 5)).codes.tolist() == EXPECTED
+    assert read_labels(read_labels(labels).text()).codes.tolist() == EXPECTED
     scores = evaluate(labels, truth=list("xxyyx"), noise="exclude")
     assert (scores["ari"], scores["coverage"]) == (1, 0.8)
     with pytest.raises(InputError, match="means noise"):
