@@ -39,7 +39,7 @@ def test_the_table(command):
         ("p", "\ufeffClusterID SampleID\r\n# note\r\n\r\nx  d 9\r\nx c\r\né a\r\né b"),
         ("p --input-format cluster", "# note\nd c\n \nb\ta\n"),
         ("stdin", PAIRS),
-        ("p.gz", gzip.compress(PAIRS.encode())),
+        ("p.gz", gzip.compress(PAIRS.encode(), mtime=0)),
     ],
 )
 def test_partition_spellings(command, arguments, content):

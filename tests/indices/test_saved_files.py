@@ -59,7 +59,7 @@ def test_pair_files(command, content):
         ("1 2 3\n4 5 6\n", "--input-format"),
         ("s1 s2\ns3 s4\n", "the members of a cluster"),
         ("s1 s2\ns3\n", "--input-format"),
-        ("1 s1\t0.5\n2 s2\t0.7\n", "x lacks 2 of its 2 samples ('0.5', '0.7')"),
+        ("1 t1\t0.5\n2 t2\t0.7\n", "x lacks 2 of its 2 samples ('0.5', '0.7')"),
         ("s1 1\ns2 1\ns3 2\n", "if the samples come first"),
         ("k\t1\ts1\nk\t1\ts2\n", "--input-format long"),
         ("Group\tClusterID\tSampleID\nk\t1\ts1\nk\t2\ts2\n", "--input-format long"),
@@ -77,6 +77,19 @@ def test_an_empty_label_keeps_its_place_under_a_header(command):
     scores = "sample\tcluster\tscore\ns1\t1\t9\ns2\t\t9\ns3\t2\t9\ns4\t2\t9\n"
     [row] = command("p --coords x --noise exclude", p=scores, x=COORDS).rows
     assert row["coverage"] == "0.750000"
+
+
+def test_spaces_separate_beside_tabs_where_only_that_names_the_samples(command):
+    mixed = PAIRS.replace("\t", " ").replace("\n", "\t0.5\n")
+    clean = command("p --coords x", p=PAIRS, x=COORDS).stdout
+    assert command("q --coords x", q=mixed).stdout == clean
+
+
+def test_a_title_may_hold_a_number_but_a_faulty_first_sample_is_no_header(command):
+    clean = command("p --coords x", p=PAIRS, x=COORDS).stdout
+    assert command("p --coords y", y="2021\n" + COORDS).stdout == clean
+    faulty = "id\ta\tb\ns1\tNA\tNA\n" + COORDS.partition("\n")[2]
+    assert "line 2" in command("p --coords z", z=faulty).stderr
 
 
 def test_a_stated_format_is_believed(command):

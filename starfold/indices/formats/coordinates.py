@@ -10,7 +10,7 @@ from starfold.indices.formats.fields import is_empty, separator_of, trimmed
 from starfold.indices.formats.text import Line, bad_line, is_number, parse_numbers, read_lines
 from starfold.indices.samples import Coordinates, quote
 
-LINES_AT_ONCE = 20_000  # whose text is held
+LINES_AT_ONCE = 20_000  # parsed in one call, which bounds the text in memory
 
 
 def read_coordinates(path: str, wanted: Container[str] = ()) -> Coordinates:
@@ -20,7 +20,7 @@ def read_coordinates(path: str, wanted: Container[str] = ()) -> Coordinates:
         for number, line in read_lines(path)
         if not is_empty(line) and (line[0] != "#" or _cells(line)[0] in wanted)
     )
-    lines = dropwhile(_is_heading, content)
+    lines = dropwhile(lambda line: _is_heading(line, wanted), content)
     head = list(islice(lines, 2))
     if not head:
         raise InputError(f"{path}: there are no rows of a name and numbers, with tabs between")
@@ -60,6 +60,10 @@ def _cells(line: str) -> list[str]:
     return trimmed(line, separator_of(line) or "\t")
 
 
-def _is_heading(line: Line) -> bool:
-    """A title or a header holds no number, not even one with a decimal comma."""
-    return not any(is_number(cell.replace(",", ".")) for cell in _cells(line[1]))
+def _is_heading(line: Line, wanted: Container[str]) -> bool:
+    """A title is one cell. A header holds no number, not even one with a decimal comma."""
+    number, cells = line[0], _cells(line[1])
+    if number > 1 and cells[0] in wanted:  # a sample, though its numbers may be faulty
+        return False
+    is_title = not any(cells[1:])
+    return is_title or not any(is_number(cell.replace(",", ".")) for cell in cells)

@@ -32,6 +32,7 @@ class PairLayout:
 
     def __init__(self, path: str, lines: Sequence[Line]) -> None:
         self._path, self._label, self._sample = path, 0, 1
+        self._named_columns = 0
         at = header_at(lines, lambda names: all(_columns(names)))
         self.body = lines if at is None else lines[at + 1 :]
         self._separator = _csv_separator(path, lines[at or 0 :])
@@ -39,13 +40,12 @@ class PairLayout:
             self._follow_header(*lines[at])
 
     def _follow_header(self, number: int, header: str) -> None:
-        names = trimmed(header, separator := separator_of(header))
+        names = trimmed(header, separator_of(header))
         if header[0] == '"' and all(len(self._fields(line)) > len(names) for _, line in self.body):
             names.insert(0, "")  # R has no name for its row names
         labels, samples = _columns(names)
         self._label, self._sample = labels[0], samples[0]
-        if len(names) > 2:
-            self._separator = separator  # so that an empty field keeps its place
+        self._named_columns = len(names)
         if (self._label, self._sample) != (0, 1) and len(labels + samples) > 2:
             cause = "several columns could be the label or the sample; keep one of each"
             raise bad_line(self._path, number, f"{cause}, or for a batch give --input-format long")
@@ -54,6 +54,9 @@ class PairLayout:
         if self._separator:
             return trimmed(line, self._separator)
         fields = trimmed(line, "\t")
+        is_full = len(fields) == self._named_columns > 2
+        if is_full or (len(fields) > 1 and max(self._label, self._sample) > 1):
+            return fields  # under a header, an empty field keeps its place
         if len(fields) == 2 and fields[self._sample]:  # the label may be empty
             return fields
         filled = [field for field in fields if field]
@@ -65,6 +68,21 @@ class PairLayout:
             return [Entry(number, fields[self._label], fields[self._sample])]
         cause = "too few fields; a pair line is a cluster label, a tab or space, and a sample"
         raise bad_line(self._path, number, f"{cause}. For a cluster a line, give {_OPTION} cluster")
+
+    def fitting(self, entries: list[Entry], known: set[object]) -> list[Entry]:
+        """The entries, or necom's reading, in which spaces separate as well as tabs.
+
+        That is taken only if it names `known` samples throughout, and the entries do not.
+        """
+        if self._separator or known.issuperset(entry.sample for entry in entries):
+            return entries
+        others = []
+        for number, line in self.body:
+            words = line.split()
+            if len(words) <= max(self._label, self._sample) or words[self._sample] not in known:
+                return entries
+            others.append(Entry(number, words[self._label], words[self._sample]))
+        return others
 
     def refuse_other_readings(self, entries: Sequence[Entry], known: set[object]) -> None:
         """For a file whose format was not stated, and that would score well if it were misread."""

@@ -50,7 +50,9 @@ class PartitionFile:
             read = partial(_long_entries, path, separator_of(first) or "\t")
         elif file_format != "cluster":
             self._pairs = PairLayout(path, body or doubtful)
-            body, read = body and self._pairs.body, self._pairs.entries
+            read = self._pairs.entries
+            if body:  # otherwise every line is doubtful
+                body = self._pairs.body
         self._entries = [entry for line in body for entry in read(*line)]
         for line in doubtful:
             with suppress(InputError):
@@ -68,7 +70,9 @@ class PartitionFile:
         known, entries = set(known), self._entries
         if self._pairs and not self._stated:
             self._pairs.refuse_other_readings(entries, known)
-        if more := self._doubtful and self._not_comments(known):
+        if self._pairs and entries:
+            entries = self._pairs.fitting(entries, known)
+        if more := self._not_comments(entries, known):
             entries = sorted(entries + more, key=lambda entry: entry.line)
             warn(
                 f"{self._path}, line {more[0].line}: read as data, as is each line like it, since "
@@ -81,9 +85,11 @@ class PartitionFile:
             groups[entry.group].append(entry)
         return [self._partition(group, members) for group, members in groups.items()]
 
-    def _not_comments(self, known: set[object]) -> list[Entry]:
+    def _not_comments(self, entries: list[Entry], known: set[object]) -> list[Entry]:
         """The entries of the doubtful lines that name samples which no other line does."""
-        taken = {(entry.group, entry.sample) for entry in self._entries}
+        if not self._doubtful:
+            return []
+        taken = {(entry.group, entry.sample) for entry in entries}
         return [
             entry
             for line in self._doubtful
