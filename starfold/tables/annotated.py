@@ -84,7 +84,10 @@ def features_of(data: Any, summary: TableSummary, reduction: Reduction | None) -
     features = {c.name: c.reason for c in summary.columns if c.role == "feature"}
     layer = next((name for name in layers_of(data) if _gene_of(name) in features.values()), None)
     raw = from_annotated(data, TableOptions(columns=tuple(features), layer=layer))
-    return RawTable([c for c in raw.columns if c.name in features or c.origin is None])
+    kept = [c for c in raw.columns if c.name in features or c.origin is None]  # obs has no origin
+    for name in features:  # or after a fit on an array, obs would be matched by position
+        raw.find_one(name, "the fitted table")
+    return RawTable(kept)
 
 
 def _obs_columns(data: Any) -> list[RawColumn]:

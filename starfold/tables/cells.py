@@ -63,7 +63,10 @@ class RawColumn:
 
     @cached_property
     def numbers(self) -> Floats:
-        """float64, with NaN for blanks, words and missing-value codes."""
+        """float64, with NaN for blanks, words and missing-value codes.
+
+        It may be a view of the user's array, so copy it before you change or keep it.
+        """
         if self._typed:
             single = self.cells.dtype == np.float32
             numbers: Floats = np.ascontiguousarray(self.cells, np.float32 if single else np.float64)

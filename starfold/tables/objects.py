@@ -156,7 +156,7 @@ def _by_column(matrix: Array) -> Array:
         columns[at] = as_printed(columns[at].astype(np.float32))
 
     list(side_by_side(fill, range(0, len(matrix), 128)))
-    if is_single:  # in place, or each column would make a copy of its own
+    if is_single:  # widened here, so that `RawColumn.numbers` need not copy each column
         list(side_by_side(widen, range(len(columns))))
     return columns
 

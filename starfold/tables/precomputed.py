@@ -1,5 +1,6 @@
 """A matrix of distances as coordinates that have those distances: classical scaling."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from starfold.tables.checks import check_numeric
 from starfold.tables.encoding import MOST_COMPONENTS, Encoding
 from starfold.tables.objects import read_object
 from starfold.tables.options import DEFAULTS, TableOptions
-from starfold.tables.raw import MAX_COLUMNS, RawTable, check_memory
+from starfold.tables.raw import MAX_COLUMNS, RawTable, check_memory, check_size
 
 _BITS = 22  # of a squared distance
 _AXIS_BITS = 53 - _BITS - 15  # a sum over 2**15 rows stays exact
@@ -38,7 +39,7 @@ class ClassicalScaling(Encoding):
     scales: Floats
 
     def of_table(self, raw: RawTable) -> RawTable:
-        """With components in place of its distances."""
+        """The table, with components in place of its distances."""
         columns = _in_order(distance_columns(raw), self.names.tolist())
         made = self.columns(np.array([column.numbers for column in columns]).T, Kind.COMPONENTS)
         return replace(raw, columns=_without(raw, columns) + made)
@@ -60,6 +61,8 @@ def from_distances(data: Any, options: TableOptions) -> RawTable:
     """`data` is a `RawTable` or an object in memory."""
     if hasattr(data, "tocsr") or (isinstance(data, RawTable) and data.genes):
         raise InputError("distances must be a dense matrix that has every pair; give an array")
+    if isinstance(data, np.ndarray) and data.ndim == 1 and not data.dtype.names:
+        data = _from_condensed(data)
     if (rows := getattr(data, "shape", [0])[0]) > MAX_COLUMNS:
         raise InputError(f"distances of {rows:,} rows pass the limit of {MAX_COLUMNS:,}; use fewer")
     raw = read_object(data)
@@ -132,6 +135,14 @@ def _make_symmetric(values: Floats, names: list[str]) -> None:
     np.fill_diagonal(values, np.where(abs(values.diagonal()) <= slack, 0, values.diagonal()))
     values[(values < 0) & (values >= -slack)] = 0
     matrix.among(np.arange(len(values)))  # which refuses what is no distance
+
+
+def _from_condensed(pairs: Floats) -> Any:
+    from scipy.spatial.distance import squareform
+
+    rows = math.isqrt(2 * len(pairs)) + 1
+    check_size(rows, rows)
+    return squareform(pairs) if 2 * len(pairs) == rows * (rows - 1) else pairs
 
 
 def _squared(distances: Floats, reach: float) -> Floats:

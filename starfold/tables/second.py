@@ -78,7 +78,7 @@ def read_second(
     kept = [c for c in given.columns if c.name in role_of or c not in stated.values()]
     raw = _as_fitted(replace(given, columns=kept), summary, arrays)
     values = _features(raw, summary)
-    values += 0.0  # which leaves no -0.0
+    values += 0.0  # turns -0.0 into 0.0
     values[~np.isfinite(values)] = np.nan
 
     roles = _roles(raw, role_of, options)
@@ -92,8 +92,6 @@ def read_second(
     made = [COMPONENTS, *(key.removesuffix(".axes") for key in arrays if key.endswith(".axes"))]
     features = [column for column, role in role_of.items() if role == "feature"]
     svd = SparseSvd.stored_in(arrays)
-    layers = layers_of(X) if is_annotated(X) else {}
-    layer = next((n for n in [*arrays.get("genes.layer", ()), "raw", "X"] if n in layers), None)
     return SecondTable(
         name=name,
         features=features,
@@ -104,7 +102,7 @@ def read_second(
         others={column: own for column, own in others.items() if column not in unwanted},
         texts=sentences(roles, others),
         terms=svd.terms(X) if svd else None,
-        genes=genes_of(X, layer) if layer else None,
+        genes=_genes(X, arrays) if is_annotated(X) else None,
         source=X,
         design={key: column.labels() for key, column in stated.items()},
     )
@@ -143,7 +141,8 @@ def _as_fitted(raw: RawTable, summary: TableSummary, arrays: Mapping[str, Array]
 def _named(raw: RawTable, fitted: list[Column]) -> RawTable:
     """Where either table lacks names, the new columns take the fitted ones' by position."""
     given = [column.name for column in fitted if column.reason != Kind.ROW_NAMES]
-    if raw.has_names and given != default_names(len(given)):
+    has_all = {column.name for column in raw.columns}.issuperset(given)
+    if raw.has_names and (has_all or given != default_names(len(given))):
         return raw
     needed = [column.name for column in fitted if column.role in ("feature", "category")]
     columns = [column for column in raw.columns if column.kind != Kind.ROW_NAMES]
@@ -162,6 +161,14 @@ def _features(raw: RawTable, summary: TableSummary) -> Floats:
     for column in columns:
         check_numeric(raw, column)
     return np.stack([column.numbers for column in columns], axis=1)
+
+
+def _genes(cells: Any, arrays: Mapping[str, Array]) -> Genes | None:
+    """From the layer that the run read, if the new cells have it."""
+    for layer in [*arrays.get("genes.layer", ()), "raw", "X"]:
+        if layer in layers_of(cells):
+            return genes_of(cells, layer)
+    return None
 
 
 def _design_column(raw: RawTable, key: str, value: Any) -> RawColumn:

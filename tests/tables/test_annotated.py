@@ -103,6 +103,14 @@ def test_new_cells_are_projected_like_the_fitted_ones(cells):
         feature_values(cells, table.summary, table.reduction.arrays())
 
 
+def test_annotations_never_stand_in_for_the_columns_of_an_array(cells):
+    rng = np.random.default_rng(0)
+    fitted = table_from_memory(rng.normal(size=(300, 2)))
+    cells.obs = pd.DataFrame(rng.normal(size=(300, 2)), cells.obs_names, ["depth", "age"])
+    with pytest.raises(InputError):
+        feature_values(cells, fitted.summary)
+
+
 def test_layers_raw_and_named_genes(cells):
     counts, expected = cells.X.toarray(), read(cells).values
     cells.raw, cells.layers["counts"] = cells.copy(), cells.X.copy()

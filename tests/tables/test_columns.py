@@ -8,6 +8,7 @@ from starfold.base.errors import InputError
 from starfold.cli.table_options import describe_table, table_options
 from starfold.tables.load import load_table, table_from_memory
 from starfold.tables.options import TableOptions
+from starfold.tables.second import feature_values
 
 FEATURES = ["fe_h", "mg_fe", "age"]
 GAIA = [str(5853498713190525696 + 3 * row) for row in range(80)]
@@ -266,3 +267,10 @@ def test_an_embedding_saved_as_text_is_named_with_its_remedy(tmp_path):
     pd.DataFrame({"text": "a ticket", "embedding": lists}).to_csv(tmp_path / "t.csv", index=False)
     with pytest.raises(InputError, match=r"no usable numeric.*'embedding': lists.*Parquet"):
         load_table(tmp_path / "t.csv")
+
+
+def test_new_rows_that_have_an_arrays_default_names_are_matched_by_them():
+    values = np.random.default_rng(0).normal(size=(100, 3))
+    table = table_from_memory(values)
+    reversed_columns = pd.DataFrame(values, columns=table.features).iloc[:, ::-1]
+    assert np.array_equal(feature_values(reversed_columns, table.summary), values)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, squareform
 from sklearn.metrics import adjusted_rand_score
 
 import starfold
@@ -28,6 +28,10 @@ def test_the_coordinates_have_the_distances_in_any_order():
     assert cdist(points, points) == pytest.approx(DISTANCES, abs=0.01)
     order = np.random.default_rng(1).permutation(180)
     assert np.array_equal(placed(DISTANCES[order][:, order]), points[order])
+
+
+def test_a_condensed_array_is_read_as_its_square():
+    assert np.array_equal(placed(squareform(DISTANCES)), placed(DISTANCES))
 
 
 def test_one_wild_row_does_not_drown_the_others():
