@@ -21,6 +21,7 @@ from starfold.bench.worker import Answer, Attempt
 _ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA")  # so that methods' times compare
 _POLL_SECONDS = 0.02
 _LEAST_IMPORT_SECONDS = 120.0
+_KILLED = "its process was killed"
 _SUPERVISOR = "from starfold.bench.supervisor import main; main()"
 
 
@@ -28,7 +29,7 @@ class Worker:
     """Serves one entry of the suite, at any setting of its grid."""
 
     def __init__(self, root: Path, family: str) -> None:
-        self.family = family
+        self.family, self.unimportable = family, ""
         self._connection, theirs = Pipe()
         scratch = tempfile.mkdtemp(prefix="starfold-")
         limits = {f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD}
@@ -87,7 +88,7 @@ def _death(code: int) -> str:
     if code >= 0:
         return f"its process exited with code {code}"
     cause = ", as happens when memory runs out" if -code == signal.SIGKILL else ""
-    return f"its process was killed by signal {-code} ({signal.strsignal(-code)}){cause}"
+    return f"{_KILLED} by signal {-code} ({signal.strsignal(-code)}){cause}"
 
 
 class Pool:
@@ -105,12 +106,15 @@ class Pool:
         worker, startup = self._workers.get(threading.get_ident()), 0.0
         if worker and worker.family != entry.family:
             worker.end()
-        if not worker or not worker.end.alive:
+            worker = None
+        if not worker or not (worker.end.alive or worker.unimportable):
             worker = self._workers[threading.get_ident()] = Worker(self._root, entry.family)
             imported, _ = worker.ask(entry, None, max(limit, _LEAST_IMPORT_SECONDS))
-            if not worker.end.alive:
+            if imported.message.startswith(_KILLED):  # perhaps from outside: the next cell retries
                 return imported, {}
-            startup = imported.cpu_seconds
+            worker.unimportable, startup = imported.message, imported.cpu_seconds
+        if worker.unimportable:  # an import that hangs would cost every cell its whole limit
+            return Attempt(message=worker.unimportable), {}
         attempt, arrays = worker.ask(entry, job, limit)
         attempt.startup_cpu_seconds += startup
         return attempt, arrays

@@ -279,9 +279,13 @@ def test_an_unreadable_table_is_named(starfold, stars):
 
 
 def test_an_import_that_ends_its_process_fails_each_cell(starfold):
-    declare("import os\nos._exit(7)", seeds=range(2))
+    mark = Path("imports").resolve()
+    code = f"import os\nprint(end='.', file=open('{mark}', 'a'), flush=True)\nos._exit(7)"
+    declare(code, seeds=range(2))
     starfold("bench", "--jobs", 1)
-    assert [cell.message for cell in recorded()[0].cells] == ["its process exited with code 7"] * 2
+    message = "its process exited with code 7"
+    assert [cell.message for cell in recorded()[0].cells] == [message] * 2
+    assert mark.read_text() == "."  # one try, since an import that hangs takes the whole limit
 
 
 def test_a_method_may_stray_within_its_tolerances_but_not_fail(starfold):
