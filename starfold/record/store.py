@@ -4,6 +4,7 @@ import io
 import os
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,6 @@ from numpy.lib import format as npy
 from starfold.base.arrays import Array
 from starfold.base.errors import InputError
 from starfold.base.files import replace_files
-from starfold.base.threads import in_background
 from starfold.record.labels import labels_csv
 from starfold.record.migrations import Stored, migrated
 from starfold.record.schema import FORMAT, Record, Run
@@ -119,18 +119,23 @@ def staging(folder: Path) -> Iterator[Path]:
 
 def fill_folder(run: Run, folder: Path) -> None:
     """The record comes last and in one step, so a folder that holds it has the whole run."""
-    with writing_to(folder), TemporaryDirectory(prefix=".", dir=folder) as scratch:
-        written = in_background(lambda: _write_arrays(run, Path(scratch, ARRAYS)))
+    # The pool closes first, so an interrupt never removes the scratch folder under its thread.
+    with (
+        writing_to(folder),
+        TemporaryDirectory(prefix=".", dir=folder) as scratch,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        written = pool.submit(_write_arrays, run, Path(scratch, ARRAYS))
         contents = {name: text.encode() for name, text in labels_file(run).items()}
         contents[RECORD] = as_json(run.record)
-        written()
+        written.result()
         replace_files({Path(scratch, name): content for name, content in contents.items()})
         for name in [ARRAYS, *contents]:
             Path(scratch, name).replace(folder / name)
 
 
 def labels_file(run: Run) -> dict[str, str]:
-    """Its text by its name, unless the run is slim."""
+    """The name and text of labels.csv. A slim run has none."""
     names, level = run.record.group_names, run.record.level
     return {LABELS: labels_csv(run.arrays, names, level)} if "ids" in run.arrays else {}
 
