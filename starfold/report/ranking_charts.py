@@ -40,6 +40,12 @@ def ranking_files(record: BenchmarkRecord, file_format: str) -> dict[str, bytes]
     return files
 
 
+def _look(part: Results, method: str) -> tuple[str, str]:
+    """A method's colour and marker, which are the same in every chart of its benchmark."""
+    place = list(part.record.methods).index(method)
+    return colours.nth(place), colours.marker(place)
+
+
 def _differences(part: Results, ranking: Ranking) -> Figure:
     """Demsar's diagram, stood upright so that names of any length fit a phone."""
     standings, cliques = ranking.standings, ranking.cliques
@@ -48,7 +54,7 @@ def _differences(part: Results, ranking: Ranking) -> Figure:
     def draw(ax: Axes) -> None:
         bend = len(cliques) + 1
         for place, (each, name) in enumerate(zip(standings, shown, strict=True)):
-            height, colour = each.mean_rank, colours.nth(place)
+            height, colour = each.mean_rank, _look(part, each.method)[0]
             ax.plot([0, bend, 1.6 * bend], [height, height, place + 1], color=colour, lw=1.2)
             ax.text(1.67 * bend, place + 1, f"{height:.1f}  {name}", va="center", **PLAIN)
         for column, ends in enumerate(cliques, 1):
@@ -71,8 +77,8 @@ def _score_against_time(part: Results, ranking: Ranking) -> Figure:
 
     def draw(ax: Axes) -> None:
         times = [max(part.seconds(name), _LEAST_SECONDS) for name in part.methods]
-        for place, (each, x, name) in enumerate(zip(ranking.standings, times, shown, strict=True)):
-            colour, marker = colours.nth(place), colours.marker(place)
+        for each, x, name in zip(ranking.standings, times, shown, strict=True):
+            colour, marker = _look(part, each.method)
             ax.plot([x, x], each.interval or [each.mean] * 2, color=colour, lw=0.8)
             fill = paper() if part.record.methods[each.method].told_k else colour
             ax.plot(x, each.mean, marker, color=colour, mfc=fill, ms=7, mew=1.3, label=name)

@@ -4,9 +4,12 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from starfold.record.benchmark import BenchmarkRecord
 from starfold.record.study import Study, StudyTable
 from starfold.report.drawing import Figure, curves, ink, key
 from starfold.report.site_content import History
+
+Series = dict[str, list[float | None]]
 
 
 def over_time(history: History, together: str = "") -> list[Figure]:
@@ -19,18 +22,27 @@ def over_time(history: History, together: str = "") -> list[Figure]:
         return []
 
     def draw(title: str, ax: Axes) -> None:
-        lines = series if together else {"": series[title]}
+        lines = _by_title(history.record, series) if together else {"": series[title]}
         curves(ax, lines, [moment.started[:10] for moment in moments], most=4)
         for place, moment in enumerate(moments):
             if moment.standing == "baseline":
                 ax.axvline(place, color=ink(), lw=0.8, ls="--", zorder=0)
         ax.set(title=title, ylim=(0, 1.08 * ax.get_ylim()[1]))
-        ax.locator_params("y", nbins=5, integer=True)  # it gives way where the values are shares
+        is_count = all(isinstance(value, int | None) for line in lines.values() for value in line)
+        ax.locator_params("y", nbins=5, integer=is_count)
         key(ax, columns=2)
 
     panels = {title: partial(draw, title) for title in ([together] if together else series)}
     caption = "One point for each run, oldest first. A dashed line marks the baseline."
     return [Figure("Over time", caption, panels, (3.3, 2.2 if together else 1.2))]
+
+
+def _by_title(record: BenchmarkRecord, series: Series) -> Series:
+    """In the record's order, which gives the colours, and named as in the ranking."""
+    titles = {name: each.title + " (told k)" * each.told_k for name, each in record.methods.items()}
+    if len(set(titles.values())) < len(titles):
+        titles = {name: name for name in titles}
+    return {titles.get(name, name): series[name] for name in titles | series if name in series}
 
 
 def study_curves(study: Study) -> list[Figure]:

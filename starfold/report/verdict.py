@@ -151,14 +151,15 @@ def _finding(record: Record) -> str:
 def _statuses(record: Record, borders: Counter[str]) -> str:
     found, total = Counter[str](group.status for group in record.groups), len(record.groups)
     distinct, slices, undecided = (found[status] for status in STATUSES)
+    shown = "a valley or a peak marks the border" if _has_peak(record) else "the rows thin out"
     if distinct == total:
         every = "Both" if total == 2 else f"All {total:,}"
-        return f"{every} groups are distinct: the rows thin out between them."
+        return f"{every} groups are distinct: {shown} between them."
     if distinct:
-        verb, them = ("is", "it and its") if distinct == 1 else ("are", "each and its")
+        verb, each = ("is", "it") if distinct == 1 else ("are", "each")
         lead = (
-            f"{distinct:,} of the {total:,} groups {verb} distinct: the rows thin out between "
-            f"{them} neighbours."
+            f"{distinct:,} of the {total:,} groups {verb} distinct: {shown} between {each} and its "
+            "neighbours."
         )
     else:
         lead = (
@@ -174,6 +175,10 @@ def _statuses(record: Record, borders: Counter[str]) -> str:
     if distinct and len(rest) == 1:
         return f"{lead} The other {rest[0].removeprefix('1 ')}."
     return f"{lead} Of {'the rest' if distinct else 'the groups'}, {', and '.join(rest)}."
+
+
+def _has_peak(record: Record) -> bool:
+    return any(border.kind == "peak" for border in borders_of(record, record.level))
 
 
 def _peaks(record: Record) -> str:
@@ -223,8 +228,7 @@ def _refits(record: Record) -> str:
     apart = distinct(record)
     if not apart or apart[0].recurrence is None:
         return ""
-    has_peak = any(border.kind == "peak" for border in borders_of(record, record.level))
-    if has_peak and record.config.revises and record.clusterer is None:
+    if _has_peak(record) and record.config.revises and record.clusterer is None:
         return "The refits are given each peak as it stands, so its evidence is its p."
     stable, kind = sum(map(comes_back, apart)), "distinct " * (apart != record.groups)
     how_many = {0: f"no {kind}group", len(apart): f"every {kind}group"}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from msgspec.structs import replace
 
 from starfold.base.errors import InputError
@@ -16,7 +17,8 @@ from starfold.report.environment import render
 from starfold.report.ranking import Results, rank
 from starfold.report.ranking_charts import ranking_charts
 from starfold.report.ranking_table import as_latex, as_markdown, ranking_rows
-from starfold.report.site_content import Content, History
+from starfold.report.site_charts import over_time
+from starfold.report.site_content import Content, History, Moment
 
 SUITE = '[benchmarks.race]\ntables = ["wider"]\nmethods = ["starfold"]\n'
 
@@ -47,6 +49,37 @@ def recorded(record, root):
     labels = {cell.place: np.zeros(1, int) for cell in record.cells}
     write_benchmark(record, labels, root / "bench/results/race/1")
     return chdir(root)
+
+
+def drawn(figure):
+    ax = Figure().subplots()
+    next(iter(figure.panels.values()))(ax)
+    return ax
+
+
+def history_of(record, *numbers):
+    moments = [Moment("run", "2027-01-01", None, "", [], each) for each in numbers]
+    return History("race", moments, [], record, {})
+
+
+def test_a_method_has_one_name_and_colour_in_all_charts(raced):
+    record = raced({"a": [[0.2], [0.9]], "b": [[0.4], [0.1]]}, ["t1"])
+    methods = {name: replace(each, title=name.upper()) for name, each in record.methods.items()}
+    record = replace(record, methods=methods)
+    history = history_of(record, {"b": 0.3}, {"a": 0.55, "b": 0.25})
+    charts = [ranking_charts(part)["time"] for part in Results(record).parts]
+    real, synthetic, past = (
+        {line.get_label(): line.get_color() for line in ax.get_legend_handles_labels()[0]}
+        for ax in map(drawn, [*charts, *over_time(history, "Mean recovery")])
+    )
+    assert set(real) == {"A", "B"}
+    assert real == synthetic == past
+
+
+@pytest.mark.parametrize(("values", "is_count"), [((2, 3), True), ((0.84, 1.0), False)])
+def test_only_a_history_of_counts_keeps_to_whole_ticks(raced, values, is_count):
+    (chart,) = over_time(history_of(raced({"a": [[0.2]]}), *({"x": each} for each in values)))
+    assert (drawn(chart).get_yticks() % 1 == 0).all() == is_count
 
 
 def test_a_verdict_counts_in_every_column_or_in_none(raced):

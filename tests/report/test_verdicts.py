@@ -180,6 +180,14 @@ def test_rows_thin_out_inside_one_group_only_at_a_separated_border(invented, sta
     assert ("thin out inside" in verdict.account(record)[0]) == (status == "separated")
 
 
+@pytest.mark.parametrize("borders", [("separated",), ("separated", "continuous")])
+def test_a_peak_is_not_said_to_have_a_valley(invented, borders):
+    record = invented(borders=borders).record
+    assert "thin out" in verdict.account(record)[0]
+    record = replace(record, borders=[replace(each, kind="peak") for each in record.borders])
+    assert "thin out" not in verdict.account(record)[0]
+
+
 def test_no_group_is_relied_on_if_no_border_was_tested(invented):
     run = invented(borders=None)
     assert run.record.verdict == "groups_supported"
