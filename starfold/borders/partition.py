@@ -85,7 +85,10 @@ def examine(
         elif (weakest := max((borders[pair].p_value for pair in crossing), default=1)) <= alpha:
             cuts[join.pair] = borders[join.pair]._replace(p_value=weakest)
         else:
-            components[components == components[join.pair[1]]] = components[join.pair[0]]
+            # The two closest groups may be separated, when it is another border that fails.
+            failed = [pair for pair in crossing if borders[pair].p_value > alpha]
+            a, b = failed[0] if failed and join.pair not in failed else join.pair
+            components[components == components[b]] = components[a]
     return Partition(borders, cuts, components, len(testable), valleys)
 
 

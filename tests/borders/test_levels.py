@@ -6,12 +6,12 @@ from sklearn.metrics import adjusted_rand_score
 
 import starfold
 from bench.studies import populations as more
-from starfold.borders import bends, sides
+from starfold.borders import bends, levels, partition, sides
 from starfold.borders.binomial import BorderTest
 from starfold.borders.tree import Level
 from starfold.borders.valley import valley_test
 from starfold.engine.neighbours import nearest_neighbours
-from starfold.points.adjacency import centres_of, count_links, join_order
+from starfold.points.adjacency import Join, centres_of, count_links, join_order
 from starfold.tables import populations
 
 NO_COPIES = starfold.Config(calibrate=False, n_trials=9, n_refits=4)
@@ -207,6 +207,21 @@ def test_a_winding_join_is_separated_if_each_border_across_it_is(fragments):
         edge = 6.6 * np.array([group // 2 + 0.5, 3 * (group % 2) + 1])
         truth[np.argsort(np.hypot(*(X - edge).T))[:5]] = 36 + group
     assert starfold.audit(X, truth, NO_COPIES).levels[0].max() == 35
+
+
+def test_a_failed_join_merges_across_the_border_that_failed(monkeypatch):
+    """0 and 1 are joined first, then with 2. 0 is the closest to 2, but only 1 runs into it."""
+    X, truth = far_types(np.random.default_rng(0), (300, 200, 100))
+    joins = [Join([0], [1], (0, 1)), Join([0, 1], [2], (0, 2))]
+    p_values = {((0,), (1,)): 1e-9, ((0,), (2,)): 1e-9, ((1,), (2,)): 1, ((0, 1), (2,)): 1}
+    tests = {both: BorderTest(p) for both, p in p_values.items()}
+    monkeypatch.setattr(partition, "join_order", lambda *_: joins)
+    monkeypatch.setattr(partition, "_neighbours", lambda _: [(1, 2)])
+    monkeypatch.setattr(partition, "valley_tests", lambda *_: tests)
+    monkeypatch.setattr(levels, "_finer", lambda *_: [])
+    found = starfold.audit(X, truth, NO_COPIES)
+    assert found.groups["status"].tolist() == ["distinct", "undecided", "undecided"]
+    assert adjusted_rand_score(found.levels[0], truth > 0) == 1
 
 
 def test_branches_that_spread_in_a_plane_make_no_valley_on_their_trunk(monkeypatch):
