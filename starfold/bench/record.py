@@ -79,6 +79,7 @@ def benchmark_summary(record: BenchmarkRecord) -> str:
     lines = []
     for part in Results(record).parts:
         lines += [f"  On {part.tables_in_words}:"] * bool(part.kind) + grid(ranking_rows(part))
+        lines += ["  * The best setting of a sweep, picked with hindsight."] * bool(part.hindsight)
     failed = [cell for cell in record.cells if cell.status == "failed"]
     lines += [f"  {c.place} failed: {label(c.message, 500)}" for c in failed[:_MOST_FAILURES]]
     if failed[_MOST_FAILURES:]:

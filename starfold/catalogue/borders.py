@@ -17,7 +17,7 @@ METRICS = (
         better="lower",
         bands=p_bands(
             strong=(
-                "The rows thin out between two of the groups.",
+                "A valley or a peak sets two of the groups apart.",
                 "Report the groups that are distinct, each with its own p.",
             ),
             weak=(

@@ -35,6 +35,11 @@ class Ranking:
     friedman_p: float | None  # None with fewer than three methods or two tables
     pair_p: dict[tuple[str, str], float]  # Wilcoxon's, after Holm's correction; in both orders
 
+    def place_of(self, method: str) -> int:
+        """Methods of one mean rank share a place."""
+        ranks = {each.method: each.mean_rank for each in self.standings}
+        return 1 + sum(other < ranks[method] for other in ranks.values())
+
     def differ(self, a: str, b: str) -> bool:
         """Pairs are looked at only once Friedman's test has found some difference."""
         return (self.friedman_p or 0) <= ALPHA and self.pair_p[a, b] <= ALPHA

@@ -61,3 +61,8 @@ def test_equal_or_few_scores_show_no_difference(shape):
     found = rank(list("abc")[: shape[1]], np.zeros(shape))
     assert not any(found.differ(*pair) for pair in found.pair_p)
     assert {each.mean_rank for each in found.standings} == {(shape[1] + 1) / 2}
+
+
+def test_methods_of_one_mean_rank_share_a_place():
+    found = rank([*"abcd"], np.array([[0.9, 0.5, 0.6, 0.1], [0.9, 0.6, 0.5, 0.1]]))
+    assert [found.place_of(method) for method in "abcd"] == [1, 2, 2, 4]
