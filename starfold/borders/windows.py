@@ -1,4 +1,7 @@
-"""Three windows on a line: one in each group and one between them. Chosen here, and counted."""
+"""Three windows on a line: one in each group and one between them. Chosen here, and counted.
+
+The kernels sum by hand: with NumPy's reductions in them, loading one imports much of numba.
+"""
 
 from itertools import accumulate
 from typing import NamedTuple
@@ -33,10 +36,10 @@ def counts(windows: Windows, along: Floats, depths: Depths) -> tuple[tuple[int, 
     """The arguments of a binomial test of the middle against each side."""
     left, middle, right, width, middle_width = windows
     cells, wider = histogram(along), middle_width / width
-    between = int(cells[middle : middle + middle_width].sum())
+    between = int(sum(cells[middle : middle + middle_width]))
     return (
-        (between, int(cells[left : left + width].sum()), depths[0] * wider),
-        (between, int(cells[right : right + width].sum()), depths[1] * wider),
+        (between, int(sum(cells[left : left + width])), depths[0] * wider),
+        (between, int(sum(cells[right : right + width])), depths[1] * wider),
     )
 
 
@@ -68,18 +71,21 @@ def histogram(along: Floats) -> Floats:
 @kernel
 def _normal_curve(group: Floats) -> Floats:
     """Counts in each cell. A whole power stands for the exponential, whose last digits vary."""
-    curve, mean, sigma = np.zeros(_CELLS), group.mean(), np.sqrt(group.var())
+    curve, mean = np.zeros(_CELLS), sum(group) / len(group)
+    sigma = np.sqrt(sum((group - mean) ** 2) / len(group))
     for cell in range(_CELLS):
         offset = (cell - mean * _STEPS - (_STEPS - 1) / 2) / max(sigma * _STEPS, 1.0)
         curve[cell] = max(1 - offset * offset / (2 * _STEPS), 0.0) ** _STEPS
-    return np.asarray(curve * (len(group) / curve.sum()))
+    curve *= len(group) / sum(curve)
+    return curve
 
 
 @kernel
 def _scan(cells: Floats, depths: Depths) -> tuple[float, Windows]:
     """The best score, and its windows. The middle's centre lies between those of the groups."""
     best, below = (-np.inf, Windows(0, 0, 0, 1, 1)), np.zeros(_CELLS + 1)
-    below[1:] = cells.cumsum()
+    for at in range(_CELLS):
+        below[at + 1] = below[at] + cells[at]
     for width in _WIDTHS:
         held = below[width:] - below[:-width]
         # The fullest side that starts at or before each cell, and at or after it.

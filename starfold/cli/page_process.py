@@ -25,6 +25,7 @@ StartPage = Callable[["Run", Path], Callable[[], str | None]]
 
 # These take as long to draw as the rest of the page.
 _SECOND_HALF = ("calibration", "copies", "trials", "recurrence", "association", "heat_map")
+_UNSHOWN = ("model.points", "kept.values")  # the largest arrays, which no page reads
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def page_process(wanted: bool) -> Iterator[StartPage]:
 
     def start(run: "Run", folder: Path) -> Callable[[], str | None]:
         assert process.stdin
-        shown = {name: array for name, array in run.arrays.items() if name != "model.points"}
+        shown = {name: array for name, array in run.arrays.items() if name not in _UNSHOWN}
         with suppress(OSError), process.stdin as pipe:
             pickle.dump((replace(run, arrays=shown), folder), pipe, pickle.HIGHEST_PROTOCOL)
         return finish

@@ -16,6 +16,7 @@ EMBEDDING_COLUMNS = 3  # likewise for an embedding, whose single columns mean li
 TYPICAL_ROWS = 5
 _SCREENED_CELLS = 2_000_000  # that are read to choose the columns
 _LEAST_SCREENED = 100  # rows of each group
+_COLUMNS_AT_ONCE = 8  # a cache line of each row
 
 
 def properties(
@@ -67,9 +68,13 @@ def _screened(values: Floats, rows: Ints, labels: Ints, embedding: bool) -> Arra
         effects = (effects - usual.mean(axis=0)) / usual.std(axis=0).clip(1e-30)
     else:
         some, weights = np.concatenate(parts), np.repeat(steps, [*map(len, parts)])
-        columns, groups = np.ascontiguousarray(values[some].T), slots[some]
-        deltas = side_by_side(lambda each: cliffs_deltas(each, groups, weights, count), [*columns])
-        effects = np.array([*deltas]).T
+        groups = slots[some]
+
+        def deltas(first: int) -> list[Floats]:
+            columns = values[some, first : first + _COLUMNS_AT_ONCE].T.copy()
+            return [cliffs_deltas(column, groups, weights, count) for column in columns]
+
+        effects = np.concatenate([*side_by_side(deltas, range(0, width, _COLUMNS_AT_ONCE))]).T
     return np.argsort(np.argsort(-np.abs(effects[1:]), kind="stable")) < kept
 
 

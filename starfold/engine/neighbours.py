@@ -166,10 +166,10 @@ def _distances(rows: Array, columns: Array) -> Array:
 def squared_distances(points: Array, centre: Array) -> Array:
     """From each point to one place, with no copy of the points."""
     lengths = np.zeros(len(points))
-    for row in range(len(points)):
-        total = 0.0
+    for row in range(0, len(points), 2):  # two at once, so that one sum need not wait
+        other, own, others = min(row + 1, len(points) - 1), 0.0, 0.0
         for column in range(len(centre)):
-            offset = np.float64(points[row, column] - centre[column])
-            total += offset * offset
-        lengths[row] = total
+            own += np.float64(points[row, column] - centre[column]) ** 2
+            others += np.float64(points[other, column] - centre[column]) ** 2
+        lengths[row], lengths[other] = own, others
     return lengths

@@ -114,7 +114,7 @@ def from_arrow_table(table: Any) -> list[RawColumn]:
     columns = [
         replace(column, kind=Kind.ROW_NAMES) if name in index else column
         for name, chunks in zip(table.column_names, table.columns, strict=True)
-        for column in _from_arrow(name, chunks.combine_chunks())
+        for column in _from_arrow(name, _joined(chunks))
     ]
     for stated in index:  # pandas stores a RangeIndex as its bounds
         if isinstance(stated, dict) and stated["kind"] == "range":
@@ -176,9 +176,14 @@ def _from_series(name: str, series: Any) -> list[RawColumn]:
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiuc":
         return from_array(name, series.to_numpy())
     try:
-        return _from_arrow(name, pa.chunked_array(pa.array(series)).combine_chunks())
+        return _from_arrow(name, _joined(pa.chunked_array(pa.array(series))))
     except (pa.ArrowException, OverflowError, TypeError):  # cells of mixed types
         return from_array(name, series.to_numpy(object, na_value=None))
+
+
+def _joined(chunks: Any) -> Any:
+    """Arrow would copy even a single chunk."""
+    return chunks.chunk(0) if chunks.num_chunks == 1 else chunks.combine_chunks()
 
 
 def _unusable(name: str, rows: int) -> list[RawColumn]:

@@ -282,12 +282,12 @@ def _checksum(table: Table) -> str:
 
     Format 1 knew only the complete rows, so theirs comes first, and any other follows a "+".
     """
+    whole = _digest(table, table.values, table.errors, table.row_of)
+    if not np.isnan(table.values.min()):
+        return whole
     complete = ~np.isnan(table.values).any(axis=1)
-    if complete.all():
-        return _digest(table, table.values, table.errors, table.row_of)
     errors = None if table.errors is None else table.errors[complete]
     row_of = np.append(np.where(complete, complete.cumsum() - 1, -1), -1)[table.row_of]
-    whole = _digest(table, table.values, table.errors, table.row_of)
     return f"{_digest(table, table.values[complete], errors, row_of)}+{whole[:16]}"
 
 

@@ -19,7 +19,7 @@ def read_parquet(path: Path) -> RawTable:
 
     if path.is_dir():
         return _read_parts(path)
-    with pq.ParquetFile(path) as file:
+    with pq.ParquetFile(path, pre_buffer=False) as file:  # or it would hold the whole file too
         check_size(file.metadata.num_rows, len(file.schema_arrow))
         if b"__serialized_columns__" not in (file.metadata.metadata or {}).get(_ASTROPY, b""):
             return RawTable(from_arrow_table(file.read()))
