@@ -44,7 +44,9 @@ def rows_where(raw: RawTable, condition: str) -> Array:
         with np.errstate(all="ignore"):
             truth = _Cut(raw).test(ast.parse(source, mode="eval").body)
         return np.broadcast_to(truth > 0, raw.rows)
-    except (SyntaxError, RecursionError, MemoryError, OverflowError) as error:
+    except InputError:
+        raise
+    except (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError) as error:
         raise InputError(
             f"--where cannot read {condition[:200]!r}; write comparisons joined by and, or, not, "
             "such as \"snr > 50 and survey == 'main'\""

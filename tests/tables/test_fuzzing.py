@@ -11,7 +11,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from starfold.base.errors import InputError
@@ -110,6 +110,8 @@ WORDS += [
 @pytest.mark.filterwarnings("ignore")  # Python's own, on odd escapes
 @fuzz
 @given(st.lists(st.sampled_from(WORDS), max_size=9).map("".join) | st.text(max_size=9))
+@example("a > 1\0")
+@example("\udcff > 1")  # an argument that was not UTF-8
 def test_any_cut_gives_rows_or_a_message(condition):
     with suppress(InputError):
         rows = rows_where(read_object(FRAME), condition)
