@@ -1,6 +1,7 @@
 """The project's checks. Plain `nox` runs lint, types and tests; `nox --list` shows the rest."""
 
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -8,11 +9,16 @@ import nox
 
 nox.options.sessions = ["lint", "types", "tests"]
 nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.error_on_missing_interpreters = True
 
 ROOT = Path(__file__).resolve().parent
 OLDEST_PYTHON = "3.11"
 NEWEST_PYTHON = "3.15"
 NEWEST_WITH_EXTRAS = "3.14"  # h5py and hdbscan have no wheels for a later one
+# The whole suite needs every extra, so on a later Python it steps back. None is the running one.
+WITH_EXTRAS = (
+    NEWEST_WITH_EXTRAS if sys.version_info.minor > int(NEWEST_WITH_EXTRAS.split(".")[1]) else None
+)
 EXTRAS = ".[astro,bio,excel,cluster,reference]"
 # The tests that lean most on other libraries.
 READER_TESTS = [
@@ -54,14 +60,14 @@ def lint(session: nox.Session) -> None:
     session.run("lint-imports", "--no-cache", "--no-logo")
 
 
-@nox.session
+@nox.session(python=WITH_EXTRAS)
 def types(session: nox.Session) -> None:
     """Check the source with strict mypy."""
     install(session, "--editable", ".[dev]")
     session.run("mypy")
 
 
-@nox.session
+@nox.session(python=WITH_EXTRAS)
 def tests(session: nox.Session) -> None:
     """Run the tests; arguments after -- go to pytest."""
     install(session, "--editable", ".[dev]")
@@ -140,7 +146,7 @@ def notebooks(session: nox.Session) -> None:
         session.run("jupyter", "execute", *(shutil.copy(path, scratch) for path in paths))
 
 
-@nox.session
+@nox.session(python=WITH_EXTRAS)
 def speed(session: nox.Session) -> None:
     """Measure time and peak memory with asv; `-- --quick` runs each once on a small input."""
     install(session, "--editable", ".[reference,bio]", "asv")
